@@ -1,0 +1,120 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { plainMessage } from "./problems.js";
+import { httpUrl } from "./values.js";
+
+export type Role = "all" | "slack" | "worker";
+
+/** What a command cannot do without: Slack's tokens, the API key, or agents that are ready to run. */
+export type Need = "slack" | "anthropic" | "agents";
+
+export interface Env {
+  /** Empty when the command does not need Slack and none is set. */
+  slackBotToken: string;
+  slackAppToken?: string;
+  slackSigningSecret?: string;
+  slackApiUrl?: string;
+  /** Empty when the command does not need the API and none is set. */
+  anthropicApiKey: string;
+  anthropicBaseUrl?: string;
+  redisUrl?: string;
+  dataDir: string;
+  port: number;
+  logLevel: z.output<typeof envSchema>["LOG_LEVEL"];
+  httpsProxy?: string;
+  noProxy?: string;
+}
+
+const optional = z.string().optional();
+
+export const envSchema = z.object({
+  SLACK_BOT_TOKEN: optional
+    .refine((token) => !/^(xapp|xoxp)-/.test(token ?? ""), "must be the bot token, which starts with xoxb-")
+    .describe("Required. The Bot User OAuth Token, from the Slack app's OAuth & Permissions page."),
+  SLACK_APP_TOKEN: optional
+    .refine((token) => !token?.startsWith("xox"), "must be an app-level token, which starts with xapp-")
+    .describe("An app-level token with `connections:write`. Selects Socket Mode."),
+  SLACK_SIGNING_SECRET: optional.describe("Without an app token, selects signed HTTP at `/slack/events`."),
+  ANTHROPIC_API_KEY: optional.describe("Required. A key of the workspace that holds the agents."),
+  SWITCHBOARD_AGENT_ID: optional
+    .refine((id) => id?.startsWith("agent_") ?? true, "must be an agent's id (agent_…)")
+    .describe("The agent to offer, as `default`, when no config file names any."),
+  SWITCHBOARD_ENVIRONMENT_ID: optional
+    .refine((id) => id?.startsWith("env_") ?? true, "must be an environment's id (env_…)")
+    .describe("That agent's environment."),
+  SWITCHBOARD_CONFIG: optional.describe("The config file. Default: `./switchboard.yml`."),
+  REDIS_URL: z
+    .url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" })
+    .optional()
+    .describe("Needed for split roles. Default: a private Redis that Switchboard starts."),
+  SWITCHBOARD_DATA_DIR: z
+    .string()
+    .default("./.switchboard")
+    .describe("Where the private Redis keeps its data."),
+  PORT: z
+    .string()
+    .refine((port) => /^\d+$/.test(port) && Number(port) <= 65_535, "must be a port number, up to 65535")
+    .default("3000")
+    .describe("Serves `/healthz`, `/readyz`, `/metrics` and HTTP mode."),
+  LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]))
+    .prefault("info")
+    .describe("One of trace, debug, info, warn, error, fatal and silent."),
+  SLACK_API_URL: httpUrl.optional().describe("Replaces Slack's API address, for Socket Mode too."),
+  ANTHROPIC_BASE_URL: httpUrl.optional().describe("Replaces Anthropic's API address."),
+  HTTPS_PROXY: httpUrl.optional().describe("The proxy for outbound requests. `https_proxy` is read too."),
+  NO_PROXY: optional.describe("Hosts to reach without the proxy. `no_proxy` is read too."),
+});
+
+function missing(variables: Record<string, string>, role: Role, needs: Need[]): string[] {
+  const problems: string[] = [];
+  if (needs.includes("slack") && !variables.SLACK_BOT_TOKEN) {
+    problems.push("SLACK_BOT_TOKEN is not set. Copy it from the Slack app's OAuth & Permissions page.");
+  }
+  if (
+    needs.includes("slack") &&
+    role !== "worker" &&
+    !variables.SLACK_APP_TOKEN &&
+    !variables.SLACK_SIGNING_SECRET
+  ) {
+    problems.push("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.");
+  }
+  if (needs.includes("anthropic") && !variables.ANTHROPIC_API_KEY) {
+    problems.push("ANTHROPIC_API_KEY is not set. Create a key in the Claude Console.");
+  }
+  if (role !== "all" && !variables.REDIS_URL) {
+    problems.push(`REDIS_URL is not set. With --role ${role}, every process must share one Redis.`);
+  }
+  return problems;
+}
+
+/** No message repeats a value, since most of these are secrets. */
+export function parseEnv(
+  variables: Record<string, string>,
+  { cwd, role, needs }: { cwd: string; role: Role; needs: Need[] },
+): { env?: Env; problems: string[] } {
+  const { data, error } = envSchema.safeParse(
+    { HTTPS_PROXY: variables.https_proxy, NO_PROXY: variables.no_proxy, ...variables },
+    { error: plainMessage },
+  );
+  const wrong = error?.issues.map(({ path, message }) => `${String(path[0])} ${message}.`) ?? [];
+  return {
+    problems: [...missing(variables, role, needs), ...wrong],
+    env: data && {
+      slackBotToken: data.SLACK_BOT_TOKEN ?? "",
+      slackAppToken: data.SLACK_APP_TOKEN,
+      slackSigningSecret: data.SLACK_SIGNING_SECRET,
+      slackApiUrl: data.SLACK_API_URL,
+      anthropicApiKey: data.ANTHROPIC_API_KEY ?? "",
+      anthropicBaseUrl: data.ANTHROPIC_BASE_URL,
+      redisUrl: data.REDIS_URL,
+      dataDir: resolve(cwd, data.SWITCHBOARD_DATA_DIR),
+      port: Number(data.PORT),
+      logLevel: data.LOG_LEVEL,
+      httpsProxy: data.HTTPS_PROXY,
+      noProxy: data.NO_PROXY,
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { readFileSync } from "node:fs";
+import { SettingsError } from "./error.js";
+
+/** A file's text without its byte order mark, or undefined if there is no such file. */
+export function readText(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return undefined;
+    throw new SettingsError([`${path} cannot be read: ${message}`]);
+  }
+}

@@ -1,0 +1,146 @@
+import { closest } from "fastest-levenshtein";
+import { type Document, LineCounter, parseDocument, visit } from "yaml";
+import { z } from "zod";
+import type { AgentConfig, References } from "./agent-schema.js";
+import { SettingsError } from "./error.js";
+import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
+import { lineOf, type Problem, pathText, plainMessage, problemsOf } from "./problems.js";
+import { type Config, configSchema } from "./schema.js";
+import { text } from "./values.js";
+
+export interface ParseOptions {
+  /** The file's name in messages. */
+  file?: string;
+  /** Resolves paths to ids. Without it, paths stay as they are written. */
+  lock?: Lock;
+  /** The environment. Without it, the variables that the config names are not looked for. */
+  variables?: Record<string, string>;
+  /** The agent to offer as `default` when the file has none. */
+  fallbackAgent?: { id: string; environment: string };
+}
+
+const ID_PREFIXES = { agent: "agent_", environment: "env_", vault: "vlt_", memory_store: "memstore_" };
+
+export function parseConfig(yamlText: string, options: ParseOptions = {}): Config {
+  const { file = "switchboard.yml", fallbackAgent } = options;
+  const lines = new LineCounter();
+  const document = parseDocument(yamlText, { lineCounter: lines, merge: true, prettyErrors: false });
+  const broken = syntaxErrors(document);
+  if (broken.length > 0) {
+    throw new SettingsError(
+      broken.map(([offset, message]) => `${file}:${lines.linePos(offset).line}: ${message}`),
+    );
+  }
+
+  const written: unknown = document.toJS({ maxAliasCount: 10_000 }) ?? {};
+  const listed = agentNames(written);
+  const fallback = listed.length === 0 ? fallbackAgent : undefined;
+  const schema = configSchema(references(fallback ? ["default"] : listed, options));
+  const result = schema.safeParse(written, { error: plainMessage });
+  const problems = result.success ? conflicts(result.data) : result.error.issues.flatMap(problemsOf);
+  if (result.success && problems.length === 0) {
+    return fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
+  }
+  throw new SettingsError(
+    problems
+      .map(({ path, message }) => ({
+        line: lineOf(path, document, lines),
+        text: `${pathText(path)} ${message}`,
+      }))
+      .sort((a, b) => a.line - b.line)
+      .map(({ line, text }) => `${file}:${line}: ${text}`),
+  );
+}
+
+function bareAgent(ids: { id: string; environment: string }): AgentConfig {
+  return {
+    ...ids,
+    vaults: [],
+    memory_stores: [],
+    repositories: {},
+    overrides: {},
+    tool_backends: {},
+    rules: [],
+  };
+}
+
+function syntaxErrors(document: Document): [offset: number, message: string][] {
+  const errors = document.errors.map(({ pos, message }): [number, string] => [pos[0], message]);
+  visit(document, {
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      errors.push([alias.range?.[0] ?? 0, `a value that starts with * needs quotes: "*${alias.source}"`]);
+    },
+  });
+  return errors;
+}
+
+function agentNames(written: unknown): string[] {
+  const { data } = z.object({ agents: z.record(z.string(), z.unknown()) }).safeParse(written);
+  return Object.keys(data?.agents ?? {});
+}
+
+function references(names: string[], { lock, variables }: ParseOptions): References {
+  return {
+    resource: (kind) =>
+      text.transform((reference, context) => {
+        const entry = lock?.get(normalPath(reference));
+        const message = resourceProblem(kind, reference, lock);
+        if (message) context.addIssue({ code: "custom", message });
+        return entry?.id ?? reference;
+      }),
+    agentName: text.refine((name) => names.includes(name), {
+      error: ({ input }) =>
+        `names ${input}, which is not under agents.${names.length > 0 ? ` Did you mean ${closest(String(input), names)}?` : ""}`,
+    }),
+    // The value is not repeated here: a token pasted in place of its variable's name would reach the logs.
+    variable: text
+      .regex(/^[A-Z_][A-Z0-9_]*$/, {
+        error: "must be the name of an environment variable, in capitals, and not the secret itself",
+        abort: true,
+      })
+      .refine((name) => !variables || name in variables, {
+        error: ({ input }) => `names ${input}, which is not set. Set it in the environment or in .env.`,
+      }),
+  };
+}
+
+function resourceProblem(kind: ResourceKind, reference: string, lock: Lock | undefined): string | undefined {
+  if (!isPath(reference)) {
+    const prefix = ID_PREFIXES[kind];
+    return reference.startsWith(prefix) ? undefined : `must be an id (${prefix}…) or a file's path`;
+  }
+  if (!lock) return undefined;
+  const entry = lock.get(normalPath(reference));
+  if (!entry)
+    return `names ${reference}, which is not in claude-lock.json. Run \`ant apply .\` in this file's folder.`;
+  return entry.kind === kind ? undefined : `names ${reference}, whose kind is ${entry.kind}, not ${kind}`;
+}
+
+/** Settings that are each valid, but disagree once a channel's are laid over the defaults. */
+function conflicts({ defaults, channels }: Config): Problem[] {
+  const places = [
+    { path: ["defaults"], own: defaults },
+    ...Object.entries(channels).map(([id, own]) => ({ path: ["channels", id], own })),
+  ];
+  return places.flatMap(({ path, own }) => {
+    const place = { ...defaults, ...own };
+    const problems: Problem[] = [];
+    if (own.agent && place.agents && !place.agents.includes(own.agent)) {
+      problems.push({ path: [...path, "agent"], message: "is not among the agents that may run here" });
+    }
+    if (
+      (own.budget_cents ?? own.max_budget_cents) &&
+      place.budget_cents > (place.max_budget_cents ?? Infinity)
+    ) {
+      problems.push({
+        path,
+        message: `has a budget_usd (${place.budget_cents / 100}) above its max_budget_usd`,
+      });
+    }
+    if (own.escalate_after_ms && place.escalate_to.length === 0) {
+      problems.push({ path: [...path, "escalate_after"], message: "needs escalate_to, the people to tell" });
+    }
+    return problems;
+  });
+}

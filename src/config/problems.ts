@@ -1,0 +1,61 @@
+import { closest } from "fastest-levenshtein";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type LineCounter } from "yaml";
+import type { z } from "zod";
+
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+const KINDS: Record<string, string> = {
+  array: "a list, such as [a, b]",
+  object: "a mapping of keys to values",
+  record: "a mapping of names to settings",
+  string: "text",
+};
+
+/** Wording for the issues to which no schema gives its own. */
+export const plainMessage: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === "invalid_value") return `must be one of ${issue.values.join(", ")}`;
+  if (issue.code !== "invalid_type") return undefined;
+  return issue.input === undefined ? "is missing" : `must be ${KINDS[issue.expected] ?? issue.expected}`;
+};
+
+export function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key) => ({
+      path: [...issue.path, key],
+      message: `is not a setting. Did you mean ${nearestKey(key, issue.message.split(", "))}?`,
+    }));
+  }
+  const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
+  return [{ path: issue.path, message }];
+}
+
+function nearestKey(key: string, keys: string[]): string {
+  const typed = key.toLowerCase();
+  // By edit distance alone, `budget` is nearer to `agent` than to `budget_usd`.
+  const longer = keys.filter((known) => known.startsWith(typed));
+  return closest(typed, longer.length > 0 ? longer : keys);
+}
+
+export function pathText(path: PropertyKey[]): string {
+  const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`));
+  return parts.join("").replace(/^\./, "") || "the file";
+}
+
+/** The line of the deepest part of `path` that the document has. */
+export function lineOf(path: PropertyKey[], document: Document, lines: LineCounter): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const part of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(part)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (isNode(start) && start.range) offset = start.range[0];
+  }
+  return lines.linePos(offset).line;
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { agentSchema, type References } from "./agent-schema.js";
+import { rules } from "./rule.js";
+import {
+  cents,
+  channelId,
+  count,
+  durationMs,
+  flag,
+  httpUrl,
+  orEmpty,
+  person,
+  section,
+  text,
+  userOrGroup,
+} from "./values.js";
+
+export type { AgentConfig } from "./agent-schema.js";
+export type { Rule } from "./rule.js";
+
+const PLACE_DEFAULTS = {
+  budget_cents: 1000,
+  approvers: ["requester"],
+  allow_guests: false,
+  allow_outsiders: false,
+  allow_shared_channels: false,
+  subagent_threads: "here",
+  remind_after_ms: 10 * 60_000,
+  escalate_to: [] as string[],
+};
+
+/** Drops unset keys, which would otherwise hide a default when spread over it. */
+function withoutUnset<Value extends object>(value: Value): Partial<Value> {
+  return Object.fromEntries(
+    Object.entries(value).filter(([, entry]) => entry !== undefined),
+  ) as Partial<Value>;
+}
+
+function placeSchema({ agentName }: References) {
+  const people = z.array(person);
+  return section({
+    agent: agentName.describe(
+      "The agent that runs without `--agent`. Default: the only one, if there is one.",
+    ),
+    agents: z.array(agentName).describe("The agents that may run here. Default: all."),
+    budget_usd: cents.describe("A run's budget without `--budget`. Default: 10."),
+    max_budget_usd: cents.describe(
+      "The most that a run may be given. Default: 100, or `budget_usd` if larger.",
+    ),
+    starters: people.describe("Who may start a run. Default: everyone who is admitted here."),
+    approvers: people
+      .min(1, "must name someone")
+      .describe("Who decides a call that no rule gives to others. Default: `[requester]`."),
+    steerers: people.describe("Who may reply to a run. Default: the requester and the approvers."),
+    stoppers: people.describe(
+      "Who may stop a run, besides admins. Default: the requester and the approvers.",
+    ),
+    budget_raisers: people.describe("Who may raise a budget. Default: the requester and the approvers."),
+    allow_guests: flag.describe("Admit the workspace's guests. Default: false."),
+    allow_outsiders: flag.describe("Admit people from other organisations. Default: false."),
+    allow_shared_channels: flag.describe("Run in channels shared with other organisations. Default: false."),
+    subagent_threads: text
+      .regex(/^(here|[CG][A-Z0-9]+)$/, "must be here, or a channel id (C…)")
+      .describe("Where subagents' cards and threads go: `here` (the default), or a channel id."),
+    remind_after: durationMs.describe("When to remind approvers of an open call. Default: 10m."),
+    escalate_after: durationMs.describe("When to send a DM to `escalate_to`. Default: never."),
+    escalate_to: z.array(userOrGroup).describe("The users and user groups who get that DM."),
+    expire_after: durationMs.describe("When an open call is denied for want of an answer. Default: never."),
+  })
+    .partial()
+    .extend({ rules: rules.describe("Rules for runs here. A channel's are tried before the defaults'.") })
+    .transform(({ budget_usd, max_budget_usd, remind_after, escalate_after, expire_after, ...rest }) => ({
+      ...rest,
+      ...withoutUnset({
+        budget_cents: budget_usd,
+        max_budget_cents: max_budget_usd,
+        remind_after_ms: remind_after,
+        escalate_after_ms: escalate_after,
+        expire_after_ms: expire_after,
+      }),
+    }));
+}
+
+const limits = section({
+  message_chars: count.prefault(40_000).describe("The longest prompt or reply."),
+  held_replies: count.prefault(20).describe("The most replies that one run holds while it cannot take them."),
+  runs_per_person: count.prefault(25).describe("The most live runs that one person has."),
+  live_runs: count.prefault(2000).describe("The most live runs in the workspace."),
+  file_mb: count.prefault(100).describe("The largest file carried either way, in megabytes."),
+});
+
+export function configSchema(references: References) {
+  const place = orEmpty(placeSchema(references), {});
+  const name = text.regex(
+    /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u,
+    "must be one word, since people type it after --agent",
+  );
+  return section({
+    agents: orEmpty(z.record(name, agentSchema(references)), {}).describe(
+      "The agents that people can run, by the name that `--agent` takes.",
+    ),
+    defaults: place.describe("Settings for DMs and for every channel."),
+    channels: orEmpty(z.record(channelId, place), {}).describe(
+      "Settings by channel id. Each takes any key of `defaults`.",
+    ),
+    admins: orEmpty(z.array(userOrGroup), []).describe("Users and user groups who may stop any run."),
+    daily_budget_usd: cents.nullish().describe("The workspace's cap for one UTC day. Default: none."),
+    audit_retention: durationMs.prefault("365d").describe("How long audit entries are kept."),
+    console_url: httpUrl
+      .prefault("https://platform.claude.com/workspaces/default/sessions")
+      .transform((url) => url.replace(/\/+$/, ""))
+      .describe("Where a run card's Console link points, less the session id."),
+    limits: orEmpty(limits, {}).describe("Past one of these, a request is refused and the limit is named."),
+  }).transform(({ defaults, daily_budget_usd, audit_retention, ...rest }) => ({
+    ...rest,
+    defaults: { ...PLACE_DEFAULTS, ...defaults },
+    ...withoutUnset({ daily_budget_cents: daily_budget_usd ?? undefined }),
+    audit_retention_ms: audit_retention,
+  }));
+}
+
+export type Config = z.output<ReturnType<typeof configSchema>>;

@@ -1,0 +1,94 @@
+import { dirname, join, resolve } from "node:path";
+import { parse as parseDotenv } from "dotenv";
+import { type Env, type Need, parseEnv, type Role } from "./env.js";
+import { SettingsError } from "./error.js";
+import { readText } from "./files.js";
+import { readLock } from "./lock.js";
+import { parseConfig } from "./parse.js";
+import type { Config } from "./schema.js";
+
+export type { Env, Need, Role } from "./env.js";
+export { SettingsError } from "./error.js";
+export { parseConfig } from "./parse.js";
+export type { AgentConfig, Config } from "./schema.js";
+
+export interface Settings {
+  env: Env;
+  config: Config;
+  /** The values of the variables that `secret_env` and `token_env` name. */
+  secrets: Record<string, string>;
+}
+
+export interface SettingsSource {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  role?: Role;
+  /** Default: all three. Without `agents`, paths are not resolved to ids and no secret is looked for. */
+  needs?: Need[];
+}
+
+export function loadSettings(source: SettingsSource): Settings {
+  const { cwd, role = "all", needs = ["slack", "anthropic", "agents"] } = source;
+  const variables = readVariables(source);
+  const { env, problems } = parseEnv(variables, { cwd, role, needs });
+  const runsAgents = needs.includes("agents");
+  const config = collect(problems, () => loadConfig(cwd, variables, runsAgents, problems));
+  if (!env || !config || problems.length > 0) throw new SettingsError(problems);
+
+  const names = Object.values(config.agents).flatMap((agent) => [
+    ...Object.values(agent.repositories).map((repository) => repository.token_env),
+    ...Object.values(agent.tool_backends).map((backend) => backend.secret_env),
+  ]);
+  const secrets = Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name)));
+  return { env, config, secrets };
+}
+
+/** The environment laid over `.env`. A blank value is unset, as in a template that is half filled in. */
+export function readVariables({ cwd, env }: SettingsSource): Record<string, string> {
+  const saved = parseDotenv(readText(join(cwd, ".env")) ?? "");
+  const entries = [...Object.entries(saved), ...Object.entries(env)];
+  return Object.fromEntries(
+    entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+}
+
+export function configFile(variables: Record<string, string>): string {
+  return variables.SWITCHBOARD_CONFIG ?? "switchboard.yml";
+}
+
+function loadConfig(
+  cwd: string,
+  variables: Record<string, string>,
+  runsAgents: boolean,
+  problems: string[],
+): Config {
+  const file = configFile(variables);
+  const path = resolve(cwd, file);
+  const text = readText(path);
+  if (text === undefined && variables.SWITCHBOARD_CONFIG) {
+    throw new SettingsError([`SWITCHBOARD_CONFIG names ${path}, which does not exist.`]);
+  }
+  const { SWITCHBOARD_AGENT_ID: id, SWITCHBOARD_ENVIRONMENT_ID: environment } = variables;
+  const fallbackAgent = id && environment ? { id, environment } : undefined;
+  if (!runsAgents) return parseConfig(text ?? "", { file, fallbackAgent });
+
+  const lock = collect(problems, () => readLock(dirname(path)));
+  const config = parseConfig(text ?? "", { file, fallbackAgent, lock, variables });
+  if (Object.keys(config.agents).length === 0) {
+    const unset = ["SWITCHBOARD_AGENT_ID", "SWITCHBOARD_ENVIRONMENT_ID"].filter((name) => !variables[name]);
+    problems.push(
+      `No agent is configured. Set ${unset.join(" and ")}, or list agents in ${file} (\`switchboard init\` writes one).`,
+    );
+  }
+  return config;
+}
+
+function collect<Value>(problems: string[], read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof SettingsError)) throw error;
+    problems.push(...error.problems);
+    return undefined;
+  }
+}

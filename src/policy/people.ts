@@ -1,0 +1,50 @@
+import type { Config } from "../config/schema.js";
+import type { Quorum } from "../run/ruling.js";
+import type { Place } from "./place.js";
+
+export interface Person {
+  id: string;
+  name: string;
+  standing: "member" | "guest" | "outsider" | "gone";
+  /** The ids of the user groups that this person is in, of those that matter to the question. */
+  groups: string[];
+}
+
+export type Act = "start" | "steer" | "stop" | "raise" | "approve";
+
+/** The first gate for every act. Being named in a list does not get a guest or an outsider past it. */
+export function admitted(place: Place, person: Person): boolean {
+  const { allow_guests: guest, allow_outsiders: outsider } = place;
+  return { member: true, guest, outsider, gone: false }[person.standing];
+}
+
+export function isAmong(people: string[], person: Person, requesterId: string): boolean {
+  if (person.standing === "gone") return false;
+  return people.some((entry) => {
+    if (entry === "anyone") return true;
+    if (entry === "members") return person.standing === "member";
+    if (entry === "requester") return person.id === requesterId;
+    return entry === person.id || person.groups.includes(entry);
+  });
+}
+
+export function groupsIn(people: string[]): string[] {
+  return [...new Set(people.filter((entry) => entry.startsWith("S")))];
+}
+
+export function whoMay(config: Config, place: Place, act: Act): string[] {
+  return {
+    start: place.starters,
+    steer: place.steerers,
+    stop: [...new Set([...place.stoppers, ...config.admins])],
+    raise: place.budget_raisers,
+    approve: place.approvers,
+  }[act];
+}
+
+/** The indexes of the quorums that this person's Allow counts towards. */
+export function quorumsOf(quorums: Quorum[], person: Person, requesterId: string): number[] {
+  return quorums.flatMap(({ approvers, selfApproval }, index) =>
+    (selfApproval || person.id !== requesterId) && isAmong(approvers, person, requesterId) ? [index] : [],
+  );
+}

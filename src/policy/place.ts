@@ -1,0 +1,55 @@
+import type { Config, Rule } from "../config/schema.js";
+
+const DEFAULT_MAX_BUDGET_CENTS = 10_000;
+
+/** `label` says where the rule is in the config, such as `defaults.rules[0]`. */
+export type LabelledRule = Rule & { label: string };
+
+/** The settings in force in one channel or DM. */
+export interface Place {
+  agent: string | undefined;
+  agents: string[];
+  budget_cents: number;
+  max_budget_cents: number;
+  starters: string[];
+  approvers: string[];
+  steerers: string[];
+  stoppers: string[];
+  budget_raisers: string[];
+  allow_guests: boolean;
+  allow_outsiders: boolean;
+  allow_shared_channels: boolean;
+  /** `here`, or a channel id. */
+  subagent_threads: string;
+  remind_after_ms: number;
+  escalate_after_ms?: number;
+  escalate_to: string[];
+  expire_after_ms?: number;
+  rules: LabelledRule[];
+}
+
+export function labelled(rules: Rule[], owner: string): LabelledRule[] {
+  return rules.map((rule, index) => ({ ...rule, label: `${owner}.rules[${index}]` }));
+}
+
+export function placeFor(config: Config, channelId: string): Place {
+  const channel = config.channels[channelId];
+  const merged = { ...config.defaults, ...channel };
+  const agents = merged.agents ?? Object.keys(config.agents);
+  const involved = [...new Set(["requester", ...merged.approvers])];
+  const onlyAgent = agents.length === 1 ? agents[0] : undefined;
+  return {
+    max_budget_cents: Math.max(DEFAULT_MAX_BUDGET_CENTS, merged.budget_cents),
+    starters: merged.allow_guests || merged.allow_outsiders ? ["anyone"] : ["members"],
+    steerers: involved,
+    stoppers: involved,
+    budget_raisers: involved,
+    ...merged,
+    agents,
+    agent: merged.agent && agents.includes(merged.agent) ? merged.agent : onlyAgent,
+    rules: [
+      ...labelled(channel?.rules ?? [], `channels.${channelId}`),
+      ...labelled(config.defaults.rules, "defaults"),
+    ],
+  };
+}
