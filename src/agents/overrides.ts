@@ -1,0 +1,74 @@
+import type {
+  BetaManagedAgentsAgentWithOverridesParams,
+  SessionCreateParams,
+} from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
+import type { Roster, RosterAgent } from "../config/roster.js";
+import type { AgentConfig } from "../config/schema.js";
+import type { Model } from "../config/tools.js";
+
+type Resources = NonNullable<SessionCreateParams["resources"]>;
+
+/** An override replaces the whole field, which would silently move inference out of the agent's region. */
+function overriddenModel({ effort, inference_geo }: Model, override: Model): Model {
+  return { ...(effort ? { effort } : {}), ...(inference_geo ? { inference_geo } : {}), ...override };
+}
+
+export function withOverrides(
+  agent: RosterAgent,
+  { model, tools, mcp_servers }: AgentConfig["overrides"],
+): RosterAgent {
+  return {
+    ...agent,
+    model: model ? overriddenModel(agent.model, model) : agent.model,
+    tools: tools ?? agent.tools,
+    mcp_servers: mcp_servers ?? agent.mcp_servers,
+  };
+}
+
+/**
+ * A session's `agent`. Given a roster, it is pinned to that version, so that what was checked is what runs.
+ * A model override needs the roster, which alone knows the effort and region to carry over.
+ */
+export function agentParam(
+  { id, version, overrides }: AgentConfig,
+  roster: Roster | undefined,
+): SessionCreateParams["agent"] {
+  const pinned = roster?.version ?? version;
+  const reference = pinned === undefined ? { id } : { id, version: pinned };
+  if (Object.keys(overrides).length === 0) return { type: "agent", ...reference };
+  const model = overrides.model && { model: roster?.model ?? overrides.model };
+  // The API is the judge of the fields that the config passes through.
+  return {
+    type: "agent_with_overrides",
+    ...reference,
+    ...overrides,
+    ...model,
+  } as BetaManagedAgentsAgentWithOverridesParams;
+}
+
+/** A session's repositories and memory stores. With no names, the repositories marked `default`. */
+export function resourcesParam(
+  { repositories, memory_stores }: AgentConfig,
+  repoNames: string[],
+  secrets: Record<string, string>,
+): Resources {
+  const unknown = repoNames.find((name) => !Object.hasOwn(repositories, name));
+  if (unknown !== undefined) throw new Error(`This agent has no repository named ${unknown}.`);
+  const chosen = Object.entries(repositories).filter(([name, repository]) =>
+    repoNames.length > 0 ? repoNames.includes(name) : repository.default,
+  );
+  return [
+    ...chosen.map(([, { url, token_env, branch, mount_path }]): Resources[number] => ({
+      type: "github_repository",
+      url,
+      authorization_token: token_env && secrets[token_env],
+      checkout: branch ? { type: "branch", name: branch } : undefined,
+      mount_path,
+    })),
+    ...memory_stores.map(({ id, ...rest }): Resources[number] => ({
+      type: "memory_store",
+      memory_store_id: id,
+      ...rest,
+    })),
+  ];
+}

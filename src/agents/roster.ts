@@ -1,0 +1,66 @@
+import type Anthropic from "@anthropic-ai/sdk";
+import { z } from "zod";
+import { type Entry, multiagentSchema, type Team } from "../config/multiagent.js";
+import type { Roster, RosterAgent, RosterSummary } from "../config/roster.js";
+import type { AgentConfig } from "../config/schema.js";
+import { mcpServerSchema, modelSchema, toolSchema } from "../config/tools.js";
+import { withOverrides } from "./overrides.js";
+
+export type { Roster, RosterSummary } from "../config/roster.js";
+
+const savedAgent = z.object({
+  id: z.string(),
+  name: z.string(),
+  version: z.number(),
+  archived_at: z.string().nullish(),
+  model: modelSchema,
+  tools: z.array(toolSchema),
+  mcp_servers: z.array(mcpServerSchema),
+  multiagent: multiagentSchema,
+});
+
+async function fetchAgent(client: Anthropic, id: string, version?: number): Promise<[RosterAgent, Team]> {
+  const { data, error } = savedAgent.safeParse(
+    await client.beta.agents.retrieve(id, version ? { version } : {}),
+  );
+  if (error) {
+    throw new Error(`Agent ${id} has settings that Switchboard cannot read: ${z.prettifyError(error)}`, {
+      cause: error,
+    });
+  }
+  const { archived_at, multiagent, ...agent } = data;
+  return [{ ...agent, archived: Boolean(archived_at) }, multiagent];
+}
+
+export async function loadRoster(client: Anthropic, config: AgentConfig): Promise<Roster> {
+  const [saved, team] = await fetchAgent(client, config.id, config.version);
+  const lead = withOverrides(saved, config.overrides);
+
+  // The API resolves `self` to a reference to the coordinator, so it is known by its id.
+  async function member(entry: Entry): Promise<RosterAgent[]> {
+    if (entry.type === "advisor") return [];
+    if (entry.type === "self" || (entry.id === lead.id && entry.version === lead.version)) return [lead];
+    const [agent] = await fetchAgent(client, entry.id, entry.version);
+    return [agent.id === lead.id ? withOverrides(agent, config.overrides) : agent];
+  }
+
+  const entries = [...new Map(team.lists.flat().map((entry) => [JSON.stringify(entry), entry])).values()];
+  const members = (await Promise.all(entries.map(member))).flat();
+  return { ...lead, members, inline: team.inline, summary: summarise(lead, members, entries) };
+}
+
+function summarise(lead: RosterAgent, members: RosterAgent[], entries: Entry[]): RosterSummary {
+  const brief = ({ name, model, version }: RosterAgent) => ({ name, model: model.id, version });
+  return {
+    ...brief(lead),
+    members: [
+      ...members.map((agent) => ({
+        ...brief(agent),
+        kind: agent.id === lead.id ? ("self" as const) : ("agent" as const),
+      })),
+      ...entries.flatMap((entry) =>
+        entry.type === "advisor" ? [{ name: "Advisor", model: entry.model, kind: entry.type }] : [],
+      ),
+    ],
+  };
+}

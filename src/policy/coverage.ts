@@ -1,0 +1,111 @@
+import type { Roster, RosterAgent } from "../config/roster.js";
+import type { Config, Rule } from "../config/schema.js";
+import { BUILT_IN_TOOLS, type Tool } from "../config/tools.js";
+import type { LabelledRule } from "./place.js";
+import { firstMatches, ruleLists, type Setting } from "./rules.js";
+import { namesIn, policyOf } from "./toolsets.js";
+
+/** In place of each `*`, it makes a name that only an equally wide pattern matches. */
+const ANY_TEXT = "\0";
+
+const ASK = "permission_policy: {type: always_ask}";
+
+/** Every rule does, except one that allows outright and one that only offers an allowance. */
+export function restricts({ allow, allowance, approvers, approvals, self_approval, batch }: Rule): boolean {
+  return (
+    !allow && (!allowance || [approvers, approvals, self_approval, batch].some((key) => key !== undefined))
+  );
+}
+
+/** An inline agent could give itself whichever name a rule favours. */
+function needsKnownAgents(rule: Rule): boolean {
+  return restricts(rule) || (rule.agent ?? "*") !== "*";
+}
+
+export function needsCoverage(config: Config, setting: Setting): boolean {
+  return ruleLists(config, setting).flat().some(needsKnownAgents);
+}
+
+/** A sentence for each way in which a call that a rule restricts could run without Switchboard being asked. */
+export function coverageGaps(config: Config, setting: Setting, roster: Roster): string[] {
+  const lists = ruleLists(config, setting);
+  const backends = Object.keys(config.agents[setting.agent]?.tool_backends ?? {});
+  const agents = [roster, ...roster.members];
+  const custom = agents.flatMap(({ tools }) =>
+    tools.filter(({ type }) => type === "custom").flatMap(namesIn),
+  );
+  const ownNames = [...BUILT_IN_TOOLS, ...custom].map((name) => name.toLowerCase());
+
+  const gaps = agents.flatMap((agent) =>
+    agent.tools
+      // A person answers every other custom tool, and the rule applies then.
+      .filter(({ type, name = "" }) => type !== "custom" || backends.includes(name))
+      .flatMap((toolset) => [
+        ...namedGaps(lists, agent, toolset),
+        ...unlistedGaps(lists, agent, toolset, ownNames),
+      ]),
+  );
+  return [...new Set([...gaps, ...inlineGaps(lists, roster)])];
+}
+
+/** The restricting rule, if any, that a call to this tool would slip past. */
+function bypassed(
+  lists: LabelledRule[][],
+  agent: RosterAgent,
+  toolset: Tool,
+  tool: string,
+): LabelledRule | undefined {
+  // `auto` counts as not asking: the service decides for itself whether to.
+  if (["always_ask", "disabled"].includes(policyOf(toolset, tool))) return undefined;
+  return firstMatches(lists, { tool, server: toolset.mcp_server_name, caller: agent.name }).find(restricts);
+}
+
+function namedGaps(lists: LabelledRule[][], agent: RosterAgent, toolset: Tool): string[] {
+  const toolsByRule = new Map<string, string[]>();
+  for (const tool of namesIn(toolset)) {
+    const label = bypassed(lists, agent, toolset, tool)?.label;
+    if (label) toolsByRule.set(label, [...(toolsByRule.get(label) ?? []), tool]);
+  }
+  const server = toolset.mcp_server_name ? ` of the MCP server ${toolset.mcp_server_name}` : "";
+  return [...toolsByRule].map(([label, tools]) => {
+    const them = tools.length > 1 ? "them" : "it";
+    return (
+      `${agent.name} can run ${tools.join(", ")}${server} without asking, so the rule ${label} would not apply. ` +
+      `In that agent's tools, give ${them} ${ASK}, or disable ${them}.`
+    );
+  });
+}
+
+/** An MCP server may have a tool of any name, so each rule's pattern is tried as one. */
+function unlistedGaps(
+  lists: LabelledRule[][],
+  agent: RosterAgent,
+  toolset: Tool,
+  ownNames: string[],
+): string[] {
+  if (toolset.type !== "mcp_toolset") return [];
+  const listed = namesIn(toolset).map((name) => name.toLowerCase());
+  return lists.flat().flatMap((rule) => {
+    const name = rule.tool.toLowerCase();
+    // A rule for `bash` that names no server is not taken to mean that every server has a `bash`.
+    if (listed.includes(name) || (!rule.server && ownNames.includes(name))) return [];
+    const witness = rule.tool.replaceAll("*", ANY_TEXT);
+    if (bypassed(lists, agent, toolset, witness) !== rule) return [];
+    const tools = rule.tool === "*" ? "the tools" : rule.tool;
+    return (
+      `${agent.name} can run ${tools} of the MCP server ${toolset.mcp_server_name} without asking, so the rule ` +
+      `${rule.label} would not apply. In that toolset's default_config, set ${ASK}` +
+      `${rule.server ? "" : ", or give the rule the server that it is meant for"}.`
+    );
+  });
+}
+
+function inlineGaps(lists: LabelledRule[][], { name, inline }: Roster): string[] {
+  const rule = lists.flat().find(needsKnownAgents);
+  if (!rule) return [];
+  return inline.map(
+    (pool) =>
+      `${name} can define inline agents in its ${pool}, and the rule ${rule.label} (tool: ${rule.tool}) cannot be ` +
+      `checked against those. Set multiagent.${pool}.inline_agents, or multiagent.${pool} itself, to {type: disabled}.`,
+  );
+}
