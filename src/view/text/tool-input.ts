@@ -1,0 +1,128 @@
+import type { KnownBlock } from "@slack/types";
+import { diffArrays } from "diff";
+import { head, oneLine, reveal } from "./escape.js";
+import { LIMITS } from "./limits.js";
+import { mask, maskPartial } from "./mask.js";
+import { splitText } from "./split.js";
+
+type Fields = Record<string, unknown>;
+
+const TARGET_CHARS = 120;
+const PREVIEW_CHARS = 1_500;
+const PREVIEW_LINES = 30;
+const PAGE_CHARS = 10_000;
+/** How much of a huge input is read for a preview: enough to fill one even after masks have shortened it. */
+const WINDOW_CHARS = 16_000;
+/** A diff costs lines × changes. Past this, all old lines are shown and then all new ones. */
+const MAX_DIFF_CHANGES = 200;
+
+/** The fields that say most about a call, in order. */
+const TARGET_FIELDS = ["command", "pattern", "file_path", "url", "query", "question", "path"];
+
+/** One short line that says what a call acts on. Masked and revealed, but not escaped. */
+export function targetOf(tool: string, input: unknown): string {
+  const fields = fieldsOf(input);
+  if (tool === "bash" && fields.restart === true && !fields.command) return "restart";
+  const named = TARGET_FIELDS.map((name) => fields[name]).find(isText);
+  const target = named ?? (Object.keys(fields).length > 0 ? JSON.stringify(input) : "");
+  // A line break in a command starts another command, so it must not pass for a space.
+  return oneLine(shown(target.trim()).replace(/\n+/g, " ⏎ "), TARGET_CHARS);
+}
+
+/** What will run, in full. Revealed, but not masked: it is for an approver's eyes only. */
+export function describeInput(tool: string, input: unknown): string {
+  return reveal(describe(tool, input));
+}
+
+/** The start of the input, masked for a channel. */
+export function inputPreview(tool: string, input: unknown): { block: KnownBlock; cut: boolean } {
+  const description = describe(tool, shortened(input));
+  const text = shown(description);
+  const lines = text.split("\n", PREVIEW_LINES + 1);
+  const cut =
+    description.length > WINDOW_CHARS || text.length > PREVIEW_CHARS || lines.length > PREVIEW_LINES;
+  if (!cut) return { block: codeBlock(text), cut };
+
+  const mark = "\n… (cut)";
+  const start = head(lines.slice(0, PREVIEW_LINES - 1).join("\n"), PREVIEW_CHARS - mark.length);
+  return { block: codeBlock(start + mark), cut };
+}
+
+/** The whole of `describeInput`, in at least one page. */
+export function inputPages(tool: string, input: unknown): string[] {
+  return splitText(describeInput(tool, input), PAGE_CHARS);
+}
+
+/** Literal text for a modal. Empty text gives no blocks, since Slack refuses an empty one. */
+export function codeBlocks(text: string): KnownBlock[] {
+  return splitText(text, LIMITS.sectionChars).map(codeBlock);
+}
+
+function codeBlock(text: string): KnownBlock {
+  return {
+    type: "rich_text",
+    elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }],
+  };
+}
+
+function shown(raw: string): string {
+  return reveal(raw.length > WINDOW_CHARS ? maskPartial(head(raw, WINDOW_CHARS)) : mask(raw));
+}
+
+function shortened(input: unknown): unknown {
+  const entries = Object.entries(fieldsOf(input));
+  if (entries.length === 0) return input;
+  return Object.fromEntries(
+    entries.map(([name, value]) => [
+      name,
+      typeof value === "string" ? value.slice(0, WINDOW_CHARS + 1) : value,
+    ]),
+  );
+}
+
+function describe(tool: string, input: unknown): string {
+  const fields = fieldsOf(input);
+  const { command, file_path: path, content, old_string: before, new_string: after } = fields;
+  if (tool === "bash" && isText(command)) return otherFields(fields, ["command"]) + command;
+
+  // A path with a line break could pass part of itself off as content.
+  if (isText(path) && !path.includes("\n")) {
+    if (tool === "write" && isText(content)) {
+      return `${otherFields(fields, ["file_path", "content"])}${path}\n\n${content}`;
+    }
+    if (tool === "edit" && typeof before === "string" && typeof after === "string") {
+      return `${otherFields(fields, ["file_path", "old_string", "new_string"])}${path}\n\n${diff(before, after)}`;
+    }
+  }
+  return JSON.stringify(input ?? {}, null, 2);
+}
+
+/** They come first, where no cut can hide them, and as comments: a command that imitates one does nothing. */
+function otherFields(fields: Fields, described: string[]): string {
+  return Object.entries(fields)
+    .filter(([name]) => !described.includes(name))
+    .map(([name, value]) => `# ${JSON.stringify(name).slice(1, -1)}: ${JSON.stringify(value)}\n`)
+    .join("");
+}
+
+function diff(before: string, after: string): string {
+  const linesOf = (text: string): string[] => (text === "" ? [] : text.split("\n"));
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const changes = diffArrays(old, fresh, { maxEditLength: MAX_DIFF_CHANGES }) ?? [
+    { value: old, added: false, removed: true },
+    { value: fresh, added: true, removed: false },
+  ];
+  return changes
+    .flatMap(({ value, added, removed }) =>
+      value.map((line) => `${added ? "+" : removed ? "-" : " "} ${line}`),
+    )
+    .join("\n");
+}
+
+function fieldsOf(input: unknown): Fields {
+  return typeof input === "object" && input !== null && !Array.isArray(input) ? (input as Fields) : {};
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === "string" && value.trim() !== "";
+}
