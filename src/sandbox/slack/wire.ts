@@ -1,0 +1,111 @@
+import type { Message } from "./messages.js";
+import type { View } from "./views.js";
+import type { Workspace } from "./workspace.js";
+import { APP, type Channel, type Person, TEAM } from "./world.js";
+
+export type Json = Record<string, unknown>;
+
+export function messageToWire(
+  { world, messages, files }: Pick<Workspace, "world" | "messages" | "files">,
+  message: Message,
+  { withMetadata = true } = {},
+): Json {
+  const { ts, user, fallback, blocks } = message;
+  const replies = messages.replies(message);
+  const thread =
+    replies.length > 0
+      ? { thread_ts: ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts }
+      : { thread_ts: message.threadTs };
+  if (message.deleted) {
+    return {
+      type: "message",
+      subtype: "tombstone",
+      user: "USLACKBOT",
+      text: "This message was deleted.",
+      ts,
+      ...thread,
+    };
+  }
+  const author = world.people.get(user);
+  const botId = `B${user.slice(1)}`;
+  return {
+    type: "message",
+    subtype: message.subtype,
+    ts,
+    user,
+    text: fallback,
+    team: author?.teamId,
+    user_team: author?.kind === "outsider" ? author.teamId : undefined,
+    client_msg_id: message.clientMsgId,
+    ...thread,
+    ...(author?.kind === "bot" && {
+      bot_id: botId,
+      app_id: `A${user.slice(1)}`,
+      bot_profile: { id: botId, name: author.realName },
+    }),
+    blocks: unlessEmpty(blocks),
+    attachments: message.attachments,
+    files: unlessEmpty(message.files.map((file) => ({ ...files.toWire(file), ...file.override }))),
+    reactions: unlessEmpty(
+      message.reactions.map((reaction) => ({ ...reaction, count: reaction.users.length })),
+    ),
+    metadata: withMetadata ? message.metadata : undefined,
+    edited: message.editedAtMs && { user, ts: (message.editedAtMs / 1000).toFixed(6) },
+  };
+}
+
+export function channelToWire({ id, name, kind, members, archived, extShared }: Channel): Json {
+  if (kind === "dm") {
+    return { id, is_im: true, is_archived: archived, user: [...members].find((user) => user !== APP.userId) };
+  }
+  return {
+    id,
+    name,
+    is_channel: true,
+    is_im: false,
+    is_mpim: false,
+    is_private: kind === "private",
+    is_archived: archived,
+    is_member: members.has(APP.userId),
+    is_shared: extShared,
+    is_ext_shared: extShared,
+    is_pending_ext_shared: false,
+    context_team_id: TEAM.id,
+  };
+}
+
+export function personToWire({ id, name, realName, teamId, kind }: Person): Json {
+  return {
+    id,
+    name,
+    team_id: teamId,
+    real_name: realName,
+    profile: { real_name: realName, display_name: name },
+    deleted: kind === "deactivated",
+    is_bot: kind === "bot",
+    is_restricted: kind === "guest",
+    is_ultra_restricted: false,
+    // Outsiders who share a channel with the app are not strangers: only their team gives them away.
+    is_stranger: false,
+  };
+}
+
+export function viewToWire({ id, hash, definition, rootId, previousId }: View, values: Json = {}): Json {
+  return {
+    callback_id: "",
+    private_metadata: "",
+    ...definition,
+    id,
+    hash,
+    team_id: TEAM.id,
+    app_id: APP.id,
+    bot_id: APP.botId,
+    root_view_id: rootId,
+    previous_view_id: previousId ?? null,
+    state: { values },
+  };
+}
+
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
