@@ -1,0 +1,153 @@
+import { found } from "../errors.js";
+import type { Received } from "../model/send.js";
+import type { Message, Session } from "../model/session.js";
+import type { SessionParams, UserEvent } from "../model/session-schemas.js";
+import { textBlocks } from "../support.js";
+import { AdvisorDriver, agentNamed, relay, SubagentDriver } from "./children.js";
+import { ThreadDriver } from "./thread-driver.js";
+import { WorkflowDriver, type WorkflowPlan } from "./workflow-driver.js";
+
+const MAX_SUBAGENTS = 25;
+
+interface OutputOptions {
+  mimeType?: string;
+  lagMs?: number;
+  /** Whether a rewritten file keeps its id is undocumented. By default it gets a new one. */
+  keepId?: boolean;
+}
+
+/** Plays the coordinator, and shows what the client has done to the session. */
+export class SessionDriver extends ThreadDriver {
+  readonly id: string;
+  /** The request that created it, repository tokens included. */
+  readonly params: SessionParams;
+  /** Every event that the client sent, in order, whatever became of it. */
+  readonly received: readonly Received[];
+  readonly #session: Session;
+  readonly #outputIds = new Map<string, string>();
+
+  constructor(session: Session) {
+    super(session.primary);
+    this.#session = session;
+    this.id = session.id;
+    this.params = session.params;
+    this.received = session.received;
+  }
+
+  /** The session as the API would return it now. */
+  get state(): ReturnType<Session["toJSON"]> {
+    return this.#session.toJSON();
+  }
+
+  override get status(): Session["status"] {
+    return this.#session.status;
+  }
+
+  /** The text of the first message; empty until there is one. */
+  get prompt(): string {
+    return this.#session.firstMessage?.text ?? "";
+  }
+
+  get mountedFiles(): { path: string; filename: string; bytes: Buffer }[] {
+    return [...this.#session.mounts].map(([path, { metadata, bytes }]) => ({
+      path,
+      filename: metadata.filename,
+      bytes,
+    }));
+  }
+
+  /** The client's events of one type that took effect. */
+  accepted<T extends UserEvent["type"]>(type: T): Extract<Received, { type: T }>[] {
+    return this.received.filter(
+      (event): event is Extract<Received, { type: T }> => event.type === type && event.outcome === "accepted",
+    );
+  }
+
+  /** Reads the next message after the first, now or once it comes. */
+  async nextMessage(): Promise<Message> {
+    const message = await this.#session.replies.take();
+    this.#session.readQueued();
+    return message;
+  }
+
+  subagent(name: string, task = `Work on this as ${name}.`): SubagentDriver {
+    const session = this.#session;
+    if (session.subagents.size >= MAX_SUBAGENTS) {
+      throw new Error(`A session has at most ${MAX_SUBAGENTS} subagents: archive an idle one`);
+    }
+    this.#actWithoutUnblocking();
+    const child = session.spawn(agentNamed(session, name));
+    session.subagents.add(child);
+    relay(this.thread, child, textBlocks(task));
+    return new SubagentDriver(child);
+  }
+
+  /** Gives more work to a subagent that it already has. */
+  delegates(subagent: SubagentDriver, task: string): void {
+    const child = found(this.#session.threads.get(subagent.threadId), subagent.name);
+    if (child.archivedAt) throw new Error(`${child.name} is archived`);
+    this.#actWithoutUnblocking();
+    this.#session.subagents.add(child);
+    relay(this.thread, child, textBlocks(task));
+  }
+
+  consults(): AdvisorDriver {
+    this.#actWithoutUnblocking();
+    const { multiagent, model } = this.#session.agent;
+    const advisor =
+      multiagent?.type === "coordinator"
+        ? multiagent.agents.find(({ type }) => type === "advisor")
+        : multiagent?.advisor;
+    const named =
+      advisor && "model" in advisor && typeof advisor.model === "string" ? advisor.model : model.id;
+    const thread = this.#session.spawn({ type: "advisor", model: named });
+    thread.wake();
+    return new AdvisorDriver(thread);
+  }
+
+  workflow(name: string, plan: WorkflowPlan = {}): WorkflowDriver {
+    this.#actWithoutUnblocking();
+    return new WorkflowDriver(this.#session, name, plan);
+  }
+
+  /** Writes to the outputs folder, which no event announces. Returns the file's id. */
+  writesOutput(name: string, content: string | Uint8Array, options: OutputOptions = {}): string {
+    const { files, settings } = this.#session.service;
+    const previousId = this.#outputIds.get(name);
+    if (previousId) files.delete(previousId);
+    const { id } = files.add({
+      id: options.keepId ? previousId : undefined,
+      name,
+      bytes: Buffer.from(content),
+      mimeType: options.mimeType ?? (typeof content === "string" ? "text/plain" : "application/octet-stream"),
+      sessionId: this.id,
+      downloadable: true,
+      lagMs: options.lagMs ?? settings.outputLagMs,
+    }).metadata;
+    this.#outputIds.set(name, id);
+    return id;
+  }
+
+  /** Moves the session's clock forward, as if the work had taken this long. */
+  takes(ms: number): void {
+    this.#session.clock.advance(ms);
+  }
+
+  override terminate(): void {
+    this.#session.terminate();
+  }
+
+  /** Ends its streams with no event, or with `keepStreams` leaves them open and none the wiser. */
+  archive(options?: { keepStreams?: boolean }): void {
+    this.#session.archive(options);
+  }
+
+  delete(): void {
+    this.#session.delete();
+  }
+
+  /** A model can start other threads in the same response as a call that asks, and still wait on that call. */
+  #actWithoutUnblocking(): void {
+    if (this.thread.waitingCalls.length === 0) this.act();
+  }
+}

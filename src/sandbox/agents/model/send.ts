@@ -1,0 +1,160 @@
+import { found, invalid, parse, Refusal } from "../errors.js";
+import { newId, textOf } from "../support.js";
+import type { Confirmation, CustomResult } from "./call.js";
+import type { WireEvent } from "./feed.js";
+import type { Session } from "./session.js";
+import { sendSchema, type UserEvent, type UserEventOf } from "./session-schemas.js";
+
+/** An event that the client sent, and what became of it. `ignored` is a 200 with no effect. */
+export type Received = (UserEvent | { type: "malformed" }) & {
+  outcome: "accepted" | "ignored" | "refused";
+  reason?: string;
+  /** The text of a message or a result. */
+  text: string;
+  atMs: number;
+};
+
+/** What an event that is not refused will do. */
+type Plan = { apply(): WireEvent } | { ignored: string; echo: boolean };
+
+function planMessage(session: Session, event: UserEventOf<"user.message">): Plan {
+  const { settings, files } = session.service;
+  const blocking =
+    settings.messagesWhileChildWaits === "refuse" ? [...session.waitingCalls] : session.primary.waitingCalls;
+  if (blocking.length > 0 && session.params.async_tools.type === "disabled") {
+    const ids = blocking.map((call) => call.id).join(", ");
+    throw invalid(
+      `Invalid user.message event: waiting on responses to events [${ids}]; only user.tool_confirmation, user.custom_tool_result or user.interrupt may be sent`,
+    );
+  }
+  if (session.isAtCap) throw invalid("The session has reached its budget: raise or remove it to continue");
+  for (const block of event.content) {
+    if (block.type !== "text" && block.source.type === "file") files.get(block.source.file_id);
+  }
+  return {
+    apply() {
+      const queued = { ...event, id: newId("sevt") };
+      session.queued.push(queued);
+      if (settings.streamQueuedMessages) session.primary.feed.broadcast({ ...queued, processed_at: null });
+      if (!session.primary.isWorking) {
+        session.primary.wake();
+        session.readQueued();
+      }
+      const message = { id: queued.id, content: event.content, text: textOf(event.content) };
+      if (session.firstMessage) session.replies.put(message);
+      else {
+        session.firstMessage = message;
+        session.service.onFirstMessage(session);
+      }
+      return queued;
+    },
+  };
+}
+
+function planInterrupt(session: Session, event: UserEventOf<"user.interrupt">): Plan {
+  const id = event.session_thread_id;
+  const target = id ? found(session.threads.get(id), `Thread ${id}`) : undefined;
+  if (target?.status === "terminated") throw invalid(`Cannot interrupt terminated thread ${id}`);
+  if (session.isAtCap) return { ignored: "the session is at its budget", echo: true };
+
+  function stopThreads(): void {
+    for (const thread of target ? [target] : session.threads.values()) {
+      if (thread.status === "terminated") continue;
+      if (thread.isPrimary) session.readQueued();
+      thread.interrupt();
+    }
+    session.settle();
+  }
+
+  return {
+    apply() {
+      const echo = session.primary.emit(event);
+      if (target && !target.isPrimary) target.emit(event);
+      const { interruptLagMs } = session.service.settings;
+      if (interruptLagMs > 0) setTimeout(stopThreads, interruptLagMs).unref();
+      else stopThreads();
+      return echo;
+    },
+  };
+}
+
+function planConfirmation(session: Session, event: Confirmation): Plan {
+  const call = session.calls.get(event.tool_use_id);
+  if (call?.stage === "confirmation" && call.isAnswerable) return { apply: () => call.confirm(event) };
+  const reason = `no non-archived thread is waiting on tool_use_id ${event.tool_use_id}`;
+  const isLenient = call?.thread.workflowRunId || session.service.settings.staleConfirmations === "ignore";
+  if (call?.isAnswerable && isLenient) return { ignored: reason, echo: true };
+  throw invalid(reason);
+}
+
+function planResult(session: Session, event: CustomResult): Plan {
+  const id = event.custom_tool_use_id;
+  const call = session.calls.get(id);
+  if (!call?.spec.custom || !call.isAnswerable) {
+    throw invalid(`custom_tool_use_id ${id} does not match any custom_tool_use event in this session`);
+  }
+  if (call.stage === "confirmation")
+    throw invalid(`custom_tool_use_id ${id} awaits a user.tool_confirmation`);
+  if (call.stage !== "result") return { ignored: "the call already has a result", echo: false };
+  return { apply: () => call.respond(event) };
+}
+
+function plan(session: Session, event: UserEvent): Plan {
+  if (session.archivedAt) throw invalid(`Cannot send events to archived session: ${session.id}`);
+  if (session.hasEnded) throw invalid(`Cannot send events to terminated session: ${session.id}`);
+  switch (event.type) {
+    case "user.message":
+      return planMessage(session, event);
+    case "user.interrupt":
+      return planInterrupt(session, event);
+    case "user.tool_confirmation":
+      return planConfirmation(session, event);
+    case "user.custom_tool_result":
+      return planResult(session, event);
+  }
+}
+
+/** An earlier event of the same request may have taken away what this one was for. */
+function replan(session: Session, event: UserEvent): Plan {
+  try {
+    return plan(session, event);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { ignored: error.message, echo: false };
+  }
+}
+
+function note(
+  session: Session,
+  event: UserEvent | { type: "malformed" },
+  outcome: Received["outcome"],
+  reason?: string,
+): void {
+  const text = "content" in event ? textOf(event.content) : "";
+  session.received.push({ ...event, outcome, ...(reason && { reason }), text, atMs: Date.now() });
+}
+
+/** Takes a request's events and returns their echoes. One bad event refuses them all. */
+export function sendEvents(session: Session, body: unknown, { raced = false } = {}): WireEvent[] {
+  let events: UserEvent[] | undefined;
+  try {
+    events = parse(sendSchema, body).events;
+    if (raced) throw invalid("The session was modified by a concurrent request");
+    for (const event of events) plan(session, event);
+  } catch (error) {
+    if (error instanceof Refusal) {
+      for (const event of events ?? [{ type: "malformed" as const }])
+        note(session, event, "refused", error.message);
+    }
+    throw error;
+  }
+  return events.flatMap((event) => {
+    const step = replan(session, event);
+    if ("apply" in step) {
+      note(session, event, "accepted");
+      return step.apply();
+    }
+    note(session, event, "ignored", step.ignored);
+    return step.echo ? { ...event, id: newId("sevt") } : [];
+  });
+}

@@ -1,0 +1,30 @@
+import { Faults } from "../faults.js";
+import type { Settings } from "../settings.js";
+import { Catalog } from "./catalog.js";
+import { FileStore } from "./files.js";
+import type { Session } from "./session.js";
+
+/** Everything that one organisation has. */
+export interface Service {
+  settings: Settings;
+  faults: Faults;
+  catalog: Catalog;
+  files: FileStore;
+  /** The sessions that still exist. */
+  sessions: Map<string, Session>;
+  /** Every session ever made, oldest first, so that a deletion moves no cursor. */
+  created: Session[];
+  onFirstMessage(session: Session): void;
+}
+
+export function createService(settings: Settings, onFirstMessage: Service["onFirstMessage"]): Service {
+  return {
+    settings,
+    faults: new Faults(),
+    catalog: new Catalog(),
+    files: new FileStore(),
+    sessions: new Map(),
+    created: [],
+    onFirstMessage,
+  };
+}

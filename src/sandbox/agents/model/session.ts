@@ -1,0 +1,204 @@
+import { EventEmitter } from "node:events";
+import type {
+  BetaManagedAgentsSessionAgent as SessionAgent,
+  BetaManagedAgentsSession as SessionResource,
+} from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
+import type { StreamFault } from "../faults.js";
+import { createClock, createMailbox, newId } from "../support.js";
+import type { Call } from "./call.js";
+import type { StoredFile } from "./files.js";
+import type { Received } from "./send.js";
+import type { Service } from "./service.js";
+import type { SessionParams, UserEventOf } from "./session-schemas.js";
+import { blockedOn, type Stop, stopped, Thread } from "./thread.js";
+
+type QueuedMessage = UserEventOf<"user.message"> & { id: string };
+
+export interface Message {
+  id: string;
+  text: string;
+  content: QueuedMessage["content"];
+}
+
+/** A session: its threads, and the status that follows from theirs. */
+export class Session {
+  readonly id = newId("sesn");
+  readonly clock = createClock();
+  readonly createdAt = new Date().toISOString();
+  readonly primary: Thread;
+  readonly threads = new Map<string, Thread>();
+  /** The threads that hold one of the 25 places. */
+  readonly subagents = new Set<Thread>();
+  /** The threads that keep the session running. A workflow's threads do not. */
+  readonly working = new Set<Thread>();
+  readonly pausedForBudget = new Set<Thread>();
+  readonly calls = new Map<string, Call>();
+  readonly waitingCalls = new Set<Call>();
+  readonly openWorkflows = new Set<string>();
+  readonly resources: SessionResource["resources"] = [];
+  /** Input files by the path at which the agent finds them. */
+  readonly mounts = new Map<string, StoredFile>();
+  readonly received: Received[] = [];
+  /** Messages that were accepted, and that the model has not read yet. */
+  readonly queued: QueuedMessage[] = [];
+  /** Every message after the first, for whoever plays the model. */
+  readonly replies = createMailbox<Message>();
+  readonly budgetChanges = new EventEmitter().setMaxListeners(0);
+  firstMessage?: Message;
+  status: SessionResource["status"] = "idle";
+  budget: SessionResource["budget"];
+  title: string | null;
+  metadata: Record<string, string>;
+  archivedAt: string | null = null;
+  costCents = 0;
+  #announcedStop = "";
+
+  constructor(
+    readonly service: Service,
+    readonly params: SessionParams,
+    public agent: SessionAgent,
+  ) {
+    const { multiagent, ...own } = agent;
+    this.budget = params.budget ?? null;
+    this.title = params.title ?? null;
+    this.metadata = params.metadata;
+    this.primary = new Thread(this, own);
+    this.threads.set(this.primary.id, this.primary);
+  }
+
+  get hasEnded(): boolean {
+    return this.status === "terminated";
+  }
+
+  get capCents(): number {
+    return this.budget ? Number(this.budget.max_list_cost.amount) : Number.POSITIVE_INFINITY;
+  }
+
+  get isAtCap(): boolean {
+    return this.costCents >= this.capCents;
+  }
+
+  spawn(agent: Thread["agent"], workflowRunId: string | null = null): Thread {
+    const thread = new Thread(this, agent, workflowRunId);
+    this.threads.set(thread.id, thread);
+    this.primary.emit({
+      type: "session.thread_created",
+      session_thread_id: thread.id,
+      agent_name: thread.name,
+      workflow_run_id: workflowRunId,
+    });
+    return thread;
+  }
+
+  readQueued(): void {
+    for (const message of this.queued.splice(0)) this.primary.emit(message);
+  }
+
+  threadStarted(thread: Thread): void {
+    if (thread.workflowRunId) return;
+    this.working.add(thread);
+    if (this.status === "running") return;
+    this.status = "running";
+    this.primary.emit({ type: "session.status_running" });
+  }
+
+  reschedule(): void {
+    this.status = "rescheduling";
+    this.primary.emit({ type: "session.status_rescheduled" });
+  }
+
+  /** Goes idle once no thread works. An idle session speaks again only when its reason has changed. */
+  settle({ despiteChildren = false } = {}): void {
+    if (this.hasEnded || (this.working.size > 0 && !despiteChildren)) return;
+    const stop = this.#stop();
+    const summary = JSON.stringify(stop);
+    if (this.status === "idle" && summary === this.#announcedStop) return;
+    this.status = "idle";
+    this.#announcedStop = summary;
+    this.primary.emit({ type: "session.usage", usage: this.#usage(), budget: this.budget });
+    this.primary.emit({ type: "session.status_idle", ...stop });
+  }
+
+  spend(thread: Thread, cents: number): void {
+    thread.costCents += cents;
+    this.costCents += cents;
+    if (!this.isAtCap) return;
+    for (const each of this.threads.values()) if (each.isWorking) each.pauseForBudget();
+    this.settle();
+  }
+
+  /** Work resumes unprompted once the budget allows it. */
+  resume(): void {
+    for (const thread of this.pausedForBudget) if (thread.waitingCalls.length === 0) thread.run();
+    this.pausedForBudget.clear();
+    this.budgetChanges.emit("raised");
+  }
+
+  terminate(): void {
+    this.#end();
+    this.primary.emit({ type: "session.status_terminated" });
+  }
+
+  /** Adds no event: only `status` shows it. */
+  archive({ keepStreams = false } = {}): void {
+    this.archivedAt ??= this.clock.stamp();
+    this.#end();
+    if (!keepStreams) this.breakStreams("end");
+  }
+
+  delete(): void {
+    const { sessions, files } = this.service;
+    this.#end();
+    this.primary.emit({ type: "session.deleted" });
+    this.breakStreams("end");
+    sessions.delete(this.id);
+    for (const file of files.list(this.id)) files.delete(file.metadata.id);
+  }
+
+  breakStreams(fault: StreamFault): number {
+    return [...this.threads.values()].reduce((count, thread) => count + thread.feed.breakStreams(fault), 0);
+  }
+
+  toJSON(): SessionResource {
+    return {
+      id: this.id,
+      type: "session",
+      agent: this.agent,
+      environment_id: this.params.environment_id,
+      async_tools: this.params.async_tools,
+      vault_ids: this.params.vault_ids,
+      resources: this.resources,
+      title: this.title,
+      metadata: this.metadata,
+      budget: this.budget,
+      status: this.status,
+      usage: this.#usage(),
+      stats: {},
+      outcome_evaluations: [],
+      deployment_id: null,
+      created_at: this.createdAt,
+      updated_at: this.primary.feed.history.at(-1)?.processed_at ?? this.createdAt,
+      archived_at: this.archivedAt,
+    };
+  }
+
+  #stop(): Stop {
+    const { lastStop } = this.primary;
+    const hasFailed = lastStop.stop_reason.type === "retries_exhausted";
+    const blocking = [...this.waitingCalls].filter(
+      (call) => call.listed && !(hasFailed && call.thread.isPrimary),
+    );
+    if (blocking.length > 0) return blockedOn(blocking);
+    if (this.isAtCap) return stopped("budget_reached");
+    return hasFailed || lastStop.stop_reason.type === "refusal" ? lastStop : stopped("end_turn");
+  }
+
+  #usage(): { list_cost: { amount: string; currency: "USD" } } {
+    return { list_cost: { amount: String(Math.round(this.costCents)), currency: "USD" } };
+  }
+
+  #end(): void {
+    this.status = "terminated";
+    for (const thread of this.threads.values()) thread.end();
+  }
+}

@@ -1,0 +1,35 @@
+/** How the service behaves. A test may change any of these while it runs. */
+export interface Settings {
+  apiKey: string;
+  /** Added to every call, before its effect. */
+  latencyMs: number;
+  heartbeatMs: number;
+  /** The size of a page when the client names no limit. */
+  pageSize: number;
+  createsPerMinute: number;
+  readsPerMinute: number;
+  /** How long an output file takes to show in the listing. */
+  outputLagMs: number;
+  /** How long an accepted interrupt takes to stop the threads. */
+  interruptLagMs: number;
+  /** Both have been seen: a 400, and a 200 with no effect. A workflow's threads always give the latter. */
+  staleConfirmations: "refuse" | "ignore";
+  /** Undocumented, so a client has to cope with either. */
+  messagesWhileChildWaits: "accept" | "refuse";
+  /** Older documentation has a queued message stream twice; recordings show it once. */
+  streamQueuedMessages: boolean;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  apiKey: "sk-ant-sandbox",
+  latencyMs: 0,
+  heartbeatMs: 15_000,
+  pageSize: 20,
+  createsPerMinute: 300,
+  readsPerMinute: 1200,
+  outputLagMs: 1000,
+  interruptLagMs: 0,
+  staleConfirmations: "refuse",
+  messagesWhileChildWaits: "accept",
+  streamQueuedMessages: false,
+};
