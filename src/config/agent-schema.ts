@@ -32,7 +32,7 @@ export function agentSchema({ resource, variable }: References) {
     id: storeId.describe("The store's id, or its file's path."),
     access: z.enum(["read_write", "read_only"]).optional().describe("Default: `read_write`."),
     instructions: text.optional().describe("Tells the agent what the store is for."),
-  });
+  }).meta({ type: ["string", "object"] });
 
   const repository = section({
     url: httpUrl.describe("The repository on GitHub."),

@@ -91,10 +91,7 @@ const limits = section({
 
 export function configSchema(references: References) {
   const place = orEmpty(placeSchema(references), {});
-  const name = text.regex(
-    /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u,
-    "must be one word, since people type it after --agent",
-  );
+  const name = text.regex(/^\S+$/, "must be one word, since people type it after --agent");
   return section({
     agents: orEmpty(z.record(name, agentSchema(references)), {}).describe(
       "The agents that people can run, by the name that `--agent` takes.",

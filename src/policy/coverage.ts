@@ -85,19 +85,21 @@ function unlistedGaps(
 ): string[] {
   if (toolset.type !== "mcp_toolset") return [];
   const listed = namesIn(toolset).map((name) => name.toLowerCase());
-  return lists.flat().flatMap((rule) => {
-    const name = rule.tool.toLowerCase();
-    // A rule for `bash` that names no server is not taken to mean that every server has a `bash`.
-    if (listed.includes(name) || (!rule.server && ownNames.includes(name))) return [];
-    const witness = rule.tool.replaceAll("*", ANY_TEXT);
-    if (bypassed(lists, agent, toolset, witness) !== rule) return [];
-    const tools = rule.tool === "*" ? "the tools" : rule.tool;
-    return (
-      `${agent.name} can run ${tools} of the MCP server ${toolset.mcp_server_name} without asking, so the rule ` +
-      `${rule.label} would not apply. In that toolset's default_config, set ${ASK}` +
-      `${rule.server ? "" : ", or give the rule the server that it is meant for"}.`
-    );
-  });
+  return lists
+    .flat()
+    .filter(restricts)
+    .flatMap((rule) => {
+      const name = rule.tool.toLowerCase();
+      // A rule for `bash` that names no server is not taken to mean that every server has a `bash`.
+      if (listed.includes(name) || (!rule.server && ownNames.includes(name))) return [];
+      if (!bypassed(lists, agent, toolset, rule.tool.replaceAll("*", ANY_TEXT))) return [];
+      const tools = rule.tool === "*" ? "the tools" : rule.tool;
+      return (
+        `${agent.name} can run ${tools} of the MCP server ${toolset.mcp_server_name} without asking, so the rule ` +
+        `${rule.label} would not apply. In that toolset's default_config, set ${ASK}` +
+        `${rule.server ? "" : ", or give the rule the server that it is meant for"}.`
+      );
+    });
 }
 
 function inlineGaps(lists: LabelledRule[][], { name, inline }: Roster): string[] {

@@ -1,0 +1,30 @@
+# yaml-language-server: $schema=./switchboard.schema.json
+# `switchboard doctor` checks this file. Every key is described in docs/configuration.md.
+
+agents:
+  lead:
+    # Paths are looked up in claude-lock.json, which `ant apply .` writes. Ids work too.
+    id: ./agents/lead.md
+    environment: ./environments/default.yml
+    # These hold in every channel and DM, and the first match decides. With them in place,
+    # a run does not start if someone changes an agent to use these tools without asking.
+    rules:
+      - { tool: bash }
+      - { tool: write }
+      - { tool: edit }
+      # To need two people from a user group, and not the requester, change the first rule to:
+      # { tool: bash, approvers: [S0123456789], self_approval: false, approvals: 2 }
+
+defaults:
+  agent: lead
+  budget_usd: 10
+  approvers: [requester]
+
+# Who may stop any run: user ids and user group ids.
+admins: []
+
+# By channel id. Each takes any key of defaults.
+channels:
+#  C0123456789:
+#    approvers: [requester, S0123456789]
+#    budget_usd: 25
