@@ -43,10 +43,14 @@ export const envSchema = z.object({
     .refine((id) => id?.startsWith("env_") ?? true, "must be an environment's id (env_…)")
     .describe("That agent's environment."),
   SWITCHBOARD_CONFIG: optional.describe("The config file. Default: `./switchboard.yml`."),
-  REDIS_URL: z
-    .url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" })
-    .optional()
-    .describe("Needed for split roles. Default: a private Redis that Switchboard starts."),
+  REDIS_URL: optional
+    .refine(
+      (url) => !url || url.startsWith("/") || (/^rediss?:\/\//.test(url) && URL.canParse(url)),
+      "must be a redis:// or rediss:// URL with its password percent-encoded, or a socket's path",
+    )
+    .describe(
+      "A URL or a socket's path. Needed for split roles. Default: a private Redis that Switchboard starts.",
+    ),
   SWITCHBOARD_DATA_DIR: z
     .string()
     .default("./.switchboard")

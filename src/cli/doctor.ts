@@ -1,0 +1,123 @@
+import { dirname, resolve } from "node:path";
+import type { Command } from "commander";
+import { createAgentsClient } from "../agents/client.js";
+import { readText } from "../config/files.js";
+import {
+  configFile,
+  loadSettings,
+  type Need,
+  parseConfig,
+  readVariables,
+  type Settings,
+  SettingsError,
+} from "../config/settings.js";
+import { createHttp } from "../support/http.js";
+import { checkAgentFiles } from "./doctor/agent-files.js";
+import { checkAgents } from "./doctor/agents.js";
+import { type Finding, fail, findingText, ok } from "./doctor/finding.js";
+import { settingsInForce } from "./doctor/in-force.js";
+import { checkRedis } from "./doctor/redis.js";
+import { checkRules, offlineHeadcount } from "./doctor/rules.js";
+import { checkSlack } from "./doctor/slack.js";
+
+export interface DoctorOptions {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  configOnly?: boolean;
+  print(line: string): void;
+}
+
+type Report = (title: string, findings: Finding[]) => void;
+
+export function registerDoctor(program: Command): void {
+  program
+    .command("doctor")
+    .description("check the config, Slack, the agents and Redis, and say how to mend what is wrong")
+    .option("--config-only", "use no network, and print the settings in force")
+    .action(async ({ configOnly }: { configOnly?: boolean }) => {
+      process.exitCode = await doctor({
+        cwd: process.cwd(),
+        env: process.env,
+        configOnly,
+        print: console.log,
+      });
+    });
+}
+
+/** Returns the exit code: 1 if anything failed. A warning alone does not fail. */
+export async function doctor({ cwd, env, configOnly, print }: DoctorOptions): Promise<number> {
+  const all: Finding[] = [];
+  const report: Report = (title, findings) => {
+    all.push(...findings);
+    if (findings.length > 0) print([title, ...findings.map(findingText), ""].join("\n"));
+  };
+
+  // Asking for less each time lets the other checks go on with what is there.
+  const ladder: Need[][] = [["slack", "anthropic", "agents"], ["agents"], []];
+  const loads = ladder
+    .slice(configOnly ? 1 : 0)
+    .map((needs) => attempt(() => loadSettings({ cwd, env, needs })));
+  const settings = loads.find((load): load is Settings => !(load instanceof SettingsError));
+  report("Settings", loads[0] instanceof SettingsError ? failures(loads[0]) : [ok("every setting is valid")]);
+
+  const files = attempt(() => agentFiles(cwd, env));
+  report("Agent files", files instanceof SettingsError ? failures(files) : files);
+
+  if (settings && configOnly) {
+    report("Rules", await checkRules(settings.config, offlineHeadcount));
+    print(`Settings in force\n${settingsInForce(settings).replace(/^/gm, "  ")}\n`);
+  } else if (settings) {
+    await checkServices(settings, report);
+  }
+
+  const count = (level: Finding["level"]): number => all.filter((finding) => finding.level === level).length;
+  const [failed, warned] = [count("fail"), count("warn")];
+  print(
+    failed + warned === 0
+      ? "All is well."
+      : `${failed} failed, ${warned} ${warned === 1 ? "warning" : "warnings"}.`,
+  );
+  return failed > 0 ? 1 : 0;
+}
+
+async function checkServices(settings: Settings, report: Report): Promise<void> {
+  const { env, config } = settings;
+  const { fetch, close } = createHttp(env);
+  try {
+    const slack = env.slackBotToken ? await checkSlack(settings, fetch) : undefined;
+    report("Slack", slack?.findings ?? []);
+    if (env.anthropicApiKey) {
+      const client = createAgentsClient({
+        apiKey: env.anthropicApiKey,
+        baseUrl: env.anthropicBaseUrl,
+        fetch,
+      });
+      // Only reads follow, so retrying is safe.
+      report("Managed Agents", await checkAgents(client.withOptions({ maxRetries: 2 }), config));
+    }
+    report("Redis", await checkRedis(env));
+    report("Rules", await checkRules(config, slack?.headcount ?? offlineHeadcount));
+  } finally {
+    await close();
+  }
+}
+
+/** These are checked even when the config is wrong, as it is until `ant apply` has run. */
+function agentFiles(cwd: string, env: DoctorOptions["env"]): Finding[] {
+  const path = resolve(cwd, configFile(readVariables({ cwd, env })));
+  const written = attempt(() => parseConfig(readText(path) ?? ""));
+  return checkAgentFiles(dirname(path), written instanceof SettingsError ? {} : written.agents);
+}
+
+function attempt<Value>(read: () => Value): Value | SettingsError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof SettingsError) return error;
+    throw error;
+  }
+}
+
+function failures({ problems }: SettingsError): Finding[] {
+  return problems.map((problem) => fail(problem));
+}

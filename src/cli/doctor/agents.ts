@@ -1,0 +1,122 @@
+import type Anthropic from "@anthropic-ai/sdk";
+import { APIError } from "@anthropic-ai/sdk";
+import { loadRoster } from "../../agents/roster.js";
+import { isPath } from "../../config/lock.js";
+import type { Roster } from "../../config/roster.js";
+import type { AgentConfig, Config } from "../../config/schema.js";
+import { distinct, type Finding, fail, ok, warn } from "./finding.js";
+import { checkRoster, idleRules } from "./roster.js";
+
+const WRONG_ID = "Check the id, and that ANTHROPIC_API_KEY belongs to the same workspace.";
+const UNREACHABLE = "Check the network, ANTHROPIC_BASE_URL and HTTPS_PROXY, and try again.";
+
+export async function checkAgents(client: Anthropic, config: Config): Promise<Finding[]> {
+  try {
+    await client.beta.agents.list({ limit: 1 });
+  } catch (error) {
+    const refused = error instanceof APIError && (error.status === 401 || error.status === 403);
+    return refused
+      ? [
+          fail(
+            `The API refuses ANTHROPIC_API_KEY: ${reason(error)}`,
+            "Create a key in the Claude Console, in the agents' workspace.",
+          ),
+        ]
+      : [fail(`The API cannot be reached: ${reason(error)}`, UNREACHABLE)];
+  }
+
+  const findings = [ok("ANTHROPIC_API_KEY works")];
+  const rosters = new Map<string, Roster>();
+  for (const [name, agent] of Object.entries(config.agents)) {
+    const credentials: string[] = [];
+    const checks = [
+      attempt(`agents.${name}.environment`, agent.environment, async (id) => {
+        const { name, archived_at } = await client.beta.environments.retrieve(id);
+        return { name, archived: Boolean(archived_at) };
+      }),
+      ...agent.memory_stores.map((store) =>
+        attempt(`agents.${name}.memory_stores`, store.id, async (id) => {
+          const { name, archived_at } = await client.beta.memoryStores.retrieve(id);
+          return { name, archived: Boolean(archived_at) };
+        }),
+      ),
+      ...agent.vaults.map((vault) =>
+        attempt(`agents.${name}.vaults`, vault, async (id) => {
+          const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
+          for await (const { auth, archived_at } of client.beta.vaults.credentials.list(id)) {
+            if (!archived_at && "mcp_server_url" in auth) credentials.push(auth.mcp_server_url);
+          }
+          return { name: display_name, archived: Boolean(archived_at) };
+        }),
+      ),
+    ];
+    const found = await attempt(`agents.${name}.id`, agent.id, async () => {
+      const roster = await loadRoster(client, agent);
+      rosters.set(name, roster);
+      return { name: `${roster.name}, version ${roster.version}`, archived: roster.archived };
+    });
+    findings.push(...found, ...(await Promise.all(checks)).flat());
+
+    const roster = rosters.get(name);
+    if (!roster) continue;
+    findings.push(
+      ...checkRoster(config, name, roster, credentials),
+      ...(await oldPins(client, name, agent, roster)),
+    );
+  }
+  const complete = rosters.size === Object.keys(config.agents).length;
+  return distinct([...findings, ...(complete ? idleRules(config, rosters) : [])]);
+}
+
+function reason(error: unknown): string {
+  return (error instanceof APIError && error.apiMessage) || (error as Error).message;
+}
+
+async function attempt(
+  key: string,
+  id: string,
+  retrieve: (id: string) => Promise<{ name: string; archived: boolean }>,
+): Promise<Finding[]> {
+  // A path that has no id yet is already reported with the settings.
+  if (isPath(id)) return [];
+  try {
+    const { name, archived } = await retrieve(id);
+    return [
+      archived
+        ? fail(`${key}: ${id} (${name}) is archived.`, "Name one that is not.")
+        : ok(`${key}: ${id} is ${name}`),
+    ];
+  } catch (error) {
+    const wrongId = error instanceof APIError && (error.status === 404 || error.status === 400);
+    return [fail(`${key}: ${id} cannot be read: ${reason(error)}`, wrongId ? WRONG_ID : UNREACHABLE)];
+  }
+}
+
+async function oldPins(
+  client: Anthropic,
+  name: string,
+  agent: AgentConfig,
+  roster: Roster,
+): Promise<Finding[]> {
+  const pinned = [...(agent.version ? [roster] : []), ...roster.members.filter(({ id }) => id !== roster.id)];
+  const findings: Finding[] = [];
+  for (const member of pinned) {
+    try {
+      const { version } = await client.beta.agents.retrieve(member.id);
+      if (version === member.version) continue;
+      findings.push(
+        warn(
+          `agents.${name} runs ${member.name} at version ${member.version}, and the latest is ${version}.`,
+          member === roster
+            ? `Change or remove agents.${name}.version.`
+            : "Run `ant apply .`, or update the coordinator's roster.",
+        ),
+      );
+    } catch (error) {
+      findings.push(
+        fail(`The latest version of ${member.name} cannot be read: ${reason(error)}`, UNREACHABLE),
+      );
+    }
+  }
+  return findings;
+}

@@ -1,0 +1,172 @@
+import type { WebClient } from "@slack/web-api";
+import type { Config } from "../../config/schema.js";
+import { admitted, type Person } from "../../policy/people.js";
+import { codeOf } from "../../slack/errors.js";
+import { type Finding, fail, ok, warn } from "./finding.js";
+import { type Headcount, placesOf } from "./rules.js";
+
+const PEOPLE_KEYS = [
+  "starters",
+  "approvers",
+  "steerers",
+  "stoppers",
+  "budget_raisers",
+  "escalate_to",
+] as const;
+
+interface Group {
+  handle: string;
+  users: string[];
+}
+
+/** Every user and group id in the config, each with the first place that names it. */
+function peopleIn({ admins, agents, defaults, channels }: Config): Map<string, string> {
+  const places = [
+    ["defaults", defaults] as const,
+    ...Object.entries(channels).map(([id, channel]) => [`channels.${id}`, channel] as const),
+  ];
+  const owners = [
+    ...Object.entries(agents).map(([name, agent]) => [`agents.${name}`, agent] as const),
+    ...places,
+  ];
+  const lists = [
+    ["admins", admins] as const,
+    ...places.flatMap(([path, place]) => PEOPLE_KEYS.map((key) => [`${path}.${key}`, place[key]] as const)),
+    ...owners.flatMap(([path, { rules }]) =>
+      rules.map(({ approvers }, index) => [`${path}.rules[${index}]`, approvers] as const),
+    ),
+  ];
+  const found = new Map<string, string>();
+  for (const [path, people = []] of lists) {
+    for (const id of people) if (/^[UWS]/.test(id) && !found.has(id)) found.set(id, path);
+  }
+  return found;
+}
+
+function unresolved(id: string, path: string, error: unknown, fix: string): Finding {
+  const code = codeOf(error);
+  const text = `${id}, in ${path}, cannot be looked up (${code ?? (error as Error).message}).`;
+  if (code === "missing_scope") return fail(text, "Grant the missing scopes.");
+  return fail(text, code ? fix : "Check the network, and try again.");
+}
+
+/** Resolves the config's ids to names, so that a typo cannot silently drop a policy. */
+export function createDirectory(
+  client: WebClient,
+  home: { teamId?: string; enterpriseId?: string },
+): { checkIds(config: Config): Promise<Finding[]>; headcount: Headcount } {
+  const people = new Map<string, Promise<Person>>();
+  let groups: Promise<Map<string | undefined, Group>> | undefined;
+
+  async function fetchPerson(id: string): Promise<Person> {
+    const { user = {} } = await client.users.info({ user: id });
+    const inside =
+      user.team_id === home.teamId ||
+      (home.enterpriseId !== undefined && user.enterprise_user?.enterprise_id === home.enterpriseId);
+    let standing: Person["standing"] = user.is_restricted || user.is_ultra_restricted ? "guest" : "member";
+    if (!inside) standing = "outsider";
+    if (user.deleted || user.is_bot) standing = "gone";
+    return { id, name: user.name ?? id, standing, groups: [] };
+  }
+
+  function person(id: string): Promise<Person> {
+    const found = people.get(id) ?? fetchPerson(id);
+    people.set(id, found);
+    return found;
+  }
+
+  async function group(id: string): Promise<Group | undefined> {
+    groups ??= client.usergroups
+      .list({ include_users: true })
+      .then(
+        ({ usergroups = [] }) =>
+          new Map(usergroups.map(({ id, handle = "", users = [] }) => [id, { handle, users }])),
+      );
+    return (await groups).get(id);
+  }
+
+  async function checkPerson(id: string, path: string, config: Config): Promise<Finding> {
+    const found = await person(id);
+    const subject = `${id}, in ${path}, is @${found.name}`;
+    if (found.standing === "gone")
+      return fail(`${subject}, who is deactivated or a bot.`, "Name someone else.");
+    if (placesOf(config).some(({ place }) => admitted(place, found))) return ok(subject);
+    return warn(
+      `${subject}, and no channel admits ${found.standing}s.`,
+      `Name someone else, or set allow_${found.standing}s.`,
+    );
+  }
+
+  async function checkGroup(id: string, path: string): Promise<Finding> {
+    const found = await group(id);
+    if (!found)
+      return fail(
+        `${id}, in ${path}, is not an active user group.`,
+        "Copy the group's id from its page in Slack.",
+      );
+    const subject = `${id}, in ${path}, is @${found.handle}`;
+    return found.users.length > 0
+      ? ok(subject)
+      : warn(`${subject}, which is empty.`, "Add people to the group.");
+  }
+
+  async function checkChannel(id: string, path: string, sharedAllowed: boolean): Promise<Finding> {
+    const { channel = {} } = await client.conversations.info({ channel: id });
+    const subject = `${id}, in ${path}, is ${channel.name ? `#${channel.name}` : "a DM"}`;
+    if (channel.is_archived)
+      return fail(`${subject}, which is archived.`, "Unarchive it, or take it out of the config.");
+    if ((channel.is_ext_shared || channel.is_pending_ext_shared) && !sharedAllowed) {
+      return warn(
+        `${subject}, which is shared with another organisation, so it is refused.`,
+        "Use another channel, or set allow_shared_channels.",
+      );
+    }
+    return ok(subject);
+  }
+
+  async function checkIds(config: Config): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    const feeds = new Set(["here"]);
+    for (const { channel, place } of placesOf(config)) {
+      const own = channel === "defaults" ? undefined : channel;
+      const named = own ? [[own, "channels"] as const] : [];
+      const feed = place.subagent_threads;
+      const path = `${own ? `channels.${own}` : "defaults"}.subagent_threads`;
+      for (const [id, where] of feeds.has(feed) ? named : [...named, [feed, path] as const]) {
+        const fix = "Check the id. If the channel is private, invite the app to it.";
+        findings.push(
+          await checkChannel(id, where, place.allow_shared_channels).catch((error) =>
+            unresolved(id, where, error, fix),
+          ),
+        );
+      }
+      feeds.add(feed);
+    }
+    for (const [id, path] of peopleIn(config)) {
+      const check = id.startsWith("S") ? checkGroup(id, path) : checkPerson(id, path, config);
+      findings.push(
+        await check.catch((error) =>
+          unresolved(id, path, error, "Copy the member ID from the person's profile."),
+        ),
+      );
+    }
+    return findings;
+  }
+
+  // An id that cannot be looked up counts for nobody, as it would at the click.
+  const headcount: Headcount = async (ids, place, enough) => {
+    const users = new Set<string>();
+    for (const id of ids) {
+      const found = id.startsWith("S") ? (await group(id).catch(() => undefined))?.users : [id];
+      for (const user of found ?? []) users.add(user);
+    }
+    let count = 0;
+    for (const id of users) {
+      const found = await person(id).catch(() => undefined);
+      if (found && admitted(place, found) && ++count === enough) break;
+    }
+    return count;
+  };
+
+  return { checkIds, headcount };
+}

@@ -1,0 +1,26 @@
+import type { Env } from "../../config/settings.js";
+import { locateRedis, openRedis, redisWarnings } from "../../store/connection.js";
+import { checkFormat } from "../../store/version.js";
+import { type Finding, fail, ok, warn } from "./finding.js";
+import { withoutCredentials } from "./in-force.js";
+
+/** The store's errors and warnings each carry their own fix. */
+export async function checkRedis(env: Env): Promise<Finding[]> {
+  try {
+    const location = await locateRedis(env);
+    try {
+      const redis = await openRedis(location.options, { failFast: true });
+      try {
+        await checkFormat(redis);
+        const name = env.redisUrl ? withoutCredentials(env.redisUrl) : `the private Redis in ${env.dataDir}`;
+        return [ok(`${name} answers`), ...(await redisWarnings(redis)).map((warning) => warn(warning))];
+      } finally {
+        redis.disconnect();
+      }
+    } finally {
+      await location.stop();
+    }
+  } catch (error) {
+    return [fail((error as Error).message)];
+  }
+}

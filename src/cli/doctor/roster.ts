@@ -1,0 +1,108 @@
+import type { Roster, RosterAgent } from "../../config/roster.js";
+import type { Config } from "../../config/schema.js";
+import { coverageGaps } from "../../policy/coverage.js";
+import { type LabelledRule, labelled } from "../../policy/place.js";
+import { fits } from "../../policy/rules.js";
+import { namesIn, policyOf } from "../../policy/toolsets.js";
+import { checkRegions } from "./agent-files.js";
+import { type Finding, fail, warn } from "./finding.js";
+import { withoutCredentials } from "./in-force.js";
+import { placesOf } from "./rules.js";
+
+/** `credentials` holds the URLs of the MCP servers for which the agent's vaults have one. */
+export function checkRoster(config: Config, name: string, roster: Roster, credentials: string[]): Finding[] {
+  const team = [roster, ...roster.members];
+  const gaps = placesOf(config)
+    .filter(({ place }) => place.agents.includes(name))
+    .flatMap(({ channel }) => coverageGaps(config, { agent: name, channel }, roster));
+  const declared = team.flatMap(({ tools }) =>
+    tools.filter(({ type }) => type === "custom").flatMap(namesIn),
+  );
+  const known = credentials.map(bareUrl);
+
+  return [
+    ...gaps.map((gap) => fail(gap)),
+    ...checkRegions(`agents.${name}`, [...new Set(team)]),
+    ...roster.members
+      .filter(({ archived, id }) => archived && id !== roster.id)
+      .map((member) =>
+        fail(
+          `The roster of agents.${name} lists ${member.name}, which is archived.`,
+          "Remove it from the roster.",
+        ),
+      ),
+    ...team
+      .filter(neverAsks)
+      .map((agent) =>
+        warn(
+          `None of the tools of ${agent.name} asks, so nobody in Slack approves what it does.`,
+          "Give the tools that change things permission_policy: {type: always_ask}.",
+        ),
+      ),
+    ...team
+      .flatMap(({ mcp_servers }) => mcp_servers)
+      .filter(({ url }) => !known.includes(bareUrl(url)))
+      .map((server) =>
+        warn(
+          `No vault of agents.${name} has a credential for the MCP server ${server.name} (${withoutCredentials(server.url)}).`,
+          `Unless the server is public, add one for that URL to a vault in agents.${name}.vaults.`,
+        ),
+      ),
+    ...Object.keys(config.agents[name]?.tool_backends ?? {})
+      .filter((tool) => !declared.includes(tool))
+      .map((tool) =>
+        warn(
+          `agents.${name}.tool_backends names ${tool}, which no agent of the roster declares.`,
+          "Check the custom tool's name.",
+        ),
+      ),
+  ];
+}
+
+function bareUrl(url: string): string {
+  return url.replace(/\/+$/, "");
+}
+
+/** An agent that can only read its own sandbox has nothing to ask about. */
+function neverAsks({ tools }: RosterAgent): boolean {
+  const enabled = tools
+    .filter(({ type }) => type !== "custom")
+    .flatMap((toolset) => {
+      const names = toolset.type === "mcp_toolset" ? [...namesIn(toolset), "*"] : namesIn(toolset);
+      return names.map((name) => ({ name, policy: policyOf(toolset, name) }));
+    })
+    .filter(({ policy }) => policy !== "disabled");
+  return (
+    enabled.every(({ policy }) => policy === "always_allow") &&
+    enabled.some(({ name }) => !["read", "glob", "grep"].includes(name))
+  );
+}
+
+/** A misspelt `server` or `agent` leaves a rule matching nothing. */
+export function idleRules(config: Config, rosters: Map<string, Roster>): Finding[] {
+  const all = [...rosters.values()];
+  return [
+    ...[...rosters].flatMap(([name, roster]) =>
+      labelled(config.agents[name]?.rules ?? [], `agents.${name}`).flatMap((rule) =>
+        unmatched(rule, [roster]),
+      ),
+    ),
+    ...placesOf(config).flatMap(({ place }) => place.rules.flatMap((rule) => unmatched(rule, all))),
+  ];
+}
+
+function unmatched(rule: LabelledRule, rosters: Roster[]): Finding[] {
+  const team = rosters.flatMap((roster) => [roster, ...roster.members]);
+  const names = {
+    agent: team.map(({ name }) => name),
+    server: team.flatMap(({ mcp_servers }) => mcp_servers.map(({ name }) => name)),
+  };
+  return (["agent", "server"] as const).flatMap((key) => {
+    const pattern = rule[key];
+    if (pattern === undefined || names[key].some((name) => fits(pattern, name))) return [];
+    return warn(
+      `The rule ${rule.label} matches nothing: there is no ${key} named ${pattern}.`,
+      `Check the name. Those in use: ${[...new Set(names[key])].join(", ") || "none"}.`,
+    );
+  });
+}

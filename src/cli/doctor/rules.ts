@@ -1,0 +1,119 @@
+import type { Config } from "../../config/schema.js";
+import { restricts } from "../../policy/coverage.js";
+import { labelled, type Place, placeFor } from "../../policy/place.js";
+import { quorumFor, rulingFor } from "../../policy/rules.js";
+import type { Quorum, Ruling } from "../../run/ruling.js";
+import { distinct, type Finding, fail, warn } from "./finding.js";
+
+/** How many different people a list of user and group ids admits here. It may stop counting at `enough`. */
+export type Headcount = (ids: string[], place: Place, enough: number) => Promise<number>;
+
+/** Without Slack, a group may hold any number of people. */
+export const offlineHeadcount: Headcount = async (ids) =>
+  ids.some((id) => id.startsWith("S")) ? Infinity : new Set(ids).size;
+
+export interface NamedPlace {
+  /** A channel id, or `defaults`, which no channel has for an id. */
+  channel: string;
+  where: string;
+  place: Place;
+}
+
+export function placesOf(config: Config): NamedPlace[] {
+  return ["defaults", ...Object.keys(config.channels)].map((channel) => ({
+    channel,
+    where: channel === "defaults" ? "DMs and unlisted channels" : channel,
+    place: placeFor(config, channel),
+  }));
+}
+
+export async function checkRules(config: Config, headcount: Headcount): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const { place, where } of placesOf(config)) {
+    if (place.agents.length === 0) continue;
+    const ofAgents = place.agents.flatMap((name) =>
+      labelled(config.agents[name]?.rules ?? [], `agents.${name}`),
+    );
+    findings.push(
+      ...(await checkQuorum(`Every call in ${where}`, quorumFor({}, place.approvers), place, headcount)),
+    );
+    for (const rule of [...ofAgents, ...place.rules]) {
+      if (rule.allow || rule.deny) continue;
+      const subject = rule.approvers ? `The rule ${rule.label}` : `In ${where}, the rule ${rule.label}`;
+      findings.push(...(await checkQuorum(subject, quorumFor(rule, place.approvers), place, headcount)));
+    }
+  }
+  return distinct([...findings, ...sidesteps(config)]);
+}
+
+async function checkQuorum(
+  subject: string,
+  quorum: Quorum,
+  place: Place,
+  headcount: Headcount,
+): Promise<Finding[]> {
+  const { approvers, approvals, selfApproval } = quorum;
+  if (approvers.includes("members")) return [];
+  const ids = approvers.filter((entry) => entry !== "requester");
+  const listed = await headcount(ids, place, approvals + 1);
+  const available = listed + (selfApproval && approvers.includes("requester") ? 1 : 0);
+  const needs = `${subject} needs ${approvals} ${approvals === 1 ? "approval" : "approvals"}`;
+  if (available < approvals) {
+    const why = selfApproval ? "" : ", since the requester's own does not count";
+    return [
+      fail(
+        `${needs}, but ${available === 0 ? "nobody" : `only ${available}`} of [${approvers.join(", ")}] can give one${why}.`,
+        "Add approvers, or ask for fewer approvals.",
+      ),
+    ];
+  }
+  if (!selfApproval && listed === approvals) {
+    return [
+      warn(
+        `${needs} from exactly that many people, so it cannot be met in a run that one of them starts.`,
+        "Add an approver.",
+      ),
+    ];
+  }
+  return [];
+}
+
+/** A channel's rule protects nothing if the same agent runs more freely somewhere else. */
+function sidesteps(config: Config): Finding[] {
+  const places = placesOf(config);
+  return places.flatMap(({ channel, place }) =>
+    labelled(config.channels[channel]?.rules ?? [], `channels.${channel}`)
+      .filter(restricts)
+      .flatMap((rule) =>
+        place.agents.flatMap((agent) => {
+          const call = { tool: rule.tool, server: rule.server, caller: rule.agent ?? "*" };
+          const here = rulingFor(config, { agent, channel }, call);
+          const looser = places.find(
+            (other) =>
+              other.place.agents.includes(agent) &&
+              other.place.starters.length > 0 &&
+              !atLeastAsStrict(rulingFor(config, { agent, channel: other.channel }, call), here),
+          );
+          if (!looser) return [];
+          return warn(
+            `The rule ${rule.label} can be sidestepped by running ${agent} in ${looser.where}.`,
+            `Move it to agents.${agent}.rules, or leave ${agent} out of the agents that may run there.`,
+          );
+        }),
+      ),
+  );
+}
+
+function atLeastAsStrict(ruling: Ruling, than: Ruling): boolean {
+  if (ruling.kind === "deny" || than.kind === "allow") return true;
+  if (ruling.kind === "allow" || than.kind === "deny") return false;
+  const implies = (strict: Quorum, loose: Quorum): boolean =>
+    strict.approvals >= loose.approvals &&
+    (loose.selfApproval || !strict.selfApproval) &&
+    strict.approvers.every((entry) => loose.approvers.includes(entry));
+  return (
+    (than.batch || !ruling.batch) &&
+    (than.allowance || !ruling.allowance) &&
+    than.quorums.every((quorum) => ruling.quorums.some((own) => implies(own, quorum)))
+  );
+}

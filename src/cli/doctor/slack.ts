@@ -1,0 +1,77 @@
+import { WebClient } from "@slack/web-api";
+import { appManifest } from "../../config/manifest.js";
+import type { Env, Settings } from "../../config/settings.js";
+import { clientOptions } from "../../slack/client.js";
+import { codeOf } from "../../slack/errors.js";
+import { createDirectory } from "./directory.js";
+import { type Finding, fail, ok } from "./finding.js";
+import type { Headcount } from "./rules.js";
+
+/** `headcount` is there once Slack has accepted the bot token. */
+export async function checkSlack(
+  { env, config }: Settings,
+  fetch: typeof globalThis.fetch,
+): Promise<{ findings: Finding[]; headcount?: Headcount }> {
+  const connect = (token: string): WebClient =>
+    new WebClient(token, {
+      ...clientOptions({ token, apiUrl: env.slackApiUrl, fetch }),
+      // These calls change nothing, so they can wait out a rate limit and be sent again.
+      rejectRateLimitedCalls: false,
+      retryConfig: { retries: 2, minTimeout: 100 },
+    });
+  const transport = await checkTransport(env, connect);
+  const client = connect(env.slackBotToken);
+  let auth: Awaited<ReturnType<WebClient["auth"]["test"]>>;
+  try {
+    auth = await client.auth.test();
+  } catch (error) {
+    const fix = "Install the app, and copy the Bot User OAuth Token from its OAuth & Permissions page.";
+    return { findings: [refusal("SLACK_BOT_TOKEN", error, fix), ...transport] };
+  }
+
+  const directory = createDirectory(client, { teamId: auth.team_id, enterpriseId: auth.enterprise_id });
+  return {
+    headcount: directory.headcount,
+    findings: [
+      ok(`SLACK_BOT_TOKEN is @${auth.user} in ${auth.team}`),
+      ...transport,
+      checkScopes(auth.response_metadata?.scopes ?? []),
+      ...(await directory.checkIds(config)),
+    ],
+  };
+}
+
+function refusal(variable: string, error: unknown, fix: string): Finding {
+  const code = codeOf(error);
+  return code
+    ? fail(`Slack refuses ${variable} (${code}).`, fix)
+    : fail(
+        `Slack cannot be reached to check ${variable}: ${(error as Error).message}`,
+        "Check the network, SLACK_API_URL and HTTPS_PROXY.",
+      );
+}
+
+async function checkTransport(env: Env, connect: (token: string) => WebClient): Promise<Finding[]> {
+  if (!env.slackAppToken) {
+    return env.slackSigningSecret
+      ? [ok("SLACK_SIGNING_SECRET is set; only a request from Slack can test it")]
+      : [];
+  }
+  try {
+    // This only asks for a socket's URL. Connecting would take events from a running Switchboard.
+    await connect(env.slackAppToken).apps.connections.open();
+    return [ok("SLACK_APP_TOKEN can open Socket Mode")];
+  } catch (error) {
+    const fix = "Under Basic Information, App-Level Tokens, create one with the scope connections:write.";
+    return [refusal("SLACK_APP_TOKEN", error, fix)];
+  }
+}
+
+function checkScopes(granted: string[]): Finding {
+  const missing = appManifest().oauth_config.scopes.bot.filter((scope) => !granted.includes(scope));
+  if (missing.length === 0) return ok("every scope in the manifest is granted");
+  return fail(
+    `The app lacks ${missing.length === 1 ? "the scope" : "the scopes"} ${missing.join(", ")}.`,
+    "Under OAuth & Permissions, add each to the Bot Token Scopes, then reinstall the app.",
+  );
+}
