@@ -25,7 +25,7 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   const { file = "switchboard.yml", fallbackAgent } = options;
   const lines = new LineCounter();
   const document = parseDocument(yamlText, { lineCounter: lines, merge: true, prettyErrors: false });
-  const broken = syntaxErrors(document);
+  const broken = syntaxErrors(document, yamlText);
   if (broken.length > 0) {
     throw new SettingsError(
       broken.map(([offset, message]) => `${file}:${lines.linePos(offset).line}: ${message}`),
@@ -64,8 +64,16 @@ function bareAgent(ids: { id: string; environment: string }): AgentConfig {
   };
 }
 
-function syntaxErrors(document: Document): [offset: number, message: string][] {
+function syntaxErrors(document: Document, yamlText: string): [offset: number, message: string][] {
   const errors = document.errors.map(({ pos, message }): [number, string] => [pos[0], message]);
+  // The parser's own words for these point at a line that looks right.
+  const unseen = yamlText.search(/^ *\t|\u00a0|\r(?!\n)/m);
+  if (errors.length > 0 && unseen >= 0) {
+    errors.unshift([
+      unseen,
+      "this line has a tab, a no-break space or a bare carriage return; YAML needs plain spaces and line ends",
+    ]);
+  }
   visit(document, {
     Alias(_key, alias) {
       if (alias.resolve(document)) return;

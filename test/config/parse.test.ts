@@ -103,6 +103,13 @@ test.each([
   expect(problems(yaml)).toEqual([expect.stringContaining(message)]);
 });
 
+test.each(["defaults:\n\tbudget_usd: 5", "defaults:\n  budget_usd:\u00a05\n  agents: []"])(
+  "white space that breaks %j is named first",
+  (yaml) => {
+    expect(problems(yaml)[0]).toContain("switchboard.yml:2: this line has a tab, a no-break space");
+  },
+);
+
 test("a token pasted in place of its variable's name is refused without being repeated", () => {
   const [problem] = problems(
     `${LEAD}    repositories: { api: { url: "https://github.com/a/b", token_env: ghp_abc123 } }`,
