@@ -6,7 +6,7 @@ import { type Surface, surfaceOf } from "./content/surface.js";
 import type { SlackFile } from "./files.js";
 import { APP, type Person, TEAM, type World } from "./world.js";
 
-export interface Version extends Surface {
+interface Version extends Surface {
   /** The `text` argument as it was sent: what a phone's notification shows. */
   fallback: string;
   /** Everyone named by a live mention: user ids, group ids, `here`, `channel`, `everyone`. */

@@ -13,7 +13,7 @@ export interface Person {
   kind: "member" | "guest" | "outsider" | "deactivated" | "bot";
 }
 
-export interface Group {
+interface Group {
   id: string;
   handle: string;
   members: Set<string>;

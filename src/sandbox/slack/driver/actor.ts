@@ -51,6 +51,8 @@ export interface Actor extends Interactions {
   form(matcher?: SurfaceMatcher<View>, options?: WaitOptions): Promise<View>;
   /** Opens the Home tab and waits until the app has published a view that matches. */
   openHome(matcher?: SurfaceMatcher<View>, options?: WaitOptions): Promise<View>;
+  /** Opens the Home tab without waiting for the app to fill it. */
+  visitHome(): Promise<void>;
   currentForm(): View | undefined;
   currentHome(): View | undefined;
   /** What was shown to this person alone: ephemerals, responses and the texts of acknowledgements. */
@@ -114,8 +116,22 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
   const privately = (): Message[] =>
     messages.all.filter(({ onlyFor, deleted }) => onlyFor === person.id && !deleted);
 
+  function visitHome(): Promise<void> {
+    const home = currentHome();
+    const event = {
+      type: "app_home_opened",
+      user: person.id,
+      channel: world.dmWith(person).id,
+      tab: "home",
+      event_ts: messages.nextTs(),
+      view: home && viewToWire(home),
+    };
+    return delivery.publish(event, { name: "app_home_opened" });
+  }
+
   return {
     ...createInteractions(workspace, person),
+    visitHome,
     say,
     currentForm,
     currentHome,
@@ -151,19 +167,8 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
     },
 
     async openHome(matcher = {}, options) {
-      const previous = currentHome();
-      const previousHash = previous?.hash;
-      await delivery.publish(
-        {
-          type: "app_home_opened",
-          user: person.id,
-          channel: world.dmWith(person).id,
-          tab: "home",
-          event_ts: messages.nextTs(),
-          view: previous && viewToWire(previous),
-        },
-        { name: "app_home_opened" },
-      );
+      const previousHash = currentHome()?.hash;
+      await visitHome();
       return waitForView(
         "new Home",
         () => (currentHome()?.hash === previousHash ? undefined : currentHome()),

@@ -3,7 +3,7 @@ import type { Settings } from "../workspace.js";
 import { APP, TEAM } from "../world.js";
 import type { Envelope, Transport } from "./envelope.js";
 
-export interface SentEvent {
+interface SentEvent {
   /** The subscription that it came under, such as `message.channels`. */
   name: string;
   event: Json;

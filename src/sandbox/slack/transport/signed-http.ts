@@ -4,7 +4,7 @@ import { z } from "zod";
 import { SIGNING_SECRET } from "../workspace.js";
 import { ACK_DEADLINE_MS, type Envelope, type Transport } from "./envelope.js";
 
-export interface SignedRequest {
+interface SignedRequest {
   url: string;
   headers: Record<string, string>;
   body: string;

@@ -1,0 +1,14 @@
+// Bundles the demo page, so that React and the block renderer stay development dependencies.
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+await build({
+  absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+  entryPoints: ["src/sandbox/page/main.tsx", "src/sandbox/page/index.html"],
+  outdir: "dist/sandbox/page",
+  loader: { ".html": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  logLevel: "warning",
+});
