@@ -1,0 +1,57 @@
+import { decodeSlackText } from "../slack/incoming-text.js";
+
+interface RunArguments {
+  agent?: string;
+  budget?: string;
+  repos: string[];
+  prompt: string;
+}
+
+const EXAMPLES = { agent: "--agent lead", budget: "--budget 25", repo: "--repo checkout" };
+type FlagName = keyof typeof EXAMPLES;
+
+/** Phones and Macs turn two hyphens into a dash, and straight quotes into curly ones. */
+const DASHES = "(?:--|-?[‒–—―−]-?)";
+const FLAG = new RegExp(
+  `^(?:${DASHES}|-(?=(?:agent|budget|repo)[\\s=]))([a-z][\\w-]{0,40})(?:=|\\s+=\\s*|\\s*)`,
+  "i",
+);
+const END_OF_FLAGS = new RegExp(`^${DASHES}(?:\\s+|$)`);
+const VALUE = /^(?:["“”„«]([^"“”»]*)["“”»]|['‘’‚]([^'‘’]*)['‘’]|(?!["“”„«'‘’‚])(\S+))\s*/;
+
+/** Splits `/agent`'s text. The rest is still in Slack's wire format. */
+export function parseCommand(rawSlackText: string): { verb: string; rest: string } {
+  const [matched = "", verb = ""] = /^\s*(\S*)\s*/.exec(rawSlackText) ?? [];
+  return { verb: verb.toLowerCase(), rest: rawSlackText.slice(matched.length) };
+}
+
+/** Reads the flags that come before the prompt. A problem is plain text, and is safe as mrkdwn. */
+export function parseRunArguments(rest: string): RunArguments | { problem: string } {
+  const parsed: Omit<RunArguments, "prompt"> = { repos: [] };
+  let unread = rest.trimStart();
+
+  for (let flag = FLAG.exec(unread); flag; flag = FLAG.exec(unread)) {
+    const name = flag[1]?.toLowerCase() ?? "";
+    if (!isFlagName(name)) {
+      return {
+        problem: `There is no \`--${name}\` flag. Use \`--agent\`, \`--budget\` or \`--repo\`, or put \`--\` before a prompt that starts with a dash.`,
+      };
+    }
+    unread = unread.slice(flag[0].length);
+    const [matched = "", ...spellings] = VALUE.exec(unread) ?? [];
+    const value = decodeSlackText(spellings.join("")).trim();
+    if (value === "" || FLAG.test(unread) || END_OF_FLAGS.test(unread)) {
+      return { problem: `\`--${name}\` needs a value, as in \`${EXAMPLES[name]}\`.` };
+    }
+    unread = unread.slice(matched.length);
+
+    if (name === "repo") parsed.repos = [...new Set([...parsed.repos, value])];
+    else if (parsed[name] === undefined) parsed[name] = value;
+    else return { problem: `\`--${name}\` is given twice. Keep one of them.` };
+  }
+  return { ...parsed, prompt: decodeSlackText(unread.replace(END_OF_FLAGS, "")) };
+}
+
+function isFlagName(name: string): name is FlagName {
+  return Object.hasOwn(EXAMPLES, name);
+}

@@ -1,0 +1,39 @@
+import { describe, expect, it } from "vitest";
+import { parseCommand, parseRunArguments } from "../../src/intake/command-line.js";
+
+describe("the verb", () => {
+  it.each([
+    ["", "", ""],
+    [" Help ", "help", ""],
+    ["Run\u00A0fix  &lt;it&gt;\n", "run", "fix  &lt;it&gt;\n"],
+  ])("of %j", (text, verb, rest) => {
+    expect(parseCommand(text)).toEqual({ verb, rest });
+  });
+});
+
+describe("the arguments of run", () => {
+  it.each([
+    ["--agent lead --budget=$25 go", { agent: "lead", budget: "$25", prompt: "go" }],
+    ["—Agent\u00A0“on call” –budget = ‘12.50’ go", { agent: "on call", budget: "12.50", prompt: "go" }],
+    ["-agent lead", { agent: "lead", prompt: "" }],
+    ["--repo a --repo <http://b.io|b.io> --repo a go", { repos: ["a", "b.io"], prompt: "go" }],
+    ["— --agent is broken", { prompt: "--agent is broken" }],
+    ["try --agent x — “it’s”  a &amp;&amp; b\n", { prompt: "try --agent x — “it’s”  a && b\n" }],
+    ["--- a/file", { prompt: "--- a/file" }],
+    ["-v is ignored", { prompt: "-v is ignored" }],
+  ])("%j", (rest, expected) => {
+    expect(parseRunArguments(rest)).toEqual({ repos: [], ...expected });
+  });
+
+  it.each([
+    ["—agnet lead go", "There is no `--agnet` flag. Use `--agent`"],
+    ["--constructor x", "There is no `--constructor` flag"],
+    ["--budget", "`--budget` needs a value, as in `--budget 25`."],
+    ["--agent --budget 5 go", "`--agent` needs a value"],
+    ["--agent= go", "`--agent` needs a value"],
+    ["--agent “lead go", "`--agent` needs a value"],
+    ["--agent a --agent b go", "`--agent` is given twice"],
+  ])("refuses %j", (rest, problem) => {
+    expect(parseRunArguments(rest)).toEqual({ problem: expect.stringContaining(problem) });
+  });
+});
