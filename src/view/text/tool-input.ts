@@ -35,17 +35,18 @@ export function describeInput(tool: string, input: unknown): string {
 }
 
 /** The start of the input, masked for a channel. */
-export function inputPreview(tool: string, input: unknown): { block: KnownBlock; cut: boolean } {
+export function inputPreview(tool: string, input: unknown): { text: string; cut: boolean; masked: boolean } {
   const description = describe(tool, shortened(input));
   const text = shown(description);
   const lines = text.split("\n", PREVIEW_LINES + 1);
   const cut =
     description.length > WINDOW_CHARS || text.length > PREVIEW_CHARS || lines.length > PREVIEW_LINES;
-  if (!cut) return { block: codeBlock(text), cut };
+  const masked = !cut && text !== reveal(description);
+  if (!cut) return { text, cut, masked };
 
   const mark = "\n… (cut)";
   const start = head(lines.slice(0, PREVIEW_LINES - 1).join("\n"), PREVIEW_CHARS - mark.length);
-  return { block: codeBlock(start + mark), cut };
+  return { text: start + mark, cut, masked };
 }
 
 /** The whole of `describeInput`, in at least one page. */

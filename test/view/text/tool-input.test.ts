@@ -45,8 +45,16 @@ describe("what will run", () => {
 
 describe("the preview and the pages", () => {
   it("shows a short input whole, masked", () => {
-    const { block, cut } = inputPreview("bash", { command: `echo \`\`\` ${TOKEN}` });
-    expect([textOf(block), cut]).toEqual(["echo ``` ⟨masked⟩", false]);
+    expect(inputPreview("bash", { command: `echo ${TOKEN}` })).toEqual({
+      text: "echo ⟨masked⟩",
+      cut: false,
+      masked: true,
+    });
+    expect(inputPreview("bash", { command: "ls\u200B" })).toEqual({
+      text: "ls⟨U+200B⟩",
+      cut: false,
+      masked: false,
+    });
   });
 
   it.each([
@@ -55,11 +63,11 @@ describe("the preview and the pages", () => {
     ["a credential that masks down to little", `ghp_${"a".repeat(20_000)}; reboot`],
     ["5 MB", "line 😀\n".repeat(640_000)],
   ])("marks the cut in %s, and pages through all of it", (_, command) => {
-    const { block, cut } = inputPreview("bash", { command });
+    const { text, cut } = inputPreview("bash", { command });
     expect(cut).toBe(true);
-    expect(textOf(block)).toMatch(/… \(cut\)$/);
-    expect(textOf(block).length).toBeLessThanOrEqual(1500);
-    expect(textOf(block).split("\n").length).toBeLessThanOrEqual(30);
+    expect(text).toMatch(/… \(cut\)$/);
+    expect(text.length).toBeLessThanOrEqual(1500);
+    expect(text.split("\n").length).toBeLessThanOrEqual(30);
 
     const pages = inputPages("bash", { command });
     expect(pages.every((page) => page.length <= 10_000)).toBe(true);
