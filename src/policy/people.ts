@@ -10,7 +10,7 @@ export interface Person {
   groups: string[];
 }
 
-export type Act = "start" | "steer" | "stop" | "raise" | "approve";
+export type Act = "start" | "steer" | "stop" | "raise";
 
 /** The first gate for every act. Being named in a list does not get a guest or an outsider past it. */
 export function admitted(place: Place, person: Person): boolean {
@@ -38,7 +38,6 @@ export function whoMay(config: Config, place: Place, act: Act): string[] {
     steer: place.steerers,
     stop: [...new Set([...place.stoppers, ...config.admins])],
     raise: place.budget_raisers,
-    approve: place.approvers,
   }[act];
 }
 

@@ -5,6 +5,7 @@ import { connect, createServer, type Server } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
+import { PlainError } from "../support/errors.js";
 
 const SERVERS = ["redis-server", "valkey-server"];
 const REDIS_SOCKET = "redis.sock";
@@ -107,7 +108,7 @@ async function exclusively(dir: string, work: () => Promise<void>): Promise<void
 /** A listening socket, not a pid file: the kernel closes it on any death, and no later process inherits it. */
 async function claimOwnership(ownerPath: string, dataDir: string): Promise<Server> {
   if (await isListening(ownerPath)) {
-    throw new Error(
+    throw new PlainError(
       `Another \`switchboard start\` is using ${dataDir}. Stop it, give this one its own SWITCHBOARD_DATA_DIR, or set REDIS_URL for both.`,
     );
   }
@@ -134,7 +135,9 @@ async function startServer(dir: string, socketPath: string): Promise<void> {
       return (await ask(socketPath, "PING")).startsWith("+PONG");
     }
     const lastLine = (await readFile(join(dir, LOG_FILE), "utf8")).trim().split("\n").at(-1);
-    throw new Error(`The private Redis exited as it started. ${join(dir, LOG_FILE)} ends with: ${lastLine}`);
+    throw new PlainError(
+      `The private Redis exited as it started. ${join(dir, LOG_FILE)} ends with: ${lastLine}`,
+    );
   });
 }
 
@@ -162,7 +165,7 @@ async function spawnServer(dir: string): Promise<ChildProcess> {
     await log.close();
   }
   const install = process.platform === "darwin" ? "brew install redis" : "sudo apt-get install redis-server";
-  throw new Error(
+  throw new PlainError(
     `Neither redis-server nor valkey-server is on PATH. Install one (\`${install}\`), or set REDIS_URL.`,
   );
 }
@@ -175,7 +178,7 @@ async function stopServer(socketPath: string): Promise<void> {
 async function waitUntil(verb: string, done: () => Promise<boolean>): Promise<void> {
   const deadline = Date.now() + WAIT_MS;
   while (!(await done())) {
-    if (Date.now() > deadline) throw new Error(`The private Redis did not ${verb} within a minute.`);
+    if (Date.now() > deadline) throw new PlainError(`The private Redis did not ${verb} within a minute.`);
     await sleep(POLL_MS);
   }
 }

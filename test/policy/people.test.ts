@@ -39,7 +39,7 @@ test("the requester and the approvers steer, stop and raise, and admins stop", (
     "admins: [UOPS]\nchannels: { C1: { approvers: [SSRE], budget_raisers: [UCFO] } }",
   );
   const place = placeFor(config, "C1");
-  expect(whoMay(config, place, "approve")).toEqual(["SSRE"]);
+  expect(place.approvers).toEqual(["SSRE"]);
   expect(whoMay(config, place, "steer")).toEqual(["requester", "SSRE"]);
   expect(whoMay(config, place, "stop")).toEqual(["requester", "SSRE", "UOPS"]);
   expect(whoMay(config, place, "raise")).toEqual(["UCFO"]);

@@ -1,0 +1,72 @@
+import type Anthropic from "@anthropic-ai/sdk";
+import type { Priority } from "../run/delivery.js";
+import type { Metrics } from "../support/metrics.js";
+import type { Timing } from "../support/timing.js";
+import { statusOf, throttledMs } from "./errors.js";
+
+/** The organisation's budget of reads, which all processes share. */
+export interface ReadPacer {
+  take(priority: Priority, signal?: AbortSignal): Promise<void>;
+  pause(ms: number): Promise<void>;
+}
+
+interface Page<T> {
+  getPaginatedItems(): T[];
+  hasNextPage(): boolean;
+  getNextPage(): Promise<Page<T>>;
+}
+
+export interface Reading {
+  priority: Priority;
+  signal?: AbortSignal;
+}
+
+export interface AgentsApi {
+  client: Anthropic;
+  timing: Timing;
+  metrics: Metrics;
+  /** One paced read, tried again for as long as the API is only busy. */
+  read<T>(how: Reading, request: () => Promise<T>): Promise<T>;
+  /** Every item of a list, with each page paced. `keep` can shrink or drop an item before the next arrives. */
+  list<T, Kept>(
+    how: Reading,
+    request: () => Promise<Page<T>>,
+    keep: (item: T) => Kept | undefined,
+  ): Promise<Kept[]>;
+}
+
+export function createAgentsApi(
+  client: Anthropic,
+  pacer: ReadPacer,
+  timing: Timing,
+  metrics: Metrics,
+): AgentsApi {
+  async function read<T>({ priority, signal }: Reading, request: () => Promise<T>): Promise<T> {
+    for (;;) {
+      await pacer.take(priority, signal);
+      try {
+        return await request();
+      } catch (error) {
+        if (statusOf(error) !== 429) throw error;
+        metrics.throttled.inc({ service: "anthropic" });
+        await pacer.pause(throttledMs(error) ?? 0);
+      }
+    }
+  }
+
+  return {
+    client,
+    timing,
+    metrics,
+    read,
+    async list(how, request, keep) {
+      let page = await read(how, request);
+      const pages = [];
+      for (;;) {
+        pages.push(page.getPaginatedItems().flatMap((item) => keep(item) ?? []));
+        if (!page.hasNextPage()) return pages.flat() as NonNullable<ReturnType<typeof keep>>[];
+        page = await read(how, page.getNextPage.bind(page));
+      }
+    },
+  };
+}

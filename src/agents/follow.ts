@@ -1,0 +1,85 @@
+import type { Priority } from "../run/delivery.js";
+import { parseEvent, type RunEvent } from "../run/events.js";
+import { MAIN } from "../run/state.js";
+import { backoffMs, sleep } from "../support/async.js";
+import type { AgentsApi, Reading } from "./api.js";
+import { isRefusal } from "./errors.js";
+
+const PAGE_EVENTS = 1_000;
+
+export interface Source {
+  session: string;
+  thread: string;
+}
+
+/** The whole history, every time: an event can become listable after later ones, so no cursor is safe. */
+export function listEvents(api: AgentsApi, { session, thread }: Source, how: Reading): Promise<RunEvent[]> {
+  const { sessions } = api.client.beta;
+  const options = { signal: how.signal };
+  return api.list<unknown, RunEvent>(
+    how,
+    () =>
+      thread === MAIN
+        ? sessions.events.list(session, { limit: PAGE_EVENTS }, options)
+        : sessions.threads.events.list(thread, { session_id: session, limit: PAGE_EVENTS }, options),
+    parseEvent,
+  );
+}
+
+export interface Follower {
+  priority(): Priority;
+  /** Reads what the stream will not repeat. Called once each new stream is open, so that nothing falls between. */
+  catchUp(): Promise<void>;
+  onEvent(event: RunEvent): void;
+  onFailure(error: unknown): void;
+}
+
+/** Follows one thread until the signal aborts. A stream may end at any time, with or without an error. */
+export async function follow(
+  api: AgentsApi,
+  source: Source,
+  follower: Follower,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let failures = 0; !signal.aborted; ) {
+    const connection = new AbortController();
+    const abort = (): void => connection.abort();
+    signal.addEventListener("abort", abort);
+    try {
+      const how = { priority: follower.priority(), signal: connection.signal };
+      const stream = await api
+        .read(how, () => open(api, source, connection.signal))
+        .catch(async (error) => {
+          // A session that has ended may refuse a stream and still have history to give.
+          if (isRefusal(error)) await follower.catchUp();
+          throw error;
+        });
+      await follower.catchUp();
+      failures = 0;
+      for await (const raw of stream) {
+        const event = parseEvent(raw);
+        if (event) follower.onEvent(event);
+      }
+    } catch (error) {
+      if (!signal.aborted) follower.onFailure(error);
+    } finally {
+      signal.removeEventListener("abort", abort);
+      abort();
+    }
+    if (signal.aborted) return;
+    api.metrics.reconnects.inc({ service: "anthropic" });
+    await sleep(backoffMs(++failures), signal).catch(() => {});
+  }
+}
+
+function open(
+  api: AgentsApi,
+  { session, thread }: Source,
+  signal: AbortSignal,
+): Promise<AsyncIterable<unknown>> {
+  const { sessions } = api.client.beta;
+  const previews = { event_deltas: ["agent.message" as const] };
+  return thread === MAIN
+    ? sessions.events.stream(session, previews, { signal })
+    : sessions.threads.events.stream(thread, { session_id: session, ...previews }, { signal });
+}

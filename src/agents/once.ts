@@ -1,0 +1,56 @@
+import type { APIError } from "@anthropic-ai/sdk";
+import type { Mutex } from "../support/async.js";
+import type { AgentsApi } from "./api.js";
+import { isRefusal, statusOf, throttledMs } from "./errors.js";
+
+/** One write to the API, with the durable note that lets anyone finish it after a crash. */
+export interface Intent<T> {
+  /** When it was last tried, if the outcome of that is unknown. */
+  attemptAt: number | undefined;
+  /** Stores or clears `attemptAt`. False if the write is no longer wanted. */
+  record(attemptAt: number | undefined): Promise<boolean>;
+  write(): Promise<T>;
+  /** Makes the write wait for others to the same session. */
+  inTurn?: Mutex;
+  /** The effect of that attempt, if it is already known. */
+  known?(attemptAt: number): T | undefined;
+  /** The same, from a fresh look at the API. */
+  lookUp(attemptAt: number): Promise<T | undefined>;
+}
+
+export type Attempt<T> =
+  | { kind: "done"; value: T }
+  | { kind: "refused"; error: APIError }
+  | { kind: "later"; atMs: number; throttled?: boolean };
+
+/**
+ * Takes one step towards the write having happened exactly once. It never waits, so that a write in doubt
+ * holds up nothing else: the caller comes back at `atMs`, or sooner if it has news.
+ */
+export async function writeOnce<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>> {
+  const { attemptAt } = intent;
+  if (attemptAt !== undefined) {
+    const known = intent.known?.(attemptAt);
+    if (known !== undefined) return { kind: "done", value: known };
+    const settledAt = attemptAt + api.timing.doubtMs;
+    if (Date.now() < settledAt) return { kind: "later", atMs: settledAt };
+    const found = await intent.lookUp(attemptAt);
+    if (found !== undefined) return { kind: "done", value: found };
+  }
+  return intent.inTurn ? intent.inTurn(() => attempt(api, intent)) : attempt(api, intent);
+}
+
+async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>> {
+  const now = Date.now();
+  if (!(await intent.record(now))) return { kind: "later", atMs: now };
+  try {
+    return { kind: "done", value: await intent.write() };
+  } catch (error) {
+    const waitMs = throttledMs(error);
+    if (waitMs === undefined && !isRefusal(error)) return { kind: "later", atMs: now + api.timing.doubtMs };
+    await intent.record(undefined);
+    if (isRefusal(error)) return { kind: "refused", error };
+    if (statusOf(error) === 429) api.metrics.throttled.inc({ service: "anthropic" });
+    return { kind: "later", atMs: Date.now() + (waitMs ?? 0), throttled: true };
+  }
+}

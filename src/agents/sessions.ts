@@ -1,0 +1,112 @@
+import type { SessionCreateParams } from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
+import { z } from "zod";
+import { PRIORITY } from "../run/delivery.js";
+import type { UserEvent } from "../run/events.js";
+import type { AgentsApi, Reading } from "./api.js";
+import { statusOf } from "./errors.js";
+
+/** How far our clock and the API's may differ. */
+export const CLOCK_SKEW_MS = 60_000;
+
+const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
+const usage = z.object({ list_cost: cents.nullish() }).nullish();
+
+const sessionSchema = z
+  .object({
+    id: z.string(),
+    agent: z.object({ name: z.string() }),
+    status: z.string(),
+    archived_at: z.string().nullish(),
+    metadata: z.record(z.string(), z.string()).nullish(),
+    budget: z.object({ max_list_cost: cents }).nullish(),
+    usage,
+  })
+  .transform((session) => ({
+    id: session.id,
+    agentName: session.agent.name,
+    status: session.archived_at ? "archived" : session.status,
+    run: session.metadata?.switchboard_run,
+    budgetCents: session.budget?.max_list_cost,
+    costCents: session.usage?.list_cost ?? 0,
+  }));
+
+const threadSchema = z
+  .object({
+    agent: z.object({ name: z.string().optional() }),
+    parent_thread_id: z.string().nullish(),
+    archived_at: z.string().nullish(),
+    usage,
+  })
+  .transform((thread) => ({
+    name: thread.agent.name,
+    archived: !!thread.archived_at,
+    costCents: thread.usage?.list_cost ?? undefined,
+  }));
+
+export type Session = z.infer<typeof sessionSchema>;
+
+export function budgetParam(capCents: number): NonNullable<SessionCreateParams["budget"]> {
+  return { type: "limit", max_list_cost: { amount: String(capCents), currency: "USD" } };
+}
+
+/** Creates it with no events, so that a session whose reply was lost does no work. */
+export async function createSession(
+  api: AgentsApi,
+  runId: string,
+  params: SessionCreateParams,
+): Promise<Session> {
+  const metadata = { ...params.metadata, switchboard_run: runId };
+  return sessionSchema.parse(await api.client.beta.sessions.create({ ...params, metadata }));
+}
+
+/** The list has no filter on metadata, so this scans the agent's sessions since the attempt. */
+export async function findSession(
+  api: AgentsApi,
+  runId: string,
+  agentId: string,
+  sinceMs: number,
+): Promise<Session | undefined> {
+  const filter = {
+    agent_id: agentId,
+    "created_at[gte]": new Date(sinceMs - CLOCK_SKEW_MS).toISOString(),
+    limit: 100,
+  };
+  const sessions = await api.list(
+    { priority: PRIORITY.answer },
+    () => api.client.beta.sessions.list(filter),
+    (raw) => sessionSchema.safeParse(raw).data,
+  );
+  return sessions.find((session) => session.run === runId);
+}
+
+/** Undefined once it has been deleted. */
+export async function retrieveSession(
+  api: AgentsApi,
+  id: string,
+  how: Reading,
+): Promise<Session | undefined> {
+  const raw = await api.read(how, () => api.client.beta.sessions.retrieve(id)).catch(missing);
+  return raw && sessionSchema.parse(raw);
+}
+
+export async function retrieveThread(
+  api: AgentsApi,
+  session: string,
+  thread: string,
+  how: Reading,
+): Promise<z.infer<typeof threadSchema> | undefined> {
+  const request = (): Promise<object> =>
+    api.client.beta.sessions.threads.retrieve(thread, { session_id: session });
+  const raw = await api.read(how, request).catch(missing);
+  return raw && threadSchema.parse(raw);
+}
+
+/** One event a request, since a bad one would take the others down with it. Returns the echo's id, or "". */
+export async function sendEvent(api: AgentsApi, session: string, event: UserEvent): Promise<string> {
+  const { data } = await api.client.beta.sessions.events.send(session, { events: [event] });
+  return data?.[0]?.id ?? "";
+}
+
+function missing(error: unknown): undefined {
+  if (statusOf(error) !== 404) throw error;
+}

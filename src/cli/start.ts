@@ -1,0 +1,25 @@
+import { type Command, Option } from "commander";
+import { loadSettings, type Role } from "../config/settings.js";
+import { createLogger } from "../support/log.js";
+import { startApp, untilSignalled } from "./app.js";
+
+export function registerStart(program: Command): void {
+  program
+    .command("start")
+    .description("connect to Slack and serve runs")
+    .addOption(
+      new Option("--role <role>", "take requests from Slack, follow runs, or both")
+        .choices(["all", "slack", "worker"])
+        .default("all"),
+    )
+    .action(async ({ role }: { role: Role }) => {
+      const settings = loadSettings({ cwd: process.cwd(), env: process.env, role });
+      const log = createLogger(settings.env.logLevel);
+      const app = await startApp({ settings, log, role });
+      await untilSignalled();
+      log.info("handing runs back and stopping");
+      await app.close();
+      // A call that Slack or the API never answers must not hold up a deploy.
+      process.exit();
+    });
+}

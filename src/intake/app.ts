@@ -1,0 +1,110 @@
+import type { RequestListener } from "node:http";
+import { App, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
+import type { Env } from "../config/settings.js";
+import { clientOptions, slackLogger } from "../slack/client.js";
+import { codeOf } from "../slack/errors.js";
+import { PlainError } from "../support/errors.js";
+import type { Http } from "../support/http.js";
+import { createCatchUp } from "./catch-up.js";
+import type { Intake } from "./context.js";
+import { registerHandlers } from "./handlers.js";
+import { createListener } from "./messages.js";
+
+export interface RunningIntake {
+  /** In HTTP mode: answers Slack's requests. */
+  requestListener?: RequestListener;
+  isConnected(): boolean;
+  close(): Promise<void>;
+}
+
+/** Bolt acks an event before its listeners run, so a crash would lose it. This acks once it is recorded. */
+class PatientApp extends App {
+  readonly underWay = new Set<Promise<void>>();
+
+  override async processEvent(event: ReceiverEvent): Promise<void> {
+    const isEvent = event.body.type === "event_callback";
+    const work = super.processEvent(isEvent ? { ...event, ack: async () => {} } : event);
+    this.underWay.add(work);
+    await work.finally(() => this.underWay.delete(work));
+    if (isEvent) await event.ack();
+  }
+}
+
+function explainToken(variable: string): (error: unknown) => never {
+  return (cause) => {
+    const code = codeOf(cause);
+    const said = code
+      ? `Slack does not accept ${variable} (${code}). Copy it again from the app's settings.`
+      : `Slack cannot be reached: ${(cause as Error).message}`;
+    throw new PlainError(said, { cause });
+  };
+}
+
+export async function startIntake(intake: Intake, env: Env, http: Http): Promise<RunningIntake> {
+  const { log, slack, store } = intake;
+  const identity = await intake.people.identity().catch(explainToken("SLACK_BOT_TOKEN"));
+  const logger = slackLogger(log);
+  const options = clientOptions({
+    token: env.slackBotToken,
+    apiUrl: env.slackApiUrl,
+    fetch: http.fetch,
+    log,
+  });
+  // Reconnecting must be retried without end: the client gives up for good on a failure that reaches it.
+  const forSocket = {
+    ...options,
+    rejectRateLimitedCalls: false,
+    retryConfig: { retries: 100_000, factor: 1.5, maxTimeout: 10_000 },
+  };
+  const receiver = env.slackAppToken
+    ? new SocketModeReceiver({
+        appToken: env.slackAppToken,
+        dispatcher: http.dispatcher,
+        logger,
+        installerOptions: { clientOptions: forSocket },
+      })
+    : new HTTPReceiver({ signingSecret: env.slackSigningSecret ?? "", logger });
+  const app = new PatientApp({
+    receiver,
+    logger,
+    clientOptions: options,
+    authorize: async () => ({ botId: identity.bot_id, botUserId: identity.user_id }),
+    ignoreSelf: false,
+    convoStore: false,
+  });
+  app.error(async (error) => {
+    log.warn({ err: error.original ?? error }, "request failed");
+    throw error;
+  });
+
+  const closing = new AbortController();
+  const listen = createListener(intake);
+  const catchUp = createCatchUp(intake, listen, closing.signal);
+  registerHandlers(app, intake, listen);
+  store.redis.on("ready", catchUp);
+
+  let connected = true;
+  if (receiver instanceof SocketModeReceiver) {
+    receiver.client.on("connected", () => {
+      connected = true;
+      catchUp();
+    });
+    receiver.client.on("close", () => {
+      connected = receiver.client.websocket?.isActive() ?? false;
+    });
+    receiver.client.on("reconnecting", () => slack.metrics.reconnects.inc({ service: "slack" }));
+    await receiver.start().catch(explainToken("SLACK_APP_TOKEN"));
+  } else {
+    catchUp();
+  }
+
+  return {
+    requestListener: receiver instanceof HTTPReceiver ? receiver.requestListener : undefined,
+    isConnected: () => connected,
+    async close() {
+      closing.abort();
+      await Promise.allSettled(app.underWay);
+      if (receiver instanceof SocketModeReceiver) await receiver.client.disconnect();
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import type { App } from "@slack/bolt";
+import { z } from "zod";
+import { placeFor } from "../policy/place.js";
+import { stamp } from "../run/commands.js";
+import { messageSchema } from "../slack/history.js";
+import { ACTION, FORM } from "../view/actions.js";
+import { raiseForm } from "../view/forms.js";
+import { handleCommands } from "./commands.js";
+import type { Intake } from "./context.js";
+import {
+  closeRun,
+  controlThread,
+  mayRaise,
+  raiseBudget,
+  revokeAllowance,
+  stopRun,
+  stopWorkflow,
+} from "./controls.js";
+import * as calls from "./decisions.js";
+import { openDetails } from "./details.js";
+import { publishHome } from "./home.js";
+import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
+import type { Listener } from "./messages.js";
+import { handleShortcut, submitRunForm } from "./run-form.js";
+
+const eventSchema = messageSchema.extend({ channel: z.string() });
+const deletionSchema = z.object({
+  subtype: z.literal("message_deleted"),
+  channel: z.string(),
+  previous_message: messageSchema,
+});
+
+/** A handler that shows no form. */
+function does(act: (intake: Intake, press: Press) => Promise<void>): Handler {
+  return (intake, press) => act(intake, press).then(() => undefined);
+}
+
+const openRaiseForm: Handler = async (intake, { user, snapshot: { run } }) => {
+  await mayRaise(intake, run, user);
+  return { form: raiseForm(run, placeFor(intake.config, run.channel).max_budget_cents) };
+};
+
+/** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */
+async function onDeletion(
+  intake: Intake,
+  { channel, previous_message: message }: z.infer<typeof deletionSchema>,
+): Promise<void> {
+  if (message.bot_id !== (await intake.people.identity()).bot_id) return;
+  const pointer = await intake.directory.pointer(channel, message.thread_ts ?? message.ts);
+  if (!pointer) return;
+  await intake.transactions.update(pointer.run, ({ run }) =>
+    ["done", "ended"].includes(run.summary.status)
+      ? {}
+      : { change: { put: [{ type: "repost" as const, ...stamp(), ts: message.ts }] } },
+  );
+}
+
+/** Everything that Slack can send us, and what answers it. */
+export function registerHandlers(app: App, intake: Intake, listen: Listener): void {
+  handleCommands(app, intake);
+  handleShortcut(app, intake);
+
+  handleButtons(app, intake, {
+    [ACTION.allow]: calls.allow,
+    [ACTION.allowAlways]: calls.allowAlways,
+    [ACTION.deny]: calls.deny,
+    [ACTION.denyWithReason]: calls.openDenyForm,
+    [ACTION.sendHeld]: calls.sendHeld,
+    [ACTION.respond]: calls.openRespondForm,
+    [ACTION.choose]: calls.choose,
+    [ACTION.viewInput]: calls.viewInput,
+    [ACTION.turnPage]: calls.viewInput,
+    [ACTION.review]: calls.openReview,
+    [ACTION.details]: openDetails,
+    [ACTION.raise]: openRaiseForm,
+    [ACTION.revoke]: does((_, { snapshot, user, ref }) => revokeAllowance(intake, snapshot, user, ref.id)),
+    [ACTION.stop]: does((_, { snapshot, user }) => stopRun(intake, snapshot.run, user)),
+    [ACTION.close]: does((_, { snapshot, user }) => closeRun(intake, snapshot.run, user)),
+    [ACTION.stopThread]: does((_, { snapshot, user, ref }) =>
+      controlThread(intake, snapshot.run, user, "stop-thread", ref.id),
+    ),
+    [ACTION.archiveThread]: does((_, { snapshot, user, ref }) =>
+      controlThread(intake, snapshot.run, user, "archive-thread", ref.id),
+    ),
+    [ACTION.stopWorkflow]: does((_, { snapshot, user, ref }) =>
+      stopWorkflow(intake, snapshot.run, user, ref.id),
+    ),
+  });
+
+  handleForms(app, intake, {
+    [FORM.run]: submitRunForm,
+    [FORM.deny]: ofRun(calls.deny),
+    [FORM.respond]: ofRun(calls.respond),
+    [FORM.fullInput]: ofRun(calls.allowFullInput),
+    [FORM.review]: ofRun(calls.submitReview),
+    [FORM.raise]: ofRun(
+      does((_, { snapshot, user, answers }) => raiseBudget(intake, snapshot.run, user, answers.budget ?? "")),
+    ),
+  });
+
+  async function onMessage({ event }: { event: unknown }): Promise<void> {
+    const deletion = deletionSchema.safeParse(event).data;
+    const message = eventSchema.safeParse(event).data;
+    if (deletion) await onDeletion(intake, deletion);
+    else if (message) await listen(message.channel, message);
+  }
+  app.event("message", onMessage);
+  app.event("app_mention", onMessage);
+  app.event("app_home_opened", async ({ event }) => {
+    // Not worth a redelivery, and not worth holding the ack for.
+    if (event.tab === "home")
+      publishHome(intake, event.user).catch((err) => intake.log.warn({ err }, "could not draw Home"));
+  });
+}

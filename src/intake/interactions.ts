@@ -1,0 +1,247 @@
+import type { App } from "@slack/bolt";
+import type { ModalView } from "@slack/types";
+import { z } from "zod";
+import type { Snapshot } from "../run/change.js";
+import { decodeSlackText } from "../slack/incoming-text.js";
+import type { Recipient } from "../slack/privately.js";
+import { handBack, tellPrivately } from "../slack/privately.js";
+import { PlainError } from "../support/errors.js";
+import { type Action, decodeRef, type Ref } from "../view/actions.js";
+import { noticeForm } from "../view/forms.js";
+import { lookUp, refuse } from "./access.js";
+import { EXPIRED, type Intake, sentenceFor } from "./context.js";
+import { publishHome } from "./home.js";
+
+const id = z.object({ id: z.string() });
+const option = z.object({ value: z.string() });
+const answerSchema = z
+  .object({
+    value: z.string().nullish(),
+    selected_option: option.nullish(),
+    selected_options: z.array(option).nullish(),
+  })
+  .transform((each) => each.value ?? each.selected_option?.value ?? each.selected_options?.[0]?.value ?? "");
+
+const payloadSchema = z.object({
+  user: id,
+  team: id.nullish(),
+  trigger_id: z.string(),
+  response_url: z.string().optional(),
+  channel: id.optional(),
+  container: z.object({ message_ts: z.string().optional(), thread_ts: z.string().optional() }).optional(),
+  message: z.object({ thread_ts: z.string().optional() }).optional(),
+  actions: z.array(option).optional(),
+  view: z
+    .object({
+      id: z.string(),
+      type: z.string(),
+      private_metadata: z.string().catch(""),
+      state: z
+        .object({ values: z.record(z.string(), z.object({ value: answerSchema })) })
+        .catch({ values: {} }),
+    })
+    .optional(),
+});
+type Payload = z.infer<typeof payloadSchema>;
+
+/** A press or a submission whose run exists and is the one that it claims to be from. */
+export interface Press {
+  user: string;
+  ref: Ref;
+  snapshot: Snapshot;
+  /** A form's answers by field; empty for a field that was left blank. */
+  answers: Record<string, string>;
+}
+
+/** A form to show, and perhaps one to replace it with once that is ready. */
+export type Reply = { form: ModalView; fill?: () => Promise<ModalView> } | undefined;
+export type Handler = (intake: Intake, press: Press) => Promise<Reply>;
+
+/** A refusal that belongs under one field of a form. */
+export class FieldError extends PlainError {
+  constructor(
+    readonly field: string,
+    cause: PlainError,
+  ) {
+    super(cause.message);
+  }
+}
+
+/** False for a request that we have seen before. One from another workspace is refused and recorded. */
+export async function isGenuine(
+  intake: Intake,
+  from: { user: string; team?: string; triggerId: string },
+): Promise<boolean> {
+  const [isNew, home] = await Promise.all([
+    intake.directory.first(`trigger:${from.triggerId}`),
+    intake.people.identity(),
+  ]);
+  if (isNew && from.team !== home.team_id) {
+    await refuse(
+      intake,
+      {},
+      from.user,
+      `another workspace (${from.team})`,
+      "That request is from another workspace.",
+    );
+  }
+  return isNew;
+}
+
+function threadOf({ message, container }: Payload): string | undefined {
+  return message?.thread_ts ?? container?.thread_ts;
+}
+
+/** The payload only names a run. Whether it may be acted on from there is checked against the store. */
+async function pressOf(intake: Intake, payload: Payload, value: string): Promise<Press> {
+  const ref = decodeRef(value);
+  const user = payload.user.id;
+  const channel = payload.channel?.id;
+  const root = threadOf(payload) ?? payload.container?.message_ts;
+  const [snapshot, pointer] = await Promise.all([
+    intake.store.read(ref.run),
+    channel && root ? intake.directory.pointer(channel, root) : undefined,
+  ]);
+  if (!snapshot) throw new PlainError(EXPIRED);
+
+  const { run } = snapshot;
+  const isElsewhere = channel && ![run.channel, run.companion].includes(channel) && pointer?.run !== run.id;
+  if (isElsewhere || (pointer && pointer.run !== run.id)) {
+    const outcome = isElsewhere
+      ? `pressed in another channel (${channel})`
+      : "pressed in another run's thread";
+    await refuse(
+      intake,
+      run,
+      user,
+      outcome,
+      run.ended ?? "That button does not belong to this run, so nothing was done.",
+    );
+  }
+  // Home and forms are outside any channel, and the person may have left since they were drawn.
+  if (
+    !channel &&
+    !(await lookUp(
+      intake,
+      run,
+      user,
+      intake.people.user(user).then((who) => intake.people.canSee(who, run.channel)),
+    ))
+  ) {
+    await refuse(
+      intake,
+      run,
+      user,
+      "not in the run's channel",
+      "You are not in this run's channel, so nothing was done.",
+    );
+  }
+  return { user, ref, snapshot, answers: answersOf(payload) };
+}
+
+function answersOf({ view }: Payload): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(view?.state.values ?? {}).map(([name, { value }]) => [name, value]),
+  );
+}
+
+const senderOf = (payload: Payload): Parameters<typeof isGenuine>[1] => ({
+  user: payload.user.id,
+  team: payload.team?.id,
+  triggerId: payload.trigger_id,
+});
+
+export async function openForm(
+  { slack }: Intake,
+  triggerId: string,
+  view: ModalView,
+): Promise<string | undefined> {
+  const opened = await slack
+    .call("views.open", (web) => web.views.open({ trigger_id: triggerId, view }), { once: true })
+    .catch((cause) => Promise.reject(new PlainError("Slack did not open the form. Try again.", { cause })));
+  return opened.view?.id;
+}
+
+async function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<string> {
+  await slack.call("views.update", (web) => web.views.update({ view_id: viewId, view }));
+  return viewId;
+}
+
+export function handleButtons(app: App, intake: Intake, handlers: Record<Action, Handler>): void {
+  app.action(new RegExp(`^(${Object.keys(handlers).join("|")})(:|$)`), async ({ body, context, ack }) => {
+    const payload = payloadSchema.parse(body);
+    const { view } = payload;
+    const show = (form: ModalView): Promise<string | undefined> =>
+      view?.type === "modal" ? updateForm(intake, view.id, form) : openForm(intake, payload.trigger_id, form);
+    const act = async (): Promise<Reply> => {
+      if (!(await isGenuine(intake, senderOf(payload)))) return undefined;
+      const handle = handlers[context.actionIdMatches[1] as Action];
+      return handle(intake, await pressOf(intake, payload, payload.actions?.[0]?.value ?? ""));
+    };
+
+    let refusal: string | undefined;
+    try {
+      const reply = await act().finally(ack);
+      const viewId = reply && (await show(reply.form));
+      if (viewId && reply?.fill) await updateForm(intake, viewId, await reply.fill());
+    } catch (error) {
+      refusal = sentenceFor(intake, error);
+    }
+
+    const to: Recipient = {
+      user: payload.user.id,
+      channel: payload.channel?.id,
+      threadTs: threadOf(payload),
+      responseUrl: payload.response_url,
+    };
+    const say = (text: string): Promise<void> => tellPrivately(intake.slack, to, handBack(text));
+    if (view?.type === "home")
+      await publishHome(intake, to.user, refusal).catch((error) =>
+        refusal ? say(refusal) : Promise.reject(error),
+      );
+    else if (refusal && view) await show(noticeForm("Not done", refusal));
+    else if (refusal) await say(refusal);
+  });
+}
+
+export type Submission = (
+  intake: Intake,
+  form: { user: string; metadata: string; answers: Press["answers"]; press(): Promise<Press> },
+) => Promise<Reply>;
+
+/** A submission of a form that points at a run. */
+export function ofRun(handle: Handler): Submission {
+  return async (intake, form) => handle(intake, await form.press());
+}
+
+export function handleForms(app: App, intake: Intake, handlers: Record<string, Submission>): void {
+  for (const [callbackId, handle] of Object.entries(handlers)) {
+    app.view(callbackId, async ({ body, ack }) => {
+      const payload = payloadSchema.parse(body);
+      const metadata = payload.view?.private_metadata ?? "";
+      const answers = answersOf(payload);
+      try {
+        const form = {
+          user: payload.user.id,
+          metadata,
+          answers,
+          press: () => pressOf(intake, payload, metadata),
+        };
+        const reply = (await isGenuine(intake, senderOf(payload))) ? await handle(intake, form) : undefined;
+        await (reply ? ack({ response_action: "update", view: reply.form }) : ack());
+      } catch (error) {
+        const sentence = sentenceFor(intake, error);
+        // An error under a field leaves the form open with everything that was typed.
+        const field =
+          error instanceof FieldError
+            ? error.field
+            : ["text", "prompt", "budget", "verdict"].find((name) => name in answers);
+        if (!field) return ack({ response_action: "update", view: noticeForm("Not done", sentence) });
+        await ack({
+          response_action: "errors",
+          errors: { [field]: decodeSlackText(sentence, intake.people.knownName).replaceAll("`", "") },
+        });
+      }
+    });
+  }
+}

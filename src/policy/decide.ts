@@ -1,0 +1,117 @@
+import type { Config } from "../config/schema.js";
+import type { AuditEntry, Change } from "../run/change.js";
+import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
+import { admitted, type Person } from "./people.js";
+import { placeFor } from "./place.js";
+import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf } from "./terms.js";
+
+/** What a person asks for. An Allow says how it was given, since not every way is open to every call. */
+export type Choice =
+  | { result: "allow"; from: "card" | "full-input" | "review" | "allowance" }
+  | { result: "deny" | "answer" | "error"; text?: string };
+
+export type Objection =
+  "settled" | "not-admitted" | "not-approver" | "own-run" | "voted" | "unread" | "not-offered";
+
+export interface Judgement {
+  change: Change;
+  terms: Terms;
+  objection?: Objection;
+}
+
+/** Every way in which a person decides a call comes through here. The change holds its own audit entries. */
+export function decide(
+  config: Config,
+  run: Run,
+  record: CallRecord,
+  person: Person,
+  choice: Choice,
+  at: number,
+): Judgement {
+  const terms = termsOf(config, run, record);
+  const entry = (action: AuditEntry["action"], outcome: string): AuditEntry => ({
+    action,
+    outcome,
+    who: person.id,
+    rule: terms.rule,
+    record,
+  });
+  const objection = objectionTo(config, run, record, terms, person, choice);
+  if (objection)
+    return { terms, objection, change: { audit: [entry("refusal", `${choice.result}: ${objection}`)] } };
+
+  if (choice.result !== "allow") {
+    const decision: Decision = {
+      result: choice.result,
+      via: "people",
+      by: [person.id],
+      at,
+      text: choice.text,
+    };
+    return { terms, change: { calls: [{ ...record, decision }], audit: [entry("decision", choice.result)] } };
+  }
+
+  const votes = [...record.votes, { user: person.id, groups: person.groups }];
+  const audit = [entry("vote", `allow (${choice.from})`)];
+  if (stillNeeded(terms, votes, run).length > 0)
+    return { terms, change: { calls: [{ ...record, votes }], audit } };
+
+  const decision: Decision = { result: "allow", via: "people", by: votes.map((vote) => vote.user), at };
+  const change: Change = { calls: [{ ...record, votes, decision }], audit };
+  audit.push(entry("decision", "allow"));
+  if (choice.from === "allowance" && !allowanceFor(run, record)) {
+    const { id, caller, tool, server } = record;
+    change.run = { allowances: [...run.allowances, { id, caller, tool, server, by: person.id }] };
+    audit.push(entry("allowance", "granted"));
+  }
+  return { terms, change };
+}
+
+export function objectionTo(
+  config: Config,
+  run: Run,
+  record: CallRecord,
+  terms: Terms,
+  person: Person,
+  choice: Choice,
+): Objection | undefined {
+  if (!admitted(placeFor(config, run.channel), person)) return "not-admitted";
+  if (!isOpen(record)) return "settled";
+  if (!mayDeny(terms, person, run)) return "not-approver";
+  if (record.silent) return "not-offered";
+  if (choice.result === "deny") return undefined;
+  if (terms.ruling.kind === "deny" || (record.step === "respond") === (choice.result === "allow"))
+    return "not-offered";
+  if (countsTowards(terms, person, run).length === 0) return "own-run";
+  if (choice.result !== "allow") return undefined;
+
+  if (record.votes.some((vote) => vote.user === person.id)) return "voted";
+  if (record.preview.cut && choice.from !== "full-input") return "unread";
+  const offered = { card: true, "full-input": true, review: terms.batch, allowance: terms.allowance };
+  return offered[choice.from] ? undefined : "not-offered";
+}
+
+/** Settles an open call that needs nobody: by a rule, by a standing allowance, or because its time is up. */
+export function decideAlone(config: Config, run: Run, record: CallRecord, at: number): Change | undefined {
+  const terms = termsOf(config, run, record);
+  const { ruling, rule } = terms;
+  const settle = (action: AuditEntry["action"], outcome: string, decision: Omit<Decision, "at">): Change => ({
+    calls: [{ ...record, decision: { ...decision, at } }],
+    audit: [{ action, outcome, who: decision.by[0] ?? "switchboard", rule, record }],
+  });
+
+  if (ruling.kind === "deny") {
+    return settle("decision", "deny (rule)", { result: "deny", via: "rule", by: [], text: ruling.reason });
+  }
+  if (ruling.kind === "allow" && record.step !== "respond") {
+    return settle("decision", "allow (rule)", { result: "allow", via: "rule", by: [] });
+  }
+  const allowance = terms.allowance && allowanceFor(run, record);
+  if (allowance)
+    return settle("allowance", "used", { result: "allow", via: "allowance", by: [allowance.by] });
+
+  const expiresMs = placeFor(config, run.channel).expire_after_ms ?? Infinity;
+  if (record.silent || at < record.openedAt + expiresMs) return undefined;
+  const text = "Nobody decided in time, so the request expired.";
+  return settle("expiry", "deny", { result: "deny", via: "expiry", by: [], text });
+}

@@ -1,0 +1,87 @@
+import type { Config } from "../config/schema.js";
+import type { Allowance, CallRecord, Run, Vote } from "../run/records.js";
+import type { Quorum, Ruling } from "../run/ruling.js";
+import { isAmong, type Person, quorumsOf } from "./people.js";
+import { placeFor } from "./place.js";
+import { quorumFor, rulingFor } from "./rules.js";
+
+type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller">;
+
+/** What it takes for people to settle one call record. Always worked out from the config in force. */
+export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & { ruling: Ruling };
+
+export function termsOf(config: Config, run: Run, subject: Subject): Terms {
+  const ruling = rulingFor(config, run, subject);
+  const answers = subject.step === "respond";
+  if (ruling.kind === "ask" && !answers) return { ...ruling, ruling };
+
+  const { approvers } = placeFor(config, run.channel);
+  const usual = [quorumFor({}, answers ? [...new Set(["requester", ...approvers])] : approvers)];
+  return {
+    ruling,
+    rule: ruling.rule,
+    quorums: isRuled(ruling) ? ruling.quorums : usual,
+    batch: false,
+    allowance: false,
+  };
+}
+
+function isRuled(ruling: Ruling): ruling is Extract<Ruling, { kind: "ask" }> {
+  return ruling.kind === "ask" && ruling.rule !== "default";
+}
+
+/** Whether a custom tool that did not ask must be approved anyway, since answering it would not meet its rule. */
+export function needsGate(ruling: Ruling, hasBackend: boolean): boolean {
+  if (!isRuled(ruling)) return false;
+  return hasBackend || ruling.quorums.length > 1 || ruling.quorums.some(({ approvals }) => approvals > 1);
+}
+
+/** The quorums that this person's Allow counts towards. Whoever started a run never stops being its author. */
+export function countsTowards({ quorums }: Terms, person: Person, run: Run): number[] {
+  const isAuthor = person.id === run.startedBy;
+  return quorumsOf(quorums, person, run.requester).filter(
+    (index) => !isAuthor || quorums[index]?.selfApproval,
+  );
+}
+
+/** Anyone on a list may say no, even where they may not say yes to their own run. */
+export function mayDeny({ quorums }: Terms, person: Person, run: Run): boolean {
+  return quorums.some(({ approvers }) => isAmong(approvers, person, run.requester));
+}
+
+/** The quorums that are not yet met, each with the number of approvals that it still lacks. */
+export function stillNeeded(terms: Terms, votes: Vote[], run: Run): Quorum[] {
+  const counted = votes.flatMap(({ user, groups }) =>
+    countsTowards(terms, { id: user, name: user, standing: "member", groups }, run),
+  );
+  return terms.quorums
+    .map((quorum, index) => ({
+      ...quorum,
+      approvals: quorum.approvals - counted.filter((at) => at === index).length,
+    }))
+    .filter(({ approvals }) => approvals > 0);
+}
+
+export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
+  return [...new Set(quorums.flatMap(({ approvers }) => approvers))];
+}
+
+/** Whom to tell: the requester if that person can settle it alone, and otherwise the approvers. */
+export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person): string[] {
+  const voted = (user: string): boolean => votes.some((vote) => vote.user === user);
+  const own = voted(run.requester) ? [] : [{ user: requester.id, groups: requester.groups }];
+  if (stillNeeded(terms, [...votes, ...own], run).length === 0) return [run.requester];
+  const people = stillNeeded(terms, votes, run).flatMap(({ approvers, selfApproval }) =>
+    approvers
+      .map((entry) => (entry === "requester" ? run.requester : entry))
+      .filter((entry) => /^[UWS]/.test(entry) && !voted(entry) && (selfApproval || entry !== run.requester)),
+  );
+  return people.length > 0 ? [...new Set(people)] : [run.requester];
+}
+
+/** Copies of an agent share its name, so an allowance covers them too. */
+export function allowanceFor(run: Run, { caller, tool, server }: Subject): Allowance | undefined {
+  return run.allowances.find(
+    (each) => each.caller === caller && each.tool === tool && each.server === server,
+  );
+}

@@ -1,0 +1,139 @@
+import type { EventOf } from "./events.js";
+import {
+  ADVISOR,
+  type Entry,
+  keyOf,
+  MAIN,
+  type RunState,
+  type Status,
+  type Thread,
+  threadOf,
+  type Workflow,
+} from "./state.js";
+import { firstAfter, insert, latestAt } from "./timeline.js";
+
+export function put(state: RunState, entry: Entry): void {
+  state.entries.set(entry.key, entry);
+  state.changed.entries.add(entry.key);
+}
+
+/** Marks the activity of the turn that `at` falls in. A call at the instant of a turn's end belongs to it. */
+export function touchActivity(state: RunState, thread: Thread, at: number): void {
+  const previousEnd = latestAt(thread.turnEnds, at - 1);
+  const since = previousEnd?.at ?? 0;
+  const key = keyOf.activity(thread.id, previousEnd);
+  const first = firstAfter(thread.calls, since);
+  if (first && first.at <= (firstAfter(thread.turnEnds, since)?.at ?? Infinity)) {
+    put(state, { kind: "activity", key, thread: thread.id, at: first.at, since });
+  } else if (state.entries.delete(key)) {
+    state.changed.entries.add(key);
+  }
+}
+
+export function foldThreadCreated(
+  state: RunState,
+  event: EventOf<"session.thread_created">,
+  at: number,
+): void {
+  const { session_thread_id: child, agent_name: name, workflow_run_id: workflow } = event;
+  const thread = threadOf(state, child);
+  if (thread.origin) return;
+  thread.origin = { at, name, workflow };
+  state.changed.threads.add(child);
+  if (workflow) {
+    workflowOf(state, workflow, at).threads.push(thread);
+  } else if (name === ADVISOR) {
+    put(state, { kind: "advisor", key: keyOf.advisor(child), thread: MAIN, at, child });
+  } else {
+    insert(state.subagents, { at, id: child, name });
+    put(state, { kind: "subagent", key: keyOf.subagent(child), thread: MAIN, at, child });
+  }
+}
+
+export function foldStatus(
+  state: RunState,
+  stream: string,
+  event: EventOf<"session.deleted">,
+  at: number,
+): void {
+  if (event.type === "session.deleted") {
+    state.deleted = true;
+    return;
+  }
+  const status: Status = {
+    id: event.id,
+    at,
+    status: event.type.slice(event.type.lastIndexOf("_") + 1) as Status["status"],
+    reason: event.stop_reason?.type,
+    waitsOn: event.stop_reason?.event_ids ?? [],
+    explanation: event.stop_details?.explanation,
+  };
+  for (const id of status.waitsOn) {
+    state.listedAt.set(id, Math.min(at, state.listedAt.get(id) ?? at));
+    state.changed.calls.add(id);
+  }
+
+  const thread = threadOf(
+    state,
+    event.type.startsWith("session.thread_") ? (event.session_thread_id ?? "") : MAIN,
+  );
+  if (stream === MAIN) {
+    insert(thread.statuses, status);
+    state.changed.threads.add(thread.id);
+    const workflow = thread.origin?.workflow;
+    for (const key of [keyOf.subagent(thread.id), keyOf.advisor(thread.id), keyOf.workflow(workflow ?? "")]) {
+      if (state.entries.has(key)) state.changed.entries.add(key);
+    }
+  }
+  if (thread.id === stream) foldOwnStatus(state, thread, status);
+}
+
+function foldOwnStatus(state: RunState, thread: Thread, status: Status): void {
+  const { at, reason } = status;
+  if (status.status === "running" || status.status === "rescheduled" || reason === "requires_action") return;
+  if (reason === "budget_reached") {
+    // The turn goes on after a raise. Only the session's word counts, and only once for each cap.
+    const capCents = latestAt(state.budgets, at)?.cents ?? 0;
+    const key = keyOf.budget(capCents);
+    if (thread.id !== MAIN || (state.entries.get(key)?.at ?? Infinity) < at) return;
+    put(state, { kind: "budget", key, thread: MAIN, at, capCents });
+    return;
+  }
+  insert(thread.turnEnds, status);
+  touchActivity(state, thread, at);
+  touchActivity(state, thread, at + 1);
+  put(state, { kind: "turn-end", key: `end:${thread.id}:${status.id}`, thread: thread.id, at, status });
+}
+
+export function foldWorkflow(
+  state: RunState,
+  event: EventOf<"workflow_run.created" | "workflow_run.phase_started" | "workflow_run.status_ended">,
+  at: number,
+): void {
+  const workflow = workflowOf(state, event.workflow_run_id, at);
+  if (event.type === "workflow_run.created") {
+    workflow.name = event.name;
+    workflow.phases = event.phases;
+  } else if (event.type === "workflow_run.status_ended") {
+    workflow.end = { at, result: event.result.type, error: event.result.error };
+    state.promptedAt = Math.max(state.promptedAt, at);
+  } else {
+    const phases = event.type === "workflow_run.phase_started" ? workflow.started : workflow.finished;
+    phases.add(event.workflow_run_phase_id);
+  }
+}
+
+function workflowOf(state: RunState, id: string, at: number): Workflow {
+  const key = keyOf.workflow(id);
+  const firstAt = Math.min(at, state.entries.get(key)?.at ?? at);
+  put(state, { kind: "workflow", key, thread: MAIN, at: firstAt, workflow: id });
+  const workflow = state.workflows.get(id) ?? {
+    name: "Workflow",
+    phases: [],
+    started: new Set(),
+    finished: new Set(),
+    threads: [],
+  };
+  state.workflows.set(id, workflow);
+  return workflow;
+}

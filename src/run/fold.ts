@@ -1,0 +1,205 @@
+import {
+  DETAIL_CHARS,
+  type EventOf,
+  fingerprint,
+  MESSAGE_CHARS,
+  type RunEvent,
+  type UserEvent,
+} from "./events.js";
+import { foldStatus, foldThreadCreated, foldWorkflow, put, touchActivity } from "./fold-threads.js";
+import { ADVISOR, type Call, keyOf, MAIN, type RunState, threadOf } from "./state.js";
+import { insert, latestAt } from "./timeline.js";
+
+type Stored = Exclude<RunEvent, { type: "event_start" | "event_delta" }>;
+
+/**
+ * Adds one event, read from the stream or history of thread `stream`. Repeats and late arrivals are
+ * welcome. Returns whether the event was new.
+ */
+export function fold(state: RunState, stream: string, event: RunEvent): boolean {
+  if (event.type === "event_start" || event.type === "event_delta") return foldPreview(state, stream, event);
+
+  // A sent event has no time while it is queued, and comes again with one.
+  const identity = `${stream}:${event.id || event.type}:${event.processed_at ?? "queued"}`;
+  if (state.seen.has(identity)) return false;
+  state.seen.add(identity);
+
+  const at = event.processed_at ?? state.latestAt + 1;
+  state.latestAt = Math.max(state.latestAt, at);
+  apply(state, stream, event, at);
+  return true;
+}
+
+function apply(state: RunState, stream: string, event: Stored, at: number): void {
+  const entry = { key: event.id, thread: stream, at };
+  switch (event.type) {
+    case "agent.message":
+      state.previews.delete(event.id);
+      threadOf(state, stream).lastMessage = event.content.text;
+      return put(state, { ...entry, kind: "message", content: event.content });
+    case "agent.thread_message_sent":
+      // Both sides log a message between threads. We show the subagent's copy, unless it just said the same.
+      if (stream === MAIN || threadOf(state, stream).lastMessage === event.content.text) return;
+      return put(state, { ...entry, kind: "report", content: event.content });
+    case "agent.thread_message_received":
+      if (stream !== MAIN) return put(state, { ...entry, kind: "task", content: event.content });
+      return foldReceived(state, event, at);
+    case "agent.tool_use":
+    case "agent.mcp_tool_use":
+    case "agent.custom_tool_use":
+      return foldCall(state, stream, event, at);
+    case "agent.tool_result":
+    case "agent.mcp_tool_result":
+    case "user.tool_result":
+      return foldResult(state, event, at);
+    case "user.custom_tool_result":
+      foldResult(state, event, at);
+      return foldSent(state, stream, event, at);
+    case "user.tool_confirmation":
+    case "user.message":
+    case "user.interrupt":
+      return foldSent(state, stream, event, at);
+    case "session.thread_created":
+      return foldThreadCreated(state, event, at);
+    case "session.error":
+    case "workflow_run.error": {
+      const { error } = event;
+      const turn = latestAt(threadOf(state, stream).turnEnds, at)?.id ?? "start";
+      // A struggling model reports every attempt; once a turn is enough.
+      const repeats = error.type.startsWith("model_") && error.retry_status?.type === "retrying";
+      const key = repeats ? `retrying:${stream}:${turn}` : event.id;
+      if (!state.entries.has(key)) put(state, { ...entry, key, kind: "error", error });
+      return;
+    }
+    case "session.usage":
+    case "session.updated":
+      state.costCents = Math.max(state.costCents, event.usage?.list_cost ?? 0);
+      if (event.budget !== undefined) noteBudget(state, event.budget, at);
+      return;
+    case "span.model_request_end":
+      return dropPreviews(state, stream);
+    case "workflow_run.created":
+    case "workflow_run.phase_started":
+    case "workflow_run.phase_ended":
+    case "workflow_run.status_ended":
+      return foldWorkflow(state, event, at);
+    default:
+      return foldStatus(state, stream, event, at);
+  }
+}
+
+export function noteBudget(state: RunState, cents: number, at: number): void {
+  const before = latestAt(state.budgets, at);
+  insert(state.budgets, { at, cents });
+  if (before && before.cents !== cents) state.changed.entries.add(keyOf.budget(before.cents));
+}
+
+/** After an error or an interrupt, a preview's final text never comes. */
+export function dropPreviews(state: RunState, thread: string): void {
+  for (const [id, preview] of state.previews) {
+    if (preview.thread !== thread) continue;
+    state.previews.delete(id);
+    state.changed.entries.add(keyOf.preview(id));
+  }
+}
+
+function foldPreview(
+  state: RunState,
+  thread: string,
+  event: EventOf<"event_start" | "event_delta">,
+): boolean {
+  if (event.type === "event_start") {
+    const { id, type } = event.event;
+    if (type !== "agent.message" || state.entries.has(id) || state.previews.has(id)) return false;
+    state.previews.set(id, { thread, text: "" });
+    return false;
+  }
+  const eventId = event.event_id;
+  const preview = state.previews.get(eventId);
+  if (!preview || preview.text.length > MESSAGE_CHARS) return false;
+  preview.text += event.delta.content.text;
+  put(state, { kind: "preview", key: keyOf.preview(eventId), thread, at: state.latestAt + 1, eventId });
+  return true;
+}
+
+function foldReceived(state: RunState, event: EventOf<"agent.thread_message_received">, at: number): void {
+  state.promptedAt = Math.max(state.promptedAt, at);
+  const sender = threadOf(state, event.from_session_thread_id);
+  if ((event.from_agent_name ?? sender.origin?.name) !== ADVISOR) return;
+  sender.advice = event.content;
+  state.changed.entries.add(keyOf.advisor(sender.id));
+}
+
+function foldCall(state: RunState, stream: string, event: EventOf<"agent.tool_use">, at: number): void {
+  const custom = event.type === "agent.custom_tool_use";
+  const permission = event.evaluated_permission;
+  const mayNeedUs = permission !== "deny" && (custom || permission !== "allow");
+  const call: Call = {
+    id: event.id,
+    at,
+    thread: event.session_thread_id ?? stream,
+    tool: event.name,
+    server: event.mcp_server_name,
+    custom,
+    input: mayNeedUs ? event.input : abridge(event.input),
+    permission,
+  };
+  // A subagent's call that needs us is on two streams. Only its own counts as activity.
+  if (call.thread === stream) insert(threadOf(state, stream).calls, call);
+  if (call.thread === stream || !state.calls.has(call.id)) state.calls.set(call.id, call);
+  touchCall(state, call.id);
+}
+
+function abridge(input: Record<string, unknown>): Record<string, unknown> {
+  const short = (value: unknown): unknown =>
+    typeof value === "string" && value.length > DETAIL_CHARS
+      ? structuredClone(`${value.slice(0, DETAIL_CHARS)}…`)
+      : value;
+  return Object.fromEntries(Object.entries(input).map(([name, value]) => [name, short(value)]));
+}
+
+function foldResult(
+  state: RunState,
+  event: EventOf<"agent.tool_result" | "agent.mcp_tool_result" | "user.custom_tool_result">,
+  at: number,
+): void {
+  const fromUser = event.type === "user.custom_tool_result";
+  const id = fromUser
+    ? event.custom_tool_use_id
+    : "tool_use_id" in event
+      ? event.tool_use_id
+      : event.mcp_tool_use_id;
+  if ((state.results.get(id)?.at ?? Infinity) <= at) return;
+  state.results.set(id, { at, output: event.content, isError: event.is_error, fromUser });
+  touchCall(state, id);
+}
+
+function foldSent(state: RunState, stream: string, event: EventOf<UserEvent["type"]>, at: number): void {
+  const processedAt = event.processed_at;
+  if (event.id && stream === MAIN) {
+    state.echoes.set(event.id, {
+      fingerprint: fingerprint(event),
+      at: processedAt ?? state.echoes.get(event.id)?.at,
+    });
+  }
+  if (event.type === "user.message") state.promptedAt = Math.max(state.promptedAt, at);
+  if (event.type === "user.interrupt" && stream === MAIN) {
+    const thread = event.session_thread_id;
+    insert(state.interrupts, { at, thread });
+    if (thread) state.changed.entries.add(keyOf.advisor(thread));
+  }
+  if (event.type === "user.tool_confirmation") {
+    // The service honours the first confirmation.
+    const known = state.confirmations.get(event.tool_use_id);
+    if (known && (known.at ?? Infinity) <= (processedAt ?? Infinity)) return;
+    state.confirmations.set(event.tool_use_id, { result: event.result, at: processedAt });
+    touchCall(state, event.tool_use_id);
+  }
+}
+
+function touchCall(state: RunState, id: string): void {
+  const call = state.calls.get(id);
+  if (!call) return;
+  state.changed.calls.add(id);
+  touchActivity(state, threadOf(state, call.thread), call.at);
+}

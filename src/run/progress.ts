@@ -1,0 +1,93 @@
+import { type Call, MAIN, type RunState, type Status, type Thread } from "./state.js";
+import { countUntil, firstAfter, latestAt } from "./timeline.js";
+
+export function statusOf(state: RunState, thread: string): Status | undefined {
+  return state.threads.get(thread)?.statuses.at(-1);
+}
+
+export function isRunning(status: Status | undefined): boolean {
+  return status?.status === "running" || status?.status === "rescheduled";
+}
+
+/** Whether a subagent has work in hand. One with no status yet has just been created for a task. */
+export function isBusy(status: Status | undefined): boolean {
+  return !status || isRunning(status) || status.reason === "requires_action";
+}
+
+export function isAtBudget(state: RunState): boolean {
+  const status = statusOf(state, MAIN);
+  if (status?.reason !== "budget_reached") return false;
+  return budgetCents(state) <= (latestAt(state.budgets, status.at)?.cents ?? 0);
+}
+
+export function budgetCents(state: RunState): number {
+  return state.budgets.at(-1)?.cents ?? 0;
+}
+
+export function openWorkflows(state: RunState): string[] {
+  return [...state.workflows.values()].filter((workflow) => !workflow.end).map((workflow) => workflow.name);
+}
+
+/** Whether any agent is at work now. The coordinator can be idle while others are not. */
+export function isWorking(state: RunState): boolean {
+  if (isAtBudget(state)) return false;
+  return (
+    isRunning(statusOf(state, MAIN)) ||
+    state.subagents.some(({ id }) => isRunning(statusOf(state, id))) ||
+    openWorkflows(state).length > 0
+  );
+}
+
+/** Whether events must still come: the coordinator was prompted, or an idle lists a call we have not seen. */
+export function isExpecting(state: RunState): boolean {
+  const status = statusOf(state, MAIN);
+  if (isAtBudget(state)) return false;
+  return (
+    state.promptedAt > (status?.at ?? 0) || (status?.waitsOn.some((id) => !state.calls.has(id)) ?? false)
+  );
+}
+
+/** Copies of one agent are numbered from the second on, the coordinator being the first of its name. */
+export function labelOf(state: RunState, thread: string, coordinator: string): string {
+  if (thread === MAIN) return coordinator;
+  const name = state.threads.get(thread)?.origin?.name ?? "An agent";
+  const index = state.subagents.filter((other) => other.name === name).findIndex(({ id }) => id === thread);
+  const copy = index + (name === coordinator ? 2 : 1);
+  return index >= 0 && copy > 1 ? `${name} #${copy}` : name;
+}
+
+/** The newest `limit` calls of the turn that began after `since`. */
+export function turnCalls(
+  thread: Thread,
+  since: number,
+  limit: number,
+): { recent: Call[]; total: number; ended: boolean } {
+  const end = firstAfter(thread.turnEnds, since);
+  const from = countUntil(thread.calls, since);
+  const to = countUntil(thread.calls, end?.at ?? Infinity);
+  return { recent: thread.calls.slice(Math.max(from, to - limit), to), total: to - from, ended: !!end };
+}
+
+/**
+ * How long the requester has waited for this end of the coordinator's turn. Zero if others were still at
+ * work then, or if somebody stopped it.
+ */
+export function waitedMs(state: RunState, end: Status): number {
+  const main = state.threads.get(MAIN);
+  if (!main || othersWorkAt(state, end.at)) return 0;
+  let previous = latestAt(main.turnEnds, end.at - 1);
+  while (previous && othersWorkAt(state, previous.at)) previous = latestAt(main.turnEnds, previous.at - 1);
+  const startedAt = firstAfter(main.statuses, previous?.at ?? 0)?.at ?? end.at;
+  const stopped = state.interrupts.some(({ at, thread }) => !thread && at >= startedAt && at <= end.at);
+  return stopped ? 0 : (end.at - startedAt) / 1000;
+}
+
+function othersWorkAt(state: RunState, at: number): boolean {
+  const inWorkflow = [...state.workflows.values()].some(
+    ({ threads, end }) => (threads[0]?.origin?.at ?? Infinity) < at && (end?.at ?? Infinity) > at,
+  );
+  return (
+    inWorkflow ||
+    state.subagents.some(({ id }) => isRunning(latestAt(state.threads.get(id)?.statuses ?? [], at)))
+  );
+}

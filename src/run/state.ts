@@ -1,0 +1,136 @@
+import type { Failure, Text } from "./events.js";
+import type { Timed } from "./timeline.js";
+
+/** The coordinator's thread. Its events come on the session's own stream. */
+export const MAIN = "main";
+export const ADVISOR = "anthropic.advisor";
+
+export interface Status extends Timed {
+  id: string;
+  status: "running" | "rescheduled" | "idle" | "terminated";
+  /** An idle's stop reason, and the calls that it waits on. */
+  reason?: string;
+  waitsOn: string[];
+  explanation?: string;
+}
+
+export interface Call extends Timed {
+  id: string;
+  thread: string;
+  tool: string;
+  server?: string;
+  custom: boolean;
+  input: Record<string, unknown>;
+  permission?: "allow" | "ask" | "deny";
+}
+
+export interface Thread {
+  id: string;
+  /** Unknown until the event that created the thread arrives. A grader's thread never has one. */
+  origin?: Timed & { name: string; workflow?: string };
+  /** From the session's stream, which carries every thread's status. */
+  statuses: Status[];
+  /** The rest is from the thread's own stream. */
+  turnEnds: Status[];
+  calls: Call[];
+  lastMessage?: string;
+  advice?: Text;
+}
+
+export interface Workflow {
+  name: string;
+  phases: { id: string; name: string }[];
+  started: Set<string>;
+  finished: Set<string>;
+  threads: Thread[];
+  end?: Timed & { result: string; error?: Failure };
+}
+
+/** Something that Slack shows, apart from the run card and the requests. */
+export type Entry = Timed & { key: string; thread: string } & (
+    | { kind: "message" | "task" | "report"; content: Text }
+    | { kind: "preview"; eventId: string }
+    /** The calls of one turn: those after `since`, up to the next turn's end. */
+    | { kind: "activity"; since: number }
+    | { kind: "error"; error: Failure }
+    | { kind: "turn-end"; status: Status }
+    | { kind: "budget"; capCents: number }
+    | { kind: "subagent" | "advisor"; child: string }
+    | { kind: "workflow"; workflow: string }
+  );
+
+/** A session's history, folded. Maps and sorted lists make it independent of arrival order. */
+export interface RunState {
+  seen: Set<string>;
+  latestAt: number;
+  threads: Map<string, Thread>;
+  /** The threads that get a card, in order of creation. */
+  subagents: (Timed & { id: string; name: string })[];
+  workflows: Map<string, Workflow>;
+  entries: Map<string, Entry>;
+  previews: Map<string, { thread: string; text: string }>;
+  calls: Map<string, Call>;
+  /** For each call that an idle has waited on, the first such idle. */
+  listedAt: Map<string, number>;
+  /** `at` is absent while the confirmation is queued. */
+  confirmations: Map<string, { result: "allow" | "deny"; at?: number }>;
+  results: Map<string, Timed & { output: Text; isError: boolean; fromUser: boolean }>;
+  /** What clients have sent to the session, by event id. */
+  echoes: Map<string, { fingerprint: string; at?: number }>;
+  interrupts: (Timed & { thread?: string })[];
+  /** The last time that the coordinator was given something to act on. */
+  promptedAt: number;
+  costCents: number;
+  budgets: (Timed & { cents: number })[];
+  deleted: boolean;
+  /** What has changed since the reader last cleared these sets. */
+  changed: { entries: Set<string>; calls: Set<string>; threads: Set<string> };
+}
+
+export function createState(budgetCents: number): RunState {
+  return {
+    seen: new Set(),
+    latestAt: 0,
+    threads: new Map(),
+    subagents: [],
+    workflows: new Map(),
+    entries: new Map(),
+    previews: new Map(),
+    calls: new Map(),
+    listedAt: new Map(),
+    confirmations: new Map(),
+    results: new Map(),
+    echoes: new Map(),
+    interrupts: [],
+    promptedAt: 0,
+    costCents: 0,
+    budgets: [{ at: 0, cents: budgetCents }],
+    deleted: false,
+    changed: { entries: new Set(), calls: new Set(), threads: new Set() },
+  };
+}
+
+export function threadOf(state: RunState, id: string): Thread {
+  const thread = state.threads.get(id) ?? { id, statuses: [], turnEnds: [], calls: [] };
+  state.threads.set(id, thread);
+  return thread;
+}
+
+/** Empties one of the `changed` sets and returns what it held. */
+export function drain<T>(set: Set<T>): T[] {
+  const items = [...set];
+  set.clear();
+  return items;
+}
+
+/** Item keys are stored in the ledger, so they must never change between releases. */
+export const keyOf = {
+  runCard: "run",
+  subagent: (thread: string): string => `subagent:${thread}`,
+  advisor: (thread: string): string => `advisor:${thread}`,
+  workflow: (id: string): string => `workflow:${id}`,
+  preview: (eventId: string): string => `preview:${eventId}`,
+  activity: (thread: string, after: Status | undefined): string =>
+    `activity:${thread}:${after?.id ?? "start"}`,
+  budget: (capCents: number): string => `budget:${capCents}`,
+};

@@ -1,0 +1,58 @@
+import type { WebClient } from "@slack/web-api";
+import { PRIORITY, type Priority } from "../run/delivery.js";
+import { sleep } from "../support/async.js";
+import type { Metrics } from "../support/metrics.js";
+import { type Budget, type Method, methodBudget } from "./budgets.js";
+import { retryAfterMs, troubleOf } from "./errors.js";
+import type { Pacer } from "./pacer.js";
+
+const TRIES = 3;
+const RETRY_MS = 200;
+
+export interface Calling {
+  priority?: Priority;
+  signal?: AbortSignal;
+  /** For a call that must not be repeated after an unclear failure. */
+  once?: boolean;
+}
+
+export interface SlackApi {
+  web: WebClient;
+  pacer: Pacer;
+  metrics: Metrics;
+  /** For file transfers and response URLs, which are not Web API methods. */
+  fetch: typeof fetch;
+  /** One paced call, tried again a few times if Slack is only busy. Posts and edits go through reconcile. */
+  call<T>(method: Method, request: (web: WebClient) => Promise<T>, how?: Calling): Promise<T>;
+  /** Makes every process wait out a 429. */
+  throttled(budget: Budget, error: unknown): Promise<void>;
+}
+
+export function createSlackApi(parts: Pick<SlackApi, "web" | "pacer" | "metrics" | "fetch">): SlackApi {
+  const { web, pacer, metrics } = parts;
+
+  async function throttled(budget: Budget, error: unknown): Promise<void> {
+    metrics.throttled.inc({ service: "slack" });
+    await pacer.pause(budget, retryAfterMs(error));
+  }
+
+  return {
+    ...parts,
+    throttled,
+    async call(method, request, { priority = PRIORITY.request, signal, once } = {}) {
+      const budget = methodBudget(method);
+      for (let tries = 1; ; tries++) {
+        await pacer.take([budget], priority, signal);
+        try {
+          return await request(web);
+        } catch (error) {
+          const trouble = troubleOf(error);
+          if (trouble === "throttled") await throttled(budget, error);
+          else if (trouble === "unclear" && !once) await sleep(RETRY_MS, signal);
+          else throw error;
+          if (tries === TRIES) throw error;
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,49 @@
+/** A token bucket. In any minute it grants at most `burst + perMinute`. */
+export interface Budget {
+  name: string;
+  burst: number;
+  perMinute: number;
+}
+
+/** Slack's limits a minute, for each method, workspace and app. */
+const TIERS = {
+  "auth.test": 100,
+  "chat.delete": 50,
+  "chat.postEphemeral": 100,
+  "conversations.history": 50,
+  "conversations.info": 50,
+  "conversations.join": 50,
+  "conversations.members": 100,
+  "conversations.open": 50,
+  "conversations.replies": 50,
+  "files.completeUploadExternal": 100,
+  "files.getUploadURLExternal": 100,
+  "files.info": 100,
+  "reactions.add": 50,
+  "usergroups.users.list": 20,
+  "users.info": 100,
+  "views.open": 100,
+  "views.publish": 100,
+  "views.update": 100,
+};
+
+export type Method = keyof typeof TIERS;
+
+/** Splits a limit between a burst and a steady rate, with a little room for the jitter of the network. */
+function within(name: string, limit: number, burstShare: number): Budget {
+  const burst = Math.round(limit * burstShare);
+  return { name, burst, perMinute: Math.floor(limit * 0.98) - burst };
+}
+
+/** These calls come in bursts, and a person waits on them. */
+export function methodBudget(method: Method): Budget {
+  return within(method, TIERS[method], 0.5);
+}
+
+/** Slack allows one post a second in a channel, with short bursts. The second slot is kept for urgent posts. */
+export function postBudgets(channel: string): Budget[] {
+  return [{ name: `posts:${channel}`, burst: 2, perMinute: 60 }, within("posts", 300, 0.2)];
+}
+
+export const EDITS = within("edits", 50, 0.2);
+export const AGENT_READS = within("agent-reads", 1_200, 0.2);

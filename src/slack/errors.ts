@@ -1,0 +1,42 @@
+import { WebAPIPlatformError, WebAPIRateLimitedError } from "@slack/web-api";
+
+const KINDS = {
+  /** Slack did nothing, and will do it later. */
+  throttled: ["ratelimited", "rate_limited", "message_limit_exceeded"],
+  /** Slack may or may not have done it. So with any failure that has no error code. */
+  unclear: ["internal_error", "fatal_error", "service_unavailable", "request_timeout"],
+  blocks: [
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "msg_blocks_too_long",
+    "msg_blocks_too_many",
+    "msg_too_long",
+  ],
+  /** The message, or the one that it replies to, has been deleted. */
+  gone: ["message_not_found", "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message"],
+  /** Nothing will reach this channel. */
+  unreachable: ["not_in_channel", "channel_not_found", "is_archived", "is_inactive", "restricted_action"],
+};
+
+export type Trouble = keyof typeof KINDS | "refused";
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof WebAPIPlatformError ? error.data.error : undefined;
+}
+
+export function troubleOf(error: unknown): Trouble {
+  if (error instanceof WebAPIRateLimitedError) return "throttled";
+  const code = codeOf(error);
+  if (!code) return "unclear";
+  const kinds = Object.keys(KINDS) as (keyof typeof KINDS)[];
+  return kinds.find((kind) => KINDS[kind].includes(code)) ?? "refused";
+}
+
+export function retryAfterMs(error: unknown): number {
+  return (error instanceof WebAPIRateLimitedError ? error.retryAfter : 1) * 1000;
+}
+
+/** Whether Slack has answered for good, so that asking again would not help. */
+export function isFinal(error: unknown): boolean {
+  return !["throttled", "unclear"].includes(troubleOf(error));
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Calling, SlackApi } from "./api.js";
+
+const PAGE_MESSAGES = 200;
+/** How far our clock and Slack's may differ. */
+const CLOCK_SKEW_MS = 120_000;
+export const METADATA_TYPE = "switchboard_message";
+
+export const messageSchema = z.object({
+  ts: z.string(),
+  thread_ts: z.string().optional(),
+  subtype: z.string().optional(),
+  user: z.string().optional(),
+  parent_user_id: z.string().optional(),
+  bot_id: z.string().nullish(),
+  username: z.string().optional(),
+  bot_profile: z.object({ name: z.string() }).optional().catch(undefined),
+  text: z.string().catch(""),
+  blocks: z.array(z.unknown()).optional(),
+  attachments: z.array(z.unknown()).optional(),
+  files: z.array(z.object({ id: z.string(), name: z.string().catch("file") })).catch([]),
+  metadata: z
+    .object({
+      event_type: z.literal(METADATA_TYPE),
+      event_payload: z.object({ run: z.string(), id: z.string(), thread: z.string().optional() }),
+    })
+    .optional()
+    .catch(undefined),
+});
+
+export type SlackMessage = z.infer<typeof messageSchema>;
+
+export interface Range {
+  channel: string;
+  /** Without it, the channel's top-level messages. */
+  threadTs?: string;
+  oldest?: string;
+  latest?: string;
+  /** Stop after one page of this many. */
+  limit?: number;
+}
+
+export function tsOf(ms: number): string {
+  return (ms / 1000).toFixed(6);
+}
+
+export function msOf(ts: string): number {
+  return Number(ts) * 1000;
+}
+
+/** A thread comes oldest first, and always with its parent. */
+export async function readMessages(slack: SlackApi, range: Range, how: Calling): Promise<SlackMessage[]> {
+  const { threadTs: ts, limit = PAGE_MESSAGES, ...rest } = range;
+  const messages = new Map<string, SlackMessage>();
+  let cursor: string | undefined;
+  do {
+    const args = { ...rest, cursor, limit, include_all_metadata: true };
+    const page = ts
+      ? await slack.call("conversations.replies", (web) => web.conversations.replies({ ...args, ts }), how)
+      : await slack.call("conversations.history", (web) => web.conversations.history(args), how);
+    for (const message of z.array(messageSchema).parse(page.messages ?? []))
+      messages.set(message.ts, message);
+    cursor = page.response_metadata?.next_cursor;
+  } while (cursor && !range.limit);
+  return [...messages.values()];
+}
+
+/** The messages among which one posted at `attemptAt` must be, if it landed. */
+export function readSince(
+  slack: SlackApi,
+  { channel, threadTs }: Range,
+  attemptAt: number,
+  how: Calling,
+): Promise<SlackMessage[]> {
+  return readMessages(slack, { channel, threadTs, oldest: tsOf(attemptAt - CLOCK_SKEW_MS) }, how);
+}

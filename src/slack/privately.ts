@@ -1,0 +1,68 @@
+import { PRIORITY } from "../run/delivery.js";
+import { line } from "../view/blocks.js";
+import type { Content } from "../view/text/limits.js";
+import { splitText } from "../view/text/split.js";
+import { codeBlocks } from "../view/text/tool-input.js";
+import type { SlackApi } from "./api.js";
+import { postBudgets } from "./budgets.js";
+
+const RESPONSE_MS = 5_000;
+/** A response URL takes five posts, and Slack takes no message longer than four of these. */
+const PAGE = { chars: 10_000, count: 5 };
+
+export interface Recipient {
+  user: string;
+  channel?: string;
+  threadTs?: string;
+  responseUrl?: string;
+}
+
+/** A sentence, and the person's own text so that they need not type it again. */
+export function handBack(mrkdwn: string, text = ""): Content[] {
+  const [first = "", ...rest] = splitText(text, PAGE.chars).slice(0, PAGE.count);
+  const sentence = line(first ? `${mrkdwn}\nHere is your text:` : mrkdwn);
+  return [
+    { text: sentence.text, blocks: [...sentence.blocks, ...codeBlocks(first)] },
+    ...rest.map((page) => ({ text: "Your text, continued", blocks: codeBlocks(page) })),
+  ];
+}
+
+/** Shows messages to one person, by the first way that works: the response URL, in the channel, or by DM. */
+export async function tellPrivately(slack: SlackApi, to: Recipient, contents: Content[]): Promise<void> {
+  const { user, channel, threadTs: thread_ts, responseUrl } = to;
+
+  async function respond(content: Content): Promise<void> {
+    if (!responseUrl) throw new Error("There is no response URL");
+    const response = await slack.fetch(responseUrl, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ ...content, thread_ts, response_type: "ephemeral", replace_original: false }),
+      signal: AbortSignal.timeout(RESPONSE_MS),
+    });
+    await response.body?.cancel();
+    if (!response.ok) throw new Error(`The response URL answered ${response.status}`);
+  }
+
+  async function whisper(content: Content): Promise<void> {
+    if (!channel) throw new Error("There is no channel");
+    const args = { ...content, channel, user, thread_ts, parse: "none" as const };
+    await slack.call("chat.postEphemeral", (web) => web.chat.postEphemeral(args));
+  }
+
+  async function dm(content: Content): Promise<void> {
+    await slack.pacer.take(postBudgets(user), PRIORITY.request);
+    await slack.web.chat.postMessage({
+      ...content,
+      channel: user,
+      parse: "none",
+      unfurl_links: false,
+      unfurl_media: false,
+    });
+  }
+
+  for (const content of contents) {
+    await respond(content)
+      .catch(() => whisper(content))
+      .catch(() => dm(content));
+  }
+}

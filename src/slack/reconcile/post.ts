@@ -1,0 +1,159 @@
+import { randomUUID } from "node:crypto";
+import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
+import { keyOf } from "../../run/state.js";
+import { sleep } from "../../support/async.js";
+import type { Item } from "../../view/item.js";
+import { type Budget, postBudgets } from "../budgets.js";
+import { codeOf, isFinal, troubleOf } from "../errors.js";
+import { METADATA_TYPE, readSince } from "../history.js";
+import type { Board, Lane } from "./board.js";
+import { compose, mostUrgent, pack } from "./compose.js";
+import { replacePreview } from "./preview.js";
+
+/** Progress waits this share of the gap between its edits, so that a quick turn arrives as one message. */
+const GATHER_SHARE = 1 / 3;
+
+type Address = Pick<Posted, "channel" | "threadTs">;
+
+/** Posts a lane's items in order, until none is left or the message that they go under is missing. */
+export async function drainLane(board: Board, lane: Lane): Promise<void> {
+  let asText = false;
+  for (;;) {
+    if (lane.doubt) await settleDoubt(board, lane, lane.doubt);
+    const [head] = queued(board, lane);
+    if (!head) return;
+    if (await replacePreview(board, head)) continue;
+
+    const address = await addressOf(board, lane.where).catch((error) => {
+      if (!isFinal(error)) throw error;
+      for (const item of queued(board, lane)) board.refuse(item, error);
+    });
+    if (!address) return;
+
+    const priority = mostUrgent(queued(board, lane));
+    const gatherMs =
+      priority === PRIORITY.progress && !head.role ? board.timing.progressMs * GATHER_SHARE : 0;
+    const granted = await lane.turn.wait(priority, async (signal) => {
+      await sleep((lane.queue.get(head.key) ?? 0) + gatherMs - Date.now(), signal);
+      await board.slack.pacer.take(postBudgets(address.channel), priority, signal);
+    });
+    const batch = granted ? pack(queued(board, lane)) : [];
+    if (batch.length > 0) asText = await post(board, lane, address, batch, asText);
+  }
+}
+
+function* queued(board: Board, lane: Lane): Generator<Item> {
+  for (const key of lane.queue.keys()) yield board.items.get(key) as Item;
+}
+
+async function addressOf(board: Board, { channel, underKey, underTs }: Where): Promise<Address | undefined> {
+  if (underKey) {
+    const parent = board.messages.get(underKey)?.posted;
+    return parent && { channel: parent.channel, threadTs: parent.ts };
+  }
+  if (!/^[UW]/.test(channel)) return { channel, threadTs: underTs };
+  const dm = await board.slack.call("conversations.open", (web) =>
+    web.conversations.open({ users: channel }),
+  );
+  return { channel: dm.channel?.id ?? channel };
+}
+
+/** Returns whether the next try should leave the blocks out. */
+async function post(
+  board: Board,
+  lane: Lane,
+  address: Address,
+  batch: Item[],
+  asText: boolean,
+): Promise<boolean> {
+  const { slack, ledger } = board;
+  const { text, blocks, hash } = compose(batch, asText);
+  const keys = batch.map((item) => item.key);
+  const { thread, where } = batch[0] as Item;
+  const intent = {
+    id: randomUUID(),
+    keys,
+    lane: lane.id,
+    where,
+    ...address,
+    thread,
+    attemptAt: Date.now(),
+    hash,
+  };
+  await ledger.save([intent]);
+
+  let ts: string | undefined;
+  try {
+    ({ ts } = await slack.web.chat.postMessage({
+      channel: address.channel,
+      thread_ts: address.threadTs,
+      text,
+      ...(asText ? {} : { blocks }),
+      parse: "none",
+      unfurl_links: false,
+      unfurl_media: false,
+      metadata: {
+        event_type: METADATA_TYPE,
+        event_payload: { run: board.runId, id: intent.id, ...(thread && { thread }) },
+      },
+    }));
+  } catch (error) {
+    if (troubleOf(error) !== "unclear") {
+      await ledger.remove(intent.id);
+      return recover(board, intent, batch, asText, error);
+    }
+  }
+  if (ts) await board.confirm({ ...intent, ts });
+  else lane.doubt = intent;
+  return asText && !ts;
+}
+
+async function recover(
+  board: Board,
+  intent: Posted,
+  batch: Item[],
+  asText: boolean,
+  error: unknown,
+): Promise<boolean> {
+  const trouble = troubleOf(error);
+  const parent = board.messages.get(intent.where.underKey ?? "");
+  if (trouble === "throttled") {
+    await board.slack.throttled(postBudgets(intent.channel)[0] as Budget, error);
+    return asText;
+  }
+  if (trouble === "blocks" && !asText) return true;
+  if (trouble === "gone" && parent) await board.forget(parent);
+  else if (!(await joined(board, intent, error))) for (const item of batch) board.refuse(item, error);
+  return false;
+}
+
+/** Only a run's first card joins a channel. A bot that has been removed since stays out. */
+async function joined(board: Board, { channel, keys }: Posted, error: unknown): Promise<boolean> {
+  const isFirst = keys[0] === keyOf.runCard && board.messages.size === 0;
+  if (!isFirst || codeOf(error) !== "not_in_channel") return false;
+  try {
+    await board.slack.call("conversations.join", (web) => web.conversations.join({ channel }));
+    return true;
+  } catch (failure) {
+    if (isFinal(failure)) return false;
+    throw failure;
+  }
+}
+
+/** Looks for the post at once, and again when it can no longer land. Only then may it be sent anew. */
+async function settleDoubt(board: Board, lane: Lane, intent: Posted): Promise<void> {
+  const { slack, signal } = board;
+  const find = async (): Promise<string | undefined> => {
+    const messages = await readSince(slack, intent, intent.attemptAt, { signal }).catch((error) => {
+      if (!isFinal(error)) throw error;
+      return [];
+    });
+    return messages.find((message) => message.metadata?.event_payload.id === intent.id)?.ts;
+  };
+
+  const waitMs = (): number => intent.attemptAt + board.timing.doubtMs - Date.now();
+  const early = waitMs() > 0 ? await find() : undefined;
+  const ts = early ?? (await sleep(waitMs(), signal).then(find));
+  await (ts ? board.confirm({ ...intent, ts }) : board.ledger.remove(intent.id));
+  lane.doubt = undefined;
+}

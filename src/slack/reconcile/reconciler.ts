@@ -1,0 +1,227 @@
+import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
+import { keyOf } from "../../run/state.js";
+import { createMutex } from "../../support/async.js";
+import type { Item } from "../../view/item.js";
+import type { Board, Lane, Message, ReconcileOptions } from "./board.js";
+import { refresh } from "./edit.js";
+import { drainLane } from "./post.js";
+import { admitPreview, deletePreview } from "./preview.js";
+import { createTurn } from "./turn.js";
+
+/** Makes Slack match the items that it is shown, each exactly once, whatever an earlier owner left behind. */
+export interface Reconciler {
+  show(item: Item): void;
+  /** Removes a preview whose final text is not coming. With no key, all that the view no longer has. */
+  dropPreview(key?: string): void;
+  locate(key: string): Posted | undefined;
+  /** Whether the item is in Slack, or never will be. */
+  isDone(key: string): boolean;
+  isSealed(key: string): boolean;
+  isIdle(): boolean;
+  /** Posts a deleted message again, if people still need it. */
+  repost(ts: string): Promise<void>;
+  /** Tries again what Slack refused. */
+  retry(): void;
+  /** Puts finished messages out of reach of any later replay. */
+  seal(): Promise<void>;
+}
+
+export async function createReconciler(options: ReconcileOptions): Promise<Reconciler> {
+  const { ledger, signal, slack } = options;
+  const items = new Map<string, Item>();
+  const messages = new Map<string, Message>();
+  const lanes = new Map<string, Lane>();
+  const refused = new Map<string, Item>();
+  /** Previews that are not yet worth posting. */
+  const admitting = new Map<string, AbortController>();
+  let tasks = 0;
+
+  const board: Board = {
+    ...options,
+    items,
+    messages,
+    async confirm(posted) {
+      await ledger.save([posted]);
+      const message = track(posted, Date.now());
+      for (const key of posted.keys) delivered(key);
+      freshen(message);
+      for (const lane of lanes.values()) if (posted.keys.includes(lane.where.underKey ?? "")) drain(lane);
+      options.onProgress();
+    },
+    async forget(message) {
+      await ledger.remove(message.posted.id);
+      for (const key of message.posted.keys) {
+        messages.delete(key);
+        const item = items.get(key);
+        if (item) show(item);
+      }
+    },
+    refuse(item, error) {
+      unqueue(item.key);
+      items.delete(item.key);
+      refused.set(item.key, item);
+      if (item.role !== "preview") options.onRefused(item, error);
+      options.onProgress();
+    },
+  };
+
+  function spawn(task: () => Promise<void>): void {
+    tasks++;
+    void options.persist(task).then(() => {
+      if (--tasks === 0) options.onProgress();
+    });
+  }
+
+  function track(posted: Message["posted"], writtenAt: number): Message {
+    const message = {
+      posted,
+      writtenAt,
+      stale: false,
+      refreshing: false,
+      turn: createTurn(signal),
+      writing: createMutex(),
+    };
+    for (const key of posted.keys) messages.set(key, message);
+    return message;
+  }
+
+  function delivered(key: string): void {
+    const item = items.get(key);
+    const since = unqueue(key);
+    if (item && since && item.priority <= PRIORITY.answer)
+      slack.metrics.deliveryLag.observe((Date.now() - since) / 1000);
+    if (item?.replaces) dropPreview(item.replaces);
+  }
+
+  function laneOf(where: Where, id: string): Lane {
+    const lane = lanes.get(id) ?? { id, where, queue: new Map(), draining: false, turn: createTurn(signal) };
+    lanes.set(id, lane);
+    return lane;
+  }
+
+  /** Requests have a lane of their own, which is how they overtake a backlog. */
+  function laneFor({ where, role }: Item): Lane {
+    return laneOf(where, [where.channel, where.underKey, where.underTs, role === "request"].join(" "));
+  }
+
+  function unqueue(key: string): number | undefined {
+    const item = items.get(key);
+    const queue = item && laneFor(item).queue;
+    const since = queue?.get(key);
+    queue?.delete(key);
+    return since;
+  }
+
+  function enqueue(item: Item): void {
+    const lane = laneFor(item);
+    if (!lane.queue.has(item.key)) lane.queue.set(item.key, Date.now());
+    lane.turn.hurry(item.priority);
+    drain(lane);
+  }
+
+  function drain(lane: Lane): void {
+    lane.wanted = true;
+    if (lane.draining) return;
+    lane.draining = true;
+    spawn(async () => {
+      // Yields once, so that the items shown together are seen together.
+      await Promise.resolve();
+      do {
+        lane.wanted = false;
+        await drainLane(board, lane);
+      } while (lane.wanted);
+      lane.draining = false;
+    });
+  }
+
+  function freshen(message: Message): void {
+    message.stale = true;
+    if (message.refreshing) return;
+    message.refreshing = true;
+    spawn(async () => {
+      while (message.stale) await refresh(board, message);
+      message.refreshing = false;
+    });
+  }
+
+  function admit(key: string): void {
+    const controller = new AbortController();
+    admitting.set(key, controller);
+    admitPreview(board, AbortSignal.any([controller.signal, signal])).then(
+      () => admitting.delete(key) && enqueue(items.get(key) as Item),
+      () => {},
+    );
+  }
+
+  function withdraw(key: string): void {
+    admitting.get(key)?.abort();
+    admitting.delete(key);
+    unqueue(key);
+    items.delete(key);
+  }
+
+  function show(item: Item): void {
+    const { key } = item;
+    const message = messages.get(key);
+    if (message?.posted.sealed) return;
+    if (refused.has(key) && refused.get(key)?.where.channel === item.where.channel) {
+      refused.set(key, item);
+      return;
+    }
+    refused.delete(key);
+    const known = items.get(key);
+    if (known && laneFor(known) !== laneFor(item)) unqueue(key);
+    items.set(key, item);
+    if (item.replaces) (message ? dropPreview : withdraw)(item.replaces);
+
+    if (message) {
+      message.turn.hurry(item.priority);
+      freshen(message);
+    } else if (item.role !== "preview") enqueue(item);
+    else if (!known) admit(key);
+  }
+
+  function dropPreview(key?: string): void {
+    if (key === undefined) {
+      for (const each of [...messages.keys()])
+        if (each.startsWith(keyOf.preview("")) && !items.has(each)) dropPreview(each);
+      return;
+    }
+    withdraw(key);
+    const message = messages.get(key);
+    messages.delete(key);
+    if (message) spawn(() => deletePreview(board, message));
+  }
+
+  for (const posted of await ledger.load()) {
+    if (posted.ts) track({ ...posted, ts: posted.ts }, 0);
+    else laneOf(posted.where, posted.lane).doubt = posted;
+  }
+  lanes.forEach(drain);
+
+  return {
+    show,
+    dropPreview,
+    locate: (key) => messages.get(key)?.posted,
+    isDone: (key) => messages.has(key) || refused.has(key),
+    isSealed: (key) => messages.get(key)?.posted.sealed ?? false,
+    isIdle: () => tasks === 0,
+    async repost(ts) {
+      const message = [...messages.values()].find(({ posted }) => posted.ts === ts);
+      const needed = message?.posted.keys.some((key) => items.get(key)?.role && !items.get(key)?.final);
+      if (message && needed) await board.forget(message);
+    },
+    retry() {
+      const again = [...refused.values()].filter((item) => item.role !== "preview");
+      refused.clear();
+      again.forEach(show);
+    },
+    async seal() {
+      const finished = [...new Set(messages.values())]
+        .map(({ posted }) => posted)
+        .filter(({ keys, sealed }) => !sealed && keys.every((key) => items.get(key)?.final));
+      if (finished.length > 0)
+        await ledger.save(finished.map((posted) => Object.assign(posted, { sealed: true })));
+    },
+  };
+}

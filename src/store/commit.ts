@@ -1,0 +1,63 @@
+import type { Redis } from "ioredis";
+import { key, ONCE_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
+import { type Argument, defineScript } from "./script.js";
+
+/** A Redis command and its arguments. */
+export type Write = [string, ...Argument[]];
+
+export interface Guards {
+  /** The revision that the change was worked out from; 0 for a new run. */
+  revision?: number;
+  epoch?: number;
+  /** Names of things that may happen only once, such as taking one Slack message. */
+  once?: string[];
+  /** Housekeeping does not prolong a run's life. */
+  housekeeping?: boolean;
+}
+
+export type Verdict = "done" | "stale" | "fenced" | "duplicate";
+export type Commit = (runId: string, guards: Guards, writes: Write[]) => Promise<Verdict>;
+
+const LUA = `
+local run, revision, epoch, expiresAt, onceMs, parts = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
+if epoch ~= "" and redis.call("HGET", run, "epoch") ~= epoch then return "fenced" end
+for i = parts + 1, #KEYS do
+  if redis.call("EXISTS", KEYS[i]) == 1 then return "duplicate" end
+end
+if revision ~= "" then
+  if (redis.call("HGET", run, "revision") or "0") ~= revision then return "stale" end
+  redis.call("HINCRBY", run, "revision", 1)
+end
+for i = parts + 1, #KEYS do redis.call("SET", KEYS[i], 1, "PX", onceMs) end
+
+local at = 6
+while at <= #ARGV do
+  local last = at + tonumber(ARGV[at])
+  redis.call(unpack(ARGV, at + 1, last))
+  at = last + 1
+end
+
+if expiresAt ~= "" then redis.call("HSET", run, "expiresAt", expiresAt) end
+expiresAt = redis.call("HGET", run, "expiresAt")
+for i = 1, parts do redis.call("PEXPIREAT", KEYS[i], expiresAt) end
+return "done"
+`;
+
+/**
+ * The one way to write to a run: all of the writes or none, and only if the guards hold. What to write is
+ * worked out in TypeScript from a snapshot, and the revision proves that the snapshot still stands.
+ */
+export function createCommit(redis: Redis): Commit {
+  const script = defineScript<Verdict>(redis, "switchboardCommit", LUA);
+  return (runId, { revision, epoch, once = [], housekeeping }, writes) => {
+    const parts = key.allOfRun(runId);
+    const expiresAt = housekeeping ? "" : Date.now() + RUN_LIFETIME_MS;
+    return script(
+      [...parts, ...once.map(key.once)],
+      [
+        ...[revision ?? "", epoch ?? "", expiresAt, ONCE_LIFETIME_MS, parts.length],
+        ...writes.flatMap((write) => [write.length, ...write]),
+      ],
+    );
+  };
+}

@@ -1,0 +1,65 @@
+import type { Redis } from "ioredis";
+import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
+import { parseFields } from "./writes.js";
+
+/** Which run a Slack thread belongs to, and which of the session's threads it shows. */
+export interface Pointer {
+  run: string;
+  thread: string;
+}
+
+/** What is known across runs. Lists of run ids come newest first. */
+export interface Directory {
+  pointer(channel: string, ts: string): Promise<Pointer | undefined>;
+  threadsOf(runId: string): Promise<{ channel: string; ts: string }[]>;
+  recent(sinceMs: number): Promise<string[]>;
+  /** Runs that are followed, or have a call open. */
+  live(): Promise<string[]>;
+  liveCount(user?: string): Promise<number>;
+  ofPerson(user: string, limit: number): Promise<string[]>;
+  ofChannel(channel: string, limit: number): Promise<string[]>;
+  /** Calls that await a person, oldest first. */
+  waiting(): Promise<{ run: string; openedAt: number }[]>;
+  spentTodayCents(): Promise<number>;
+  /** True for the first caller with this name. */
+  first(name: string): Promise<boolean>;
+  taken(name: string): Promise<boolean>;
+  isHalted(): Promise<boolean>;
+  setHalted(halted: boolean): Promise<void>;
+}
+
+export function createDirectory(redis: Redis): Directory {
+  const oldest = (): number => Date.now() - RUN_LIFETIME_MS;
+  return {
+    async pointer(channel, ts) {
+      const json = await redis.get(key.thread(channel, ts));
+      return json ? (JSON.parse(json) as Pointer) : undefined;
+    },
+    async threadsOf(runId) {
+      const threads = parseFields<string>(await redis.hgetall(key.run(runId, "threads")));
+      return [...threads].map(([ts, channel]) => ({ channel, ts }));
+    },
+    recent: (sinceMs) => redis.zrevrangebyscore(key.recent, "+inf", sinceMs),
+    live: () => redis.zrevrangebyscore(key.live, "+inf", oldest()),
+    liveCount: async (user) =>
+      user
+        ? (await redis.zinter(2, key.live, key.ofPerson(user))).length
+        : redis.zcount(key.live, oldest(), "+inf"),
+    ofPerson: (user, limit) =>
+      redis.zrevrangebyscore(key.ofPerson(user), "+inf", oldest(), "LIMIT", 0, limit),
+    ofChannel: (id, limit) => redis.zrevrangebyscore(key.ofChannel(id), "+inf", oldest(), "LIMIT", 0, limit),
+    async waiting() {
+      const flat = (await redis.zrangebyscore(key.waiting, oldest(), "+inf", "WITHSCORES")).flat();
+      return flat.flatMap((member, at) =>
+        at % 2 === 0 ? { run: member.slice(0, member.indexOf(":")), openedAt: Number(flat[at + 1]) } : [],
+      );
+    },
+    spentTodayCents: async () => Number(await redis.get(key.spend(Date.now()))),
+    first: async (name) => (await redis.set(key.once(name), 1, "PX", ONCE_LIFETIME_MS, "NX")) !== null,
+    taken: async (name) => (await redis.exists(key.once(name))) === 1,
+    isHalted: async () => (await redis.exists(key.halted)) === 1,
+    async setHalted(halted) {
+      await (halted ? redis.set(key.halted, Date.now(), "PX", POINTER_LIFETIME_MS) : redis.del(key.halted));
+    },
+  };
+}

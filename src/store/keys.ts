@@ -1,0 +1,35 @@
+export const DAY_MS = 86_400_000;
+/** Counted from a run's last activity. A session's sandbox lasts no longer. */
+export const RUN_LIFETIME_MS = 30 * DAY_MS;
+/** A thread's pointer outlives its run, so that a late reply can be told that the run has expired. */
+export const POINTER_LIFETIME_MS = 365 * DAY_MS;
+/** Longer than Slack redelivers an event, and than we look back for missed replies. */
+export const ONCE_LIFETIME_MS = 2 * DAY_MS;
+
+export const PREFIX = "switchboard";
+
+const RUN_PARTS = ["run", "inbox", "calls", "settled", "inputs", "ledger", "marks", "threads"] as const;
+
+export const key = {
+  version: `${PREFIX}:version`,
+  run: (id: string, part: (typeof RUN_PARTS)[number]): string => `${PREFIX}:run:${id}:${part}`,
+  /** These expire together. The first holds the record, the revision and the epoch. */
+  allOfRun: (id: string): string[] => RUN_PARTS.map((part) => key.run(id, part)),
+  thread: (channel: string, ts: string): string => `${PREFIX}:thread:${channel}:${ts}`,
+  once: (what: string): string => `${PREFIX}:once:${what}`,
+  /** Sorted sets of run ids, by last activity. */
+  recent: `${PREFIX}:recent`,
+  live: `${PREFIX}:live`,
+  ofPerson: (user: string): string => `${PREFIX}:person:${user}`,
+  ofChannel: (channel: string): string => `${PREFIX}:channel:${channel}`,
+  /** `run:record` of every call that awaits a person, by the time that it opened. */
+  waiting: `${PREFIX}:waiting`,
+  /** `run:revision` of each change whose job has yet to be queued. */
+  unwoken: `${PREFIX}:unwoken`,
+  spend: (at: number): string => `${PREFIX}:spend:${new Date(at).toISOString().slice(0, 10)}`,
+  audit: `${PREFIX}:audit`,
+  halted: `${PREFIX}:halted`,
+  budget: (name: string): string => `${PREFIX}:pace:${name}`,
+  /** A pub/sub channel. Those are shared by all of a server's databases, but run ids do not collide. */
+  wakes: `${PREFIX}:wakes`,
+};

@@ -1,0 +1,100 @@
+import type { Change, Snapshot } from "../run/change.js";
+import type { Posted } from "../run/delivery.js";
+import type { Guards, Verdict, Write } from "./commit.js";
+import { key } from "./keys.js";
+import type { RunStore } from "./runs.js";
+import { defineScript } from "./script.js";
+import { hset, parseFields, pointerWrites } from "./writes.js";
+
+/** A write that took longer may have sat in a frozen process while another owner took over. */
+const FRESH_MS = 1_000;
+
+/** A run is at rest if nothing has changed since its last owner left and no timer is due. */
+const TAKE = `
+local revision, rested, lookAt = unpack(redis.call("HMGET", KEYS[1], "revision", "rested", "lookAt"))
+if not revision then return 0 end
+if revision == rested and (lookAt == "" or tonumber(lookAt) > tonumber(ARGV[1])) then return 0 end
+redis.call("HDEL", KEYS[1], "rested")
+return redis.call("HINCRBY", KEYS[1], "epoch", 1)`;
+
+export class FencedError extends Error {
+  override name = "FencedError";
+}
+
+export interface Ledger {
+  load(): Promise<Posted[]>;
+  save(messages: Posted[]): Promise<void>;
+  remove(id: string): Promise<void>;
+}
+
+/** One owner's right to write to a run. Every method throws `FencedError` once another has taken over. */
+export interface Lease {
+  ledger: Ledger;
+  /** False if the snapshot is out of date. */
+  write(before: Snapshot, change: Change): Promise<boolean>;
+  marks(): Promise<Map<string, string>>;
+  /** To be called just before an outside write that no other write to the store precedes. */
+  check(): Promise<void>;
+  /** Ends the ownership, unless there is news. */
+  rest(snapshot: Snapshot, lookAt: number | undefined): Promise<boolean>;
+}
+
+/** Takes a new epoch, which fences off any earlier owner. Undefined if the run is at rest or gone. */
+export function createLeases(store: RunStore): (runId: string) => Promise<Lease | undefined> {
+  const take = defineScript<number>(store.redis, "switchboardTake", TAKE);
+  return async (runId) => {
+    const epoch = await take([key.run(runId, "run")], [Date.now()]);
+    return epoch > 0 ? createLease(store, runId, epoch) : undefined;
+  };
+}
+
+function createLease(store: RunStore, runId: string, epoch: number): Lease {
+  const { redis } = store;
+
+  async function fenced(write: () => Promise<Verdict>): Promise<boolean> {
+    const startedAt = Date.now();
+    const verdict = await write();
+    if (verdict === "fenced") throw new FencedError(`Run ${runId} has another owner`);
+    if (Date.now() - startedAt > FRESH_MS) await check();
+    return verdict === "done";
+  }
+
+  const commit = (writes: Write[], guards: Guards = {}): Promise<boolean> =>
+    fenced(() => store.commit(runId, { ...guards, epoch }, writes));
+
+  async function check(): Promise<void> {
+    await commit([], { housekeeping: true });
+  }
+
+  const ledgerKey = key.run(runId, "ledger");
+  return {
+    check,
+    write: (before, change) => fenced(() => store.write(before, change, { epoch })),
+    marks: async () => parseFields(await redis.hgetall(key.run(runId, "marks"))),
+
+    rest({ revision, calls }, lookAt) {
+      const writes: Write[] = [
+        ["HSET", key.run(runId, "run"), "rested", revision + 1, "lookAt", lookAt ?? ""],
+      ];
+      if (calls.size === 0) writes.push(["ZREM", key.live, runId]);
+      return commit(writes, { revision, housekeeping: true });
+    },
+
+    ledger: {
+      load: async () => [...parseFields<Posted>(await redis.hgetall(ledgerKey)).values()],
+      async save(messages) {
+        await commit(
+          messages.flatMap((message) => [
+            hset(ledgerKey, message.id, message),
+            ...(message.thread && message.ts && !message.threadTs
+              ? pointerWrites(runId, message.channel, message.ts, message.thread)
+              : []),
+          ]),
+        );
+      },
+      async remove(id) {
+        await commit([["HDEL", ledgerKey, id]]);
+      },
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { Queue } from "bullmq";
+import type { Redis } from "ioredis";
+import { key, PREFIX, RUN_LIFETIME_MS } from "./keys.js";
+
+export const QUEUE = { runs: "runs", timers: "timers", prefix: `${PREFIX}:queue` } as const;
+/** A process that has not queued its job by now has died. */
+const UNWOKEN_MS = 2_000;
+/** The keys that BullMQ keeps after its last job has gone. */
+const STANDING_KEYS = ["meta", "id", "events", "marker"];
+
+export interface RunJob {
+  run: string;
+}
+
+export interface Queues {
+  /** Tells the run's owner that there is news, and sees that it has one. `revision` is what was changed. */
+  wake(runId: string, revision?: number): Promise<void>;
+  wakeAt(runId: string, atMs: number): Promise<void>;
+  /** Wakes the runs whose change was recorded by a process that died before it could. */
+  wakeForgotten(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function openQueues(redis: Redis): Promise<Queues> {
+  const options = {
+    connection: redis,
+    prefix: QUEUE.prefix,
+    defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    streams: { events: { maxLen: 100 } },
+  };
+  const runs = new Queue<RunJob>(QUEUE.runs, options);
+  const timers = new Queue<RunJob>(QUEUE.timers, options);
+  const all = [runs, timers];
+  // The connection reports its own errors, and an unheard one here would end the process.
+  for (const queue of all) queue.on("error", () => {});
+
+  async function prolong(queue: Queue<RunJob>): Promise<void> {
+    await Promise.all(STANDING_KEYS.map((name) => redis.pexpire(queue.toKey(name), RUN_LIFETIME_MS)));
+  }
+
+  async function wake(run: string, revision?: number): Promise<void> {
+    await redis.publish(key.wakes, run);
+    // No `jobId`: with one, an add during the active job would be dropped.
+    await runs.add("own", { run }, { deduplication: { id: run, keepLastIfActive: true } });
+    await Promise.all([redis.zrem(key.unwoken, `${run}:${revision}`), prolong(runs)]);
+  }
+
+  await Promise.all(all.map((queue) => queue.waitUntilReady().then(() => prolong(queue))));
+  return {
+    wake,
+    async wakeAt(run, atMs) {
+      const delay = Math.max(0, Math.ceil(atMs - Date.now()));
+      await timers.add(
+        "look",
+        { run },
+        { delay, attempts: 100, backoff: 1_000, jobId: `${run}-${Math.ceil(atMs)}` },
+      );
+      await prolong(timers);
+    },
+    async wakeForgotten() {
+      for (const member of await redis.zrangebyscore(key.unwoken, 0, Date.now() - UNWOKEN_MS)) {
+        const [run = "", revision] = member.split(":");
+        await wake(run, Number(revision));
+      }
+    },
+    async close() {
+      await Promise.all(all.map((queue) => queue.close()));
+    },
+  };
+}

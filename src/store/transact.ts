@@ -1,0 +1,56 @@
+import type { Change, Snapshot } from "../run/change.js";
+import { createKeyedMutex } from "../support/async.js";
+import type { Logger } from "../support/log.js";
+import type { Queues } from "./queues.js";
+import { type RunStore, unborn } from "./runs.js";
+
+/** What a request comes to: a change to record, something to tell the person, or both. */
+export interface Result {
+  change?: Change;
+  tell?: string;
+}
+
+/** How anyone but the owner changes a run: record the change durably, then wake the run. */
+export interface Transactions {
+  /** False if one of the `once` names was taken. */
+  create(run: Snapshot["run"], change: Change, once: string[]): Promise<boolean>;
+  /**
+   * Runs `decide` on the newest snapshot, and again if that changes first. Undefined if the run has expired;
+   * an empty result if one of the `once` names was taken.
+   */
+  update<R extends Result>(
+    runId: string,
+    decide: (snapshot: Snapshot) => R | Promise<R>,
+    once?: string[],
+  ): Promise<R | Result | undefined>;
+}
+
+export function createTransactions(store: RunStore, queues: Queues, log: Logger): Transactions {
+  // Within one process, taking turns is cheaper than retrying.
+  const inTurn = createKeyedMutex();
+
+  async function write(before: Snapshot, change: Change, once?: string[]): ReturnType<RunStore["write"]> {
+    const verdict = await store.write(before, change, { once, wakes: true });
+    // The change stands either way, and a worker sweeps up wakes that failed.
+    if (verdict === "done") {
+      queues
+        .wake(before.run.id, before.revision)
+        .catch((err) => log.warn({ err, run: before.run.id }, "wake failed"));
+    }
+    return verdict;
+  }
+
+  return {
+    create: async (run, change, once) => (await write(unborn(run), change, once)) === "done",
+    update: (runId, decide, once) =>
+      inTurn(runId, async () => {
+        for (;;) {
+          const snapshot = await store.read(runId);
+          if (!snapshot) return undefined;
+          const result = await decide(snapshot);
+          const verdict = result.change ? await write(snapshot, result.change, once) : "done";
+          if (verdict !== "stale") return verdict === "done" ? result : {};
+        }
+      }),
+  };
+}

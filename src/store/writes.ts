@@ -1,0 +1,67 @@
+import type { Change } from "../run/change.js";
+import { awaitsPerson, type CallRecord, type Run } from "../run/records.js";
+import type { Write } from "./commit.js";
+import { DAY_MS, key, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
+
+/** The writes that take a run from `before` to `after`, indexes included. */
+export function changeWrites(before: Run | undefined, after: Run, change: Change): Write[] {
+  const { id } = after;
+  const spentCents = after.summary.costCents - (before?.summary.costCents ?? 0);
+  const writes: Write[] = [
+    ...(change.put ?? []).map((command) => hset(key.run(id, "inbox"), command.id, command)),
+    ...(change.done ?? []).map((command): Write => ["HDEL", key.run(id, "inbox"), command]),
+    ...Object.entries(change.inputs ?? {}).map(([call, input]) => hset(key.run(id, "inputs"), call, input)),
+    ...Object.entries(change.marks ?? {}).map(([name, value]) => hset(key.run(id, "marks"), name, value)),
+    ...(change.calls ?? []).flatMap((record) => callWrites(id, record)),
+    ...index(key.recent, id),
+    ...index(key.live, id),
+  ];
+  if (!before || Object.keys(change.run ?? {}).length > 0)
+    writes.push(hset(key.run(id, "run"), "record", after));
+  if (before?.requester !== after.requester || before.summary.status !== after.summary.status) {
+    if (before) writes.push(["ZREM", key.ofPerson(before.requester), id]);
+    writes.push(...index(key.ofPerson(after.requester), id), ...index(key.ofChannel(after.channel), id));
+  }
+  if (spentCents > 0) {
+    const today = key.spend(Date.now());
+    writes.push(["INCRBY", today, spentCents], ["PEXPIRE", today, 2 * DAY_MS]);
+  }
+  return writes;
+}
+
+function callWrites(runId: string, record: CallRecord): Write[] {
+  const member = `${runId}:${record.id}`;
+  const listing: Write[] = awaitsPerson(record)
+    ? index(key.waiting, member, record.openedAt)
+    : [["ZREM", key.waiting, member]];
+  if (!record.outcome) return [hset(key.run(runId, "calls"), record.id, record), ...listing];
+  return [
+    ["HDEL", key.run(runId, "calls"), record.id],
+    hset(key.run(runId, "settled"), record.id, record),
+    ...listing,
+  ];
+}
+
+/** Makes replies in a Slack thread find their run, and the run find its threads. */
+export function pointerWrites(run: string, channel: string, ts: string, thread: string): Write[] {
+  return [
+    ["SET", key.thread(channel, ts), JSON.stringify({ run, thread }), "PX", POINTER_LIFETIME_MS],
+    hset(key.run(run, "threads"), ts, channel),
+  ];
+}
+
+export function index(name: string, member: string, at = Date.now()): Write[] {
+  return [
+    ["ZADD", name, at, member],
+    ["ZREMRANGEBYSCORE", name, 0, Date.now() - RUN_LIFETIME_MS],
+    ["PEXPIRE", name, RUN_LIFETIME_MS],
+  ];
+}
+
+export function hset(name: string, field: string, value: unknown): Write {
+  return ["HSET", name, field, JSON.stringify(value)];
+}
+
+export function parseFields<T>(fields: Record<string, string>): Map<string, T> {
+  return new Map(Object.entries(fields).map(([field, json]) => [field, JSON.parse(json) as T]));
+}

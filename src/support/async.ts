@@ -1,0 +1,42 @@
+import { setTimeout } from "node:timers/promises";
+
+/** Rejects when the signal aborts. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  if (ms > 0) await setTimeout(ms, undefined, { signal });
+}
+
+/** Half a second, doubling up to ten, with jitter so that many callers do not return together. */
+export function backoffMs(failures: number): number {
+  return Math.min(10_000, 500 * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
+}
+
+/** The work goes on after the deadline; only the wait for it ends. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+  const timer = new AbortController();
+  const late = setTimeout(ms, undefined, { signal: timer.signal }).then(() => {
+    throw new Error(`No answer within ${ms} ms`);
+  });
+  return Promise.race([work, late]).finally(() => timer.abort());
+}
+
+export type Mutex = <T>(task: () => Promise<T>) => Promise<T>;
+
+/** Runs tasks one at a time, in the order given. */
+export function createMutex(): Mutex {
+  const keyed = createKeyedMutex();
+  return (task) => keyed("", task);
+}
+
+export function createKeyedMutex(): <T>(key: string, task: () => Promise<T>) => Promise<T> {
+  const tails = new Map<string, Promise<unknown>>();
+  return (key, task) => {
+    const result = (tails.get(key) ?? Promise.resolve()).then(task);
+    const release = (): void => {
+      if (tails.get(key) === tail) tails.delete(key);
+    };
+    const tail: Promise<void> = result.then(release, release);
+    tails.set(key, tail);
+    return result;
+  };
+}

@@ -1,0 +1,26 @@
+/** How long Switchboard waits for things. */
+export interface Timing {
+  /** For one call to Slack or to the API. */
+  requestMs: number;
+  /** Before a write whose outcome is unclear can no longer land, and may be looked up and sent again. */
+  doubtMs: number;
+  /** For an event to become listable. */
+  settleMs: number;
+  /** Before a stream that sends nothing, not even heartbeats, counts as broken. */
+  silenceMs: number;
+  /** With an open call, before a run lets go of its streams; and between looks at it after that. */
+  lingerMs: number;
+  lookInMs: number;
+  /** Between edits that show one message's progress. */
+  progressMs: number;
+}
+
+export const TIMING: Timing = {
+  requestMs: 10_000,
+  doubtMs: 12_000,
+  settleMs: 5_000,
+  silenceMs: 60_000,
+  lingerMs: 15 * 60_000,
+  lookInMs: 60 * 60_000,
+  progressMs: 3_000,
+};

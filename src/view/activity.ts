@@ -1,0 +1,71 @@
+import type { RichTextElement } from "@slack/types";
+import { closedAt, needOf } from "../run/calls.js";
+import { turnCalls } from "../run/progress.js";
+import { recordId } from "../run/records.js";
+import type { Call, RunState, Thread } from "../run/state.js";
+import { ACTION } from "./actions.js";
+import { actions, button, context, dotted, label } from "./blocks.js";
+import type { Scene } from "./scene.js";
+import type { Content } from "./text/limits.js";
+import { targetOf } from "./text/tool-input.js";
+import { plural } from "./words.js";
+
+export const ACTIVITY_CALLS = 20;
+
+/** One turn's tool calls: the latest of them, and a count. */
+export function activity(scene: Scene, thread: Thread, since: number): Content {
+  const { recent, total } = turnCalls(thread, since, ACTIVITY_CALLS);
+  const summary = dotted(
+    "Activity",
+    plural(total, "tool call"),
+    total > recent.length && `the latest ${recent.length}`,
+  );
+  const elements = recent.flatMap((call, index): RichTextElement[] => {
+    const [icon, words] = standingOf(scene.state, call);
+    const target = targetOf(call.tool, call.input);
+    const note = dotted(words, automatic(scene, call));
+    return [
+      { type: "text", text: `${index > 0 ? "\n" : ""}${icon} ${toolName(call)} ` },
+      ...(target ? [{ type: "text" as const, text: target, style: { code: true } }] : []),
+      ...(note ? [{ type: "text" as const, text: ` ${note}` }] : []),
+    ];
+  });
+  return {
+    text: summary,
+    blocks: [
+      context(summary),
+      ...(elements.length > 0
+        ? [{ type: "rich_text" as const, elements: [{ type: "rich_text_section" as const, elements }] }]
+        : []),
+      ...actions(
+        button("Details", ACTION.details, {
+          run: scene.snapshot.run.id,
+          id: thread.id,
+          extra: String(since),
+        }),
+      ),
+    ],
+  };
+}
+
+export function toolName({ tool, server }: Call): string {
+  return server ? `${label(server, 30)}: ${label(tool)}` : label(tool);
+}
+
+export function standingOf(state: RunState, call: Call): [icon: string, words?: string] {
+  const result = state.results.get(call.id);
+  if (call.permission === "deny" || state.confirmations.get(call.id)?.result === "deny")
+    return ["✗", "denied"];
+  if (result) return result.isError ? ["✗", "failed"] : ["✓"];
+  if (closedAt(state, call) !== undefined) return ["–", "no result"];
+  const need = needOf(state, call);
+  return ["…", need && (need === "confirm" ? "waiting for approval" : "waiting for a result")];
+}
+
+/** Calls that nobody is asked about have no card, so this is the only place that says why they ran. */
+function automatic(scene: Scene, call: Call): string | undefined {
+  const { decision } =
+    scene.record(recordId("confirm", call.id)) ?? scene.record(recordId("gate", call.id)) ?? {};
+  if (decision?.result !== "allow" || decision.via === "people") return undefined;
+  return decision.via === "rule" ? "allowed by a rule" : "allowed for this run";
+}

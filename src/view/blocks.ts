@@ -1,0 +1,95 @@
+import type { Button, KnownBlock, PlainTextElement } from "@slack/types";
+import { type Action, encodeRef } from "./actions.js";
+import { clip, escapeText, oneLine, reveal } from "./text/escape.js";
+import { type Content, LIMITS } from "./text/limits.js";
+import { mask, maskPartial } from "./text/mask.js";
+
+const NAME_CHARS = 60;
+const MASK_CHARS = 8_000;
+
+/** Someone else's words, cut to `maxChars` and with no credential in them. Literal: not for mrkdwn. */
+export function excerpt(raw: string, maxChars: number): string {
+  return clip(raw.length > MASK_CHARS ? maskPartial(raw.slice(0, MASK_CHARS)) : mask(raw), maxChars);
+}
+
+/** The same on one line, with nothing hidden in it. */
+export function label(raw: string, maxChars = NAME_CHARS): string {
+  return oneLine(reveal(oneLine(excerpt(raw, MASK_CHARS), MASK_CHARS)), maxChars);
+}
+
+/** A name or a phrase that we did not write, made safe inside our own mrkdwn. */
+export function safe(raw: string, maxChars = NAME_CHARS): string {
+  return escapeText(label(raw, maxChars));
+}
+
+export function code(raw: string, maxChars = NAME_CHARS): string {
+  return `\`${safe(raw, maxChars).replaceAll("`", "'")}\``;
+}
+
+export function plain(text: string, maxChars: number = LIMITS.optionChars): PlainTextElement {
+  return { type: "plain_text", text: clip(text, maxChars) || " " };
+}
+
+export function section(mrkdwn: string, accessory?: Button): KnownBlock {
+  return {
+    type: "section",
+    text: { type: "mrkdwn", text: clip(mrkdwn, LIMITS.sectionChars), verbatim: true },
+    accessory,
+  };
+}
+
+export function context(mrkdwn: string): KnownBlock {
+  return {
+    type: "context",
+    elements: [{ type: "mrkdwn", text: clip(mrkdwn, LIMITS.sectionChars), verbatim: true }],
+  };
+}
+
+export function quote(text: string): KnownBlock[] {
+  return text.trim()
+    ? [{ type: "rich_text", elements: [{ type: "rich_text_quote", elements: [{ type: "text", text }] }] }]
+    : [];
+}
+
+/** As few sections as will hold these lines. */
+export function sections(lines: string[]): KnownBlock[] {
+  const chunks: string[] = [];
+  for (const line of lines) {
+    const joined = `${chunks.at(-1)}\n${line}`;
+    if (chunks.length > 0 && joined.length <= LIMITS.sectionChars) chunks[chunks.length - 1] = joined;
+    else chunks.push(line);
+  }
+  return chunks.map((chunk) => section(chunk));
+}
+
+export function button(
+  text: string,
+  action: Action,
+  ref: Parameters<typeof encodeRef>[0],
+  style?: Button["style"],
+): Button {
+  // An action id may stand only once in a block, so buttons that come in rows take their `extra` into it.
+  const action_id = ref.extra ? `${action}:${ref.extra}` : action;
+  return {
+    type: "button",
+    text: plain(text, LIMITS.buttonLabelChars),
+    action_id,
+    value: encodeRef(ref),
+    style,
+  };
+}
+
+/** No block at all if no button applies. */
+export function actions(...buttons: (Button | false | undefined)[]): KnownBlock[] {
+  const elements = buttons.filter((each) => !!each);
+  return elements.length > 0 ? [{ type: "actions", elements }] : [];
+}
+
+/** One of our own sentences as a whole item. */
+export function line(mrkdwn: string): Content {
+  return { text: clip(mrkdwn, LIMITS.sectionChars), blocks: [section(mrkdwn)] };
+}
+
+export function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}

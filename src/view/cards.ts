@@ -1,0 +1,178 @@
+import { isBusy, isRunning, statusOf } from "../run/progress.js";
+import { awaitsPerson, type Run } from "../run/records.js";
+import { keyOf, MAIN, type Workflow } from "../run/state.js";
+import { ACTION } from "./actions.js";
+import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
+import { errorNotice } from "./notices.js";
+import { nameOf, type Scene } from "./scene.js";
+import type { Content } from "./text/limits.js";
+import { linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
+
+const PROMPT_CHARS = 1_000;
+const TITLE_CHARS = 40;
+const LISTED = { subagents: 25, allowances: 20, phases: 20 };
+
+/** In the order in which the run card lists them. */
+const STANDINGS = {
+  blocked: "✋ waiting for approval",
+  working: "⏳ working",
+  paused: "⏸️ paused",
+  failed: "⚠️ failed",
+  stopped: "⏹️ stopped",
+  done: "✅ done",
+  archived: "📦 archived",
+};
+type Standing = keyof typeof STANDINGS;
+
+export function runCard(scene: Scene): Content {
+  const { run, calls } = scene.snapshot;
+  const { status, costCents, budgetCents } = run.summary;
+  const waiting = [...calls.values()].filter(awaitsPerson).length;
+  const title = safe(nameOf(scene, MAIN));
+  const state = runState(scene, waiting);
+  const cost = `${usd(costCents)} of ${usd(budgetCents)}`;
+  const ref = { run: run.id };
+  return {
+    text: dotted(title, safe(run.prompt, 200), state),
+    blocks: [
+      section(dotted(`*${title}*`, state)),
+      ...quote(excerpt(run.prompt, PROMPT_CHARS)),
+      ...(run.ended ? [section(run.ended)] : []),
+      ...sections(subagentLines(scene)),
+      context(
+        dotted(
+          run.requester === run.startedBy
+            ? `started by ${safe(run.requesterName)}`
+            : `taken over by ${safe(run.requesterName)}`,
+          cost,
+          run.session && `<${scene.consoleUrl}/${encodeURIComponent(run.session)}|Console ↗>`,
+          `run ${run.id}`,
+        ),
+      ),
+      ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
+      ...(run.ended ? [] : run.allowances.slice(-LISTED.allowances)).map(({ id, caller, tool, server, by }) =>
+        section(
+          `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)} for the rest of this run · ${mention(by)}`,
+          button("Revoke", ACTION.revoke, { ...ref, id }),
+        ),
+      ),
+      ...actions(
+        waiting > 1 && button("Review", ACTION.review, ref, "primary"),
+        status !== "done" && status !== "ended" && button("Stop", ACTION.stop, ref, "danger"),
+      ),
+    ],
+  };
+}
+
+function runState({ snapshot: { run }, state }: Scene, waiting: number): string {
+  const { status } = run.summary;
+  if (status === "waiting" && waiting > 0) return `✋ ${waiting} waiting for a decision`;
+  if (status === "ended" && !run.session) return "⚠️ Not started";
+  if (status !== "done") return STATUS_WORDS[status];
+  const reason = statusOf(state, MAIN)?.reason;
+  if (reason === "retries_exhausted" || reason === "refusal") return "⚠️ Did not finish";
+  const stopped = state.interrupts.some(({ at, thread }) => !thread && at > state.promptedAt);
+  return stopped ? "⏹️ Stopped" : STATUS_WORDS.done;
+}
+
+function overrideLine({ overrides }: Run): string {
+  return `Override in force: ${overrides.join(", ").replace("_", " ")}. It reaches the coordinator and its \`self\` copies only.`;
+}
+
+function subagentLines(scene: Scene): string[] {
+  const order = Object.keys(STANDINGS);
+  const all = scene.state.subagents
+    .map(({ id }) => ({ id, standing: standingOf(scene, id) }))
+    .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
+  const lines = all.slice(0, LISTED.subagents).map(({ id, standing }) => {
+    const card = scene.locate(keyOf.subagent(id));
+    const words = card
+      ? `<${permalink(scene.snapshot.run, card)}|${STANDINGS[standing]} ↗>`
+      : STANDINGS[standing];
+    return `${subagentName(scene, id)}  ${words}`;
+  });
+  return all.length > lines.length ? [...lines, `and ${all.length - lines.length} more`] : lines;
+}
+
+/** Shortens the name but never the copy's number. Twenty-five of these must fit in a card even when escaped. */
+function subagentName(scene: Scene, thread: string): string {
+  const [, name = "", copy = ""] = /^(.*?)( #\d+)?$/s.exec(nameOf(scene, thread)) ?? [];
+  return safe(name, /[&<>]/.test(name) ? 20 : TITLE_CHARS) + copy;
+}
+
+function standingOf({ state, snapshot: { run, calls } }: Scene, thread: string): Standing {
+  const facts = run.subagents[thread];
+  const status = statusOf(state, thread);
+  if (facts?.archived) return "archived";
+  if ([...calls.values()].some((record) => record.thread === thread && awaitsPerson(record)))
+    return "blocked";
+  if (isBusy(status)) return run.ended ? "stopped" : "working";
+  if (status?.reason === "budget_reached") return "paused";
+
+  const statuses = state.threads.get(thread)?.statuses ?? [];
+  const end = statuses.findLast(({ reason }) => reason) ?? status;
+  const startedAt = statuses.findLast(isRunning)?.at ?? 0;
+  const interrupted = state.interrupts.some(
+    (each) => (each.thread ?? thread) === thread && each.at > startedAt && each.at <= (status?.at ?? 0),
+  );
+  if (interrupted || (facts?.stoppedAt ?? 0) * 1000 > startedAt) return "stopped";
+  return end?.reason === "end_turn" ? "done" : "failed";
+}
+
+export function subagentCard(scene: Scene, thread: string): Content {
+  const { run } = scene.snapshot;
+  const standing = standingOf(scene, thread);
+  const name = subagentName(scene, thread);
+  const costCents = run.subagents[thread]?.costCents;
+  const words = standing === "blocked" ? linkToRun(run, `${STANDINGS.blocked} ↗`) : STANDINGS[standing];
+  const ref = { run: run.id, id: thread };
+  const status = statusOf(scene.state, thread);
+  const action = isBusy(status)
+    ? button("Stop", ACTION.stopThread, ref)
+    : status?.status === "idle" && standing !== "archived" && button("Archive", ACTION.archiveThread, ref);
+  return {
+    text: dotted(name, STANDINGS[standing]),
+    blocks: [
+      section(dotted(`*${name}*`, words), (!run.ended && action) || undefined),
+      context(
+        dotted(
+          `part of “${safe(run.prompt, TITLE_CHARS)}”`,
+          linkToRun(run, "open the run ↗"),
+          costCents !== undefined && usd(costCents),
+        ),
+      ),
+    ],
+  };
+}
+
+export function workflowCard({ snapshot: { run } }: Scene, id: string, workflow: Workflow): Content {
+  const { name, phases, started, finished, threads, end } = workflow;
+  const busy = end ? 0 : threads.filter(({ statuses }) => isBusy(statuses.at(-1))).length;
+  const results: Record<string, string> = {
+    completed: "✅ completed",
+    stopped: "⏹️ stopped",
+    error: "⚠️ failed",
+  };
+  const title = dotted(
+    `Workflow *${safe(name)}*`,
+    end ? (results[end.result] ?? "ended") : run.ended ? "ended" : "⏳ running",
+  );
+  const counts = dotted(
+    plural(threads.length, "agent"),
+    busy > 0 && `${busy} working`,
+    `${threads.length - busy} finished`,
+  );
+  const phaseLines = phases
+    .slice(0, LISTED.phases)
+    .map(
+      (phase) => `${finished.has(phase.id) ? "✓" : started.has(phase.id) ? "…" : "○"} ${safe(phase.name)}`,
+    );
+  return {
+    text: dotted(title, counts),
+    blocks: [
+      ...sections([title, ...phaseLines, ...(end?.error ? [errorNotice(end.error)] : [])]),
+      context(counts),
+      ...actions(!end && !run.ended && button("Stop", ACTION.stopWorkflow, { run: run.id, id })),
+    ],
+  };
+}

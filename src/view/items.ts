@@ -1,0 +1,206 @@
+import { PRIORITY } from "../run/delivery.js";
+import type { Text } from "../run/events.js";
+import { budgetCents, isBusy, statusOf, turnCalls, waitedMs } from "../run/progress.js";
+import { type CallRecord, heldReplies, type NoteCommand } from "../run/records.js";
+import { type Entry, keyOf, MAIN, type Status, type Thread } from "../run/state.js";
+import { ACTION } from "./actions.js";
+import { activity } from "./activity.js";
+import { actions, button, context, line, safe, section } from "./blocks.js";
+import { runCard, subagentCard, workflowCard } from "./cards.js";
+import type { Item } from "./item.js";
+import { errorNotice, stopNotice } from "./notices.js";
+import { requestCard } from "./request.js";
+import { nameOf, type Scene, whereIs } from "./scene.js";
+import type { Content } from "./text/limits.js";
+import { renderMarkdown } from "./text/markdown.js";
+import { maskPartial } from "./text/mask.js";
+import { duration, mention, usd } from "./words.js";
+
+const LONG_TURN_MS = 60_000;
+/** Live text shows its newest words, in one message. */
+const PREVIEW_CHARS = 2_500;
+
+type Base = Pick<Item, "key" | "where" | "priority">;
+
+export function runItem(scene: Scene): Item {
+  const { channel, startedIn } = scene.snapshot.run;
+  return {
+    key: keyOf.runCard,
+    where: { channel, underTs: startedIn },
+    priority: scene.locate(keyOf.runCard) ? PRIORITY.result : PRIORITY.answer,
+    final: false,
+    role: "card",
+    thread: MAIN,
+    render: () => runCard(scene),
+  };
+}
+
+export function requestItem(scene: Scene, record: CallRecord): Item {
+  return {
+    key: record.id,
+    where: whereIs(scene, MAIN),
+    priority: PRIORITY.request,
+    final: !!record.outcome,
+    role: "request",
+    render() {
+      const { run, inbox } = scene.snapshot;
+      const newest = scene.record(record.id) ?? record;
+      return requestCard(run, newest, scene.needs(newest), heldReplies(inbox).at(-1));
+    },
+  };
+}
+
+export function noteItem(scene: Scene, { id, text, to, urgent }: NoteCommand): Item {
+  const where = to ? { channel: to } : whereIs(scene, MAIN);
+  return fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
+}
+
+/** What one entry of the state shows: nothing, one item, or the pieces of a long text. */
+export function entryItems(scene: Scene, entry: Entry): Item[] {
+  const { state } = scene;
+  const { key, thread } = entry;
+  const base = {
+    key,
+    where: whereIs(scene, thread),
+    priority: thread === MAIN ? PRIORITY.answer : PRIORITY.result,
+  };
+  const name = (): string => `*${safe(nameOf(scene, thread))}*`;
+  switch (entry.kind) {
+    case "message":
+      return pieces(base, name(), entry.content).map((item, index) =>
+        index === 0 ? { ...item, replaces: keyOf.preview(key) } : item,
+      );
+    case "task":
+      return pieces(base, `Task from *${safe(nameOf(scene, MAIN))}*`, entry.content);
+    case "report":
+      return pieces(base, `${name()} reports`, entry.content);
+    case "preview": {
+      const text = state.previews.get(entry.eventId)?.text;
+      if (text === undefined) return [];
+      return [
+        {
+          ...base,
+          priority: PRIORITY.progress,
+          final: false,
+          role: "preview",
+          render: () => preview(name(), text),
+        },
+      ];
+    }
+    case "activity": {
+      const own = state.threads.get(thread) as Thread;
+      const final = turnCalls(own, entry.since, 0).ended;
+      const priority = final ? PRIORITY.result : PRIORITY.progress;
+      return [{ ...base, priority, final, render: () => activity(scene, own, entry.since) }];
+    }
+    case "error":
+      return [fixed(base, line(errorNotice(entry.error)))];
+    case "turn-end":
+      return turnEnd(scene, base, thread, entry.status);
+    case "budget":
+      return [budgetItem(scene, base, entry.capCents)];
+    case "advisor":
+      return advisorItems(scene, base, entry.child);
+    case "subagent": {
+      const where = { channel: whereIs(scene, entry.child).channel };
+      const render = (): Content => subagentCard(scene, entry.child);
+      return [
+        { key, where, priority: PRIORITY.result, final: false, role: "card", thread: entry.child, render },
+      ];
+    }
+    case "workflow": {
+      const workflow = state.workflows.get(entry.workflow);
+      if (!workflow) return [];
+      const render = (): Content => workflowCard(scene, entry.workflow, workflow);
+      return [{ ...base, priority: PRIORITY.result, final: !!workflow.end, render }];
+    }
+  }
+}
+
+function fixed(base: Base, content: Content): Item {
+  return { ...base, final: true, render: () => content };
+}
+
+function pieces(base: Base, heading: string, { text, omitted, redacted }: Text): Item[] {
+  const contents = renderMarkdown(omitted > 0 ? maskPartial(text) : text);
+  if (omitted > 0)
+    contents.push(line(`✂️ Cut here: ${omitted.toLocaleString("en")} more characters are in the Console.`));
+  if (redacted)
+    contents.push(line(contents.length > 0 ? "_Part of this is redacted._" : "_This is redacted._"));
+  return contents.map((content, index) =>
+    index === 0
+      ? fixed(base, headed(heading, content))
+      : fixed({ ...base, key: `${base.key}#${index}` }, content),
+  );
+}
+
+function headed(heading: string, { text, blocks }: Content): Content {
+  return { text: `${heading.replaceAll("*", "")}: ${text}`, blocks: [context(heading), ...blocks] };
+}
+
+function preview(name: string, text: string): Content {
+  const masked = maskPartial(text);
+  const tail =
+    masked.length > PREVIEW_CHARS ? `…${masked.slice(-PREVIEW_CHARS).replace(/^\S{0,80}/, "")}` : masked;
+  return headed(`${name} is writing`, renderMarkdown(tail).at(-1) ?? line("…"));
+}
+
+function turnEnd(scene: Scene, base: Base, thread: string, status: Status): Item[] {
+  const notice = stopNotice(status, thread === MAIN);
+  const waited = thread === MAIN ? waitedMs(scene.state, status) : 0;
+  const call = waited > LONG_TURN_MS && mention(scene.snapshot.run.requester);
+  if (!call) return notice ? [fixed(base, line(notice))] : [];
+  return [
+    fixed(
+      base,
+      line(`${call} ${notice ?? `${safe(nameOf(scene, MAIN))} has finished, after ${duration(waited)}.`}`),
+    ),
+  ];
+}
+
+function budgetItem(scene: Scene, base: Base, capCents: number): Item {
+  const { run } = scene.snapshot;
+  const raisedTo = scene.state.budgets.find(({ cents }) => cents > capCents)?.cents;
+  const reached = `This run reached its budget of ${usd(capCents)}`;
+  const item = { ...base, priority: PRIORITY.request, role: "request" as const };
+  if (budgetCents(scene.state) > capCents)
+    return { ...fixed(base, line(`▶️ ${reached}, which was raised to ${usd(raisedTo ?? 0)}.`)), ...item };
+  if (run.ended) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
+
+  const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mention(run.requester)}`;
+  const ref = { run: run.id };
+  const buttons = actions(
+    button("Raise budget", ACTION.raise, ref, "primary"),
+    button("Close", ACTION.close, ref),
+  );
+  return { ...item, final: false, render: () => ({ text, blocks: [section(text), ...buttons] }) };
+}
+
+/** Never final without advice, which can arrive after the advisor's thread has ended. */
+function advisorItems(scene: Scene, base: Base, thread: string): Item[] {
+  const { state, snapshot } = scene;
+  const advice = state.threads.get(thread)?.advice;
+  if (advice?.text) return pieces(base, "*Advisor*", advice);
+  if (advice)
+    return [
+      fixed(base, line("💡 The advisor has answered. Its advice is redacted: only the agent can read it.")),
+    ];
+
+  const skipped =
+    snapshot.run.subagents[thread]?.stoppedAt || state.interrupts.some((each) => each.thread === thread);
+  const consulting = !skipped && !snapshot.run.ended && isBusy(statusOf(state, thread));
+  const text = consulting
+    ? "💡 Consulting the advisor…"
+    : `💡 The consultation ${skipped ? "was skipped" : "failed"}; the agent goes on without advice.`;
+  const skip = consulting
+    ? button("Skip", ACTION.stopThread, { run: snapshot.run.id, id: thread })
+    : undefined;
+  return [
+    {
+      ...base,
+      priority: PRIORITY.result,
+      final: false,
+      render: () => ({ text, blocks: [section(text, skip)] }),
+    },
+  ];
+}

@@ -1,0 +1,67 @@
+import type { Posted } from "../run/delivery.js";
+import type { Run, RunStatus } from "../run/records.js";
+import type { Quorum } from "../run/ruling.js";
+
+export const STATUS_WORDS: Record<RunStatus, string> = {
+  starting: "⏳ Starting",
+  working: "⏳ Working",
+  waiting: "✋ Waiting for you",
+  paused: "⏸️ Paused at its budget",
+  done: "✅ Done",
+  ended: "⏹️ Ended",
+};
+
+export function usd(cents: number): string {
+  return `$${(cents / 100).toFixed(cents % 100 === 0 ? 0 : 2)}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 60_000) return `${Math.round(ms / 1000)} s`;
+  return ms < 5_400_000 ? `${Math.round(ms / 60_000)} min` : `${Math.round(ms / 3_600_000)} h`;
+}
+
+/** In a new post this notifies; in an edit, a form or a private message it only names. */
+export function mention(id: string): string {
+  return id.startsWith("S") ? `<!subteam^${id}>` : `<@${id}>`;
+}
+
+export function mentions(ids: string[]): string {
+  return ids.map(mention).join(", ");
+}
+
+/** A list from the config, in words. */
+export function people(entries: string[], requester = ""): string {
+  const words: Record<string, string> = {
+    requester: requester ? mention(requester) : "the requester",
+    members: "full members of the workspace",
+    anyone: "anyone here",
+  };
+  return [...new Set(entries.map((entry) => words[entry] ?? mention(entry)))].join(", ") || "nobody";
+}
+
+export function quorums(needed: Quorum[], requester: string): string {
+  return needed
+    .map(({ approvals, approvers, selfApproval }) => {
+      const others = selfApproval ? "" : " (not the requester)";
+      return `${plural(approvals, "approval")} from ${people(approvers, requester)}${others}`;
+    })
+    .join(", and ");
+}
+
+/** Opens the message's thread. */
+export function permalink(
+  run: Run,
+  { channel, ts = "", threadTs }: Pick<Posted, "channel" | "ts" | "threadTs">,
+): string {
+  return `${run.workspaceUrl}archives/${channel}/p${ts.replace(".", "")}?thread_ts=${threadTs ?? ts}&amp;cid=${channel}`;
+}
+
+/** Plain text until the run has a card. */
+export function linkToRun(run: Run, text: string): string {
+  const ts = run.summary.card;
+  return ts ? `<${permalink(run, { channel: run.channel, ts, threadTs: run.startedIn })}|${text}>` : text;
+}

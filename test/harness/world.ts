@@ -1,0 +1,144 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Redis } from "ioredis";
+import { stringify } from "yaml";
+import { type RunningApp, startApp } from "../../src/cli/app.js";
+import { loadSettings, type Role } from "../../src/config/settings.js";
+import { startAgents } from "../../src/sandbox/agents/index.js";
+import { type Channel, startSlack } from "../../src/sandbox/slack/index.js";
+import { createLogger } from "../../src/support/log.js";
+import { TIMING, type Timing } from "../../src/support/timing.js";
+import { startRedis } from "./redis.js";
+
+/** The app's own waits, shortened. Slack's rate limits and the API's stay as they are. */
+export const BRISK: Timing = { ...TIMING, requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
+
+type Agents = Awaited<ReturnType<typeof startAgents>>;
+type Yaml = Record<string, unknown>;
+
+export interface WorldOptions {
+  transport?: "socket" | "http";
+  /** The API's definition of the agent that the config calls `lead`. */
+  agent?: Yaml | ((agents: Agents) => Yaml);
+  /** More keys for `agents.lead` in the config, and for the config's top level. */
+  lead?: Yaml | ((agents: Agents) => Yaml);
+  config?: Yaml;
+  env?: Record<string, string>;
+  timing?: Partial<Timing>;
+  slack?: Parameters<typeof startSlack>[0];
+  agents?: Parameters<typeof startAgents>[0];
+  /** False leaves it to the test to start the app. */
+  start?: boolean;
+}
+
+export type World = Awaited<ReturnType<typeof createWorld>>;
+
+/** A workspace with ana, bob and cat in it, an agents service, a Redis, and the app between them. */
+export async function createWorld(options: WorldOptions = {}) {
+  const [slack, agents, redisServer] = await Promise.all([
+    startSlack(options.slack),
+    startAgents(options.agents),
+    startRedis(),
+  ]);
+  const resolve = (part: WorldOptions["agent"]) => (typeof part === "function" ? part(agents) : part);
+  const lead = agents.addAgent({ name: "Lead", ...resolve(options.agent) });
+  const environment = agents.addEnvironment();
+  const [ana, bob, cat] = [slack.addPerson("ana"), slack.addPerson("bob"), slack.addPerson("cat")];
+
+  const folder = mkdtempSync(join(tmpdir(), "switchboard-test-"));
+  const leadConfig = { id: lead.id, environment: environment.id, ...resolve(options.lead) };
+  /** Writes switchboard.yml. An app reads it when it starts. */
+  function configure(config: Yaml = {}) {
+    const all = { ...config, agents: { lead: leadConfig, ...(config.agents as Yaml) } };
+    writeFileSync(join(folder, "switchboard.yml"), stringify(all));
+  }
+  configure(options.config);
+
+  const env = {
+    SLACK_BOT_TOKEN: slack.botToken,
+    ...(options.transport === "http"
+      ? { SLACK_SIGNING_SECRET: slack.signingSecret }
+      : { SLACK_APP_TOKEN: slack.appToken }),
+    SLACK_API_URL: slack.apiUrl,
+    ANTHROPIC_API_KEY: agents.apiKey,
+    ANTHROPIC_BASE_URL: agents.url,
+    REDIS_URL: redisServer.url,
+    PORT: "0",
+    ...options.env,
+  };
+  const redis = new Redis(redisServer.url).on("error", () => {});
+  const apps = new Set<RunningApp>();
+  const logs: string[] = [];
+  const cleanUps: (() => unknown)[] = [];
+
+  /** Starts the app inside the test's own process. */
+  async function start(role: Role = "all") {
+    const settings = loadSettings({ cwd: folder, env, role });
+    const log = createLogger(settings.env.logLevel, { write: (line) => logs.push(line) });
+    const app = await startApp({
+      settings,
+      log,
+      role,
+      host: "127.0.0.1",
+      timing: { ...BRISK, ...options.timing },
+    });
+    apps.add(app);
+    if (options.transport === "http" && role !== "worker")
+      slack.deliverTo(`http://127.0.0.1:${app.port}/slack/events`);
+    return app;
+  }
+
+  async function stop() {
+    await Promise.all([...apps].map((app) => app.close()));
+    apps.clear();
+  }
+
+  /** Ana, unless another is named, types `/agent run`; resolves once the session has the prompt. */
+  async function run(
+    prompt = "tidy the logs",
+    { by = ana, channel = slack.general as Channel, flags = "" } = {},
+  ) {
+    await slack.as(by).command(`/agent run ${flags} ${prompt}`, { channel });
+    const session = await agents.nextSession(prompt);
+    const id = session.params.metadata?.switchboard_run as string;
+    const card = await slack.waitForMessage({ text: `run ${id}`, channel, thread: null });
+    return { id, session, card };
+  }
+
+  const app = options.start === false ? undefined : await start();
+  return {
+    ...{
+      slack,
+      agents,
+      redis,
+      redisServer,
+      lead,
+      environment,
+      folder,
+      env,
+      logs,
+      app,
+      configure,
+      start,
+      stop,
+      run,
+    },
+    people: { ana, bob, cat },
+    ana: slack.as(ana),
+    bob: slack.as(bob),
+    cat: slack.as(cat),
+    /** Has `close` do this first. */
+    onClose: (cleanUp: () => unknown) => cleanUps.push(cleanUp),
+    /** Whether no run is followed any more: no job, and no open stream. */
+    isAtRest: async () =>
+      agents.openStreams === 0 && (await redis.keys("switchboard:queue:runs:de:*")).length === 0,
+    async close() {
+      await Promise.all(cleanUps.map((cleanUp) => cleanUp()));
+      await stop();
+      redis.disconnect();
+      await Promise.all([slack.close(), agents.close(), redisServer.close()]);
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
