@@ -36,31 +36,39 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
     case "agent.message":
       state.previews.delete(event.id);
       threadOf(state, stream).lastMessage = event.content.text;
-      return put(state, { ...entry, kind: "message", content: event.content });
+      put(state, { ...entry, kind: "message", content: event.content });
+      break;
     case "agent.thread_message_sent":
       // Both sides log a message between threads. We show the subagent's copy, unless it just said the same.
-      if (stream === MAIN || threadOf(state, stream).lastMessage === event.content.text) return;
-      return put(state, { ...entry, kind: "report", content: event.content });
+      if (stream === MAIN || threadOf(state, stream).lastMessage === event.content.text) break;
+      put(state, { ...entry, kind: "report", content: event.content });
+      break;
     case "agent.thread_message_received":
-      if (stream !== MAIN) return put(state, { ...entry, kind: "task", content: event.content });
-      return foldReceived(state, event, at);
+      if (stream === MAIN) foldReceived(state, event, at);
+      else put(state, { ...entry, kind: "task", content: event.content });
+      break;
     case "agent.tool_use":
     case "agent.mcp_tool_use":
     case "agent.custom_tool_use":
-      return foldCall(state, stream, event, at);
+      foldCall(state, stream, event, at);
+      break;
     case "agent.tool_result":
     case "agent.mcp_tool_result":
     case "user.tool_result":
-      return foldResult(state, event, at);
+      foldResult(state, event, at);
+      break;
     case "user.custom_tool_result":
       foldResult(state, event, at);
-      return foldSent(state, stream, event, at);
+      foldSent(state, stream, event, at);
+      break;
     case "user.tool_confirmation":
     case "user.message":
     case "user.interrupt":
-      return foldSent(state, stream, event, at);
+      foldSent(state, stream, event, at);
+      break;
     case "session.thread_created":
-      return foldThreadCreated(state, event, at);
+      foldThreadCreated(state, event, at);
+      break;
     case "session.error":
     case "workflow_run.error": {
       const { error } = event;
@@ -69,22 +77,25 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
       const repeats = error.type.startsWith("model_") && error.retry_status?.type === "retrying";
       const key = repeats ? `retrying:${stream}:${turn}` : event.id;
       if (!state.entries.has(key)) put(state, { ...entry, key, kind: "error", error });
-      return;
+      break;
     }
     case "session.usage":
     case "session.updated":
       state.costCents = Math.max(state.costCents, event.usage?.list_cost ?? 0);
       if (event.budget !== undefined) noteBudget(state, event.budget, at);
-      return;
+      break;
     case "span.model_request_end":
-      return dropPreviews(state, stream);
+      dropPreviews(state, stream);
+      break;
     case "workflow_run.created":
     case "workflow_run.phase_started":
     case "workflow_run.phase_ended":
     case "workflow_run.status_ended":
-      return foldWorkflow(state, event, at);
+      foldWorkflow(state, event, at);
+      break;
     default:
-      return foldStatus(state, stream, event, at);
+      foldStatus(state, stream, event, at);
+      break;
   }
 }
 

@@ -74,12 +74,12 @@ function contentOf({ desk, state }: Owner, message: MessageCommand): MessageBloc
   );
   const texts = [
     context,
-    !message.automatic && `${label(author.name)} writes in Slack${concerning}:\n`,
+    message.automatic ? "" : `${label(author.name)} writes in Slack${concerning}:\n`,
     text,
-    listed.length > 0 && `\nFiles from Slack:\n${listed.join("\n")}`,
+    listed.length > 0 ? `\nFiles from Slack:\n${listed.join("\n")}` : "",
   ];
   return [
-    ...texts.flatMap((each): MessageBlock[] => (each && each.trim() ? [{ type: "text", text: each }] : [])),
+    ...texts.flatMap((each): MessageBlock[] => (each?.trim() ? [{ type: "text", text: each }] : [])),
     ...files.flatMap(({ isImage, uploadId }): MessageBlock[] =>
       isImage && uploadId ? [{ type: "image", source: { type: "file", file_id: uploadId } }] : [],
     ),

@@ -28,6 +28,15 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
   };
   let shown = desk.snapshot.run;
 
+  let runCardBasis = "";
+
+  function showRunCard(): void {
+    const linked = state.subagents.filter(({ id }) => reconciler.locate(keyOf.subagent(id)));
+    const basis = [desk.snapshot.revision, state.seen.size, linked.length].join();
+    if (basis !== runCardBasis) reconciler.show(runItem(scene));
+    runCardBasis = basis;
+  }
+
   function showEntries(): void {
     const { run } = desk.snapshot;
     if (
@@ -58,7 +67,7 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
   return async () => {
     const { run, inbox } = desk.snapshot;
     // Before the replay the run card would lose its subagents.
-    if (reading.ready || !run.session) reconciler.show(runItem(scene));
+    if (reading.ready || !run.session) showRunCard();
     if (reading.ready) showEntries();
     for (const id of drain(desk.changedRecords)) {
       const record = desk.record(id);

@@ -79,14 +79,12 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
   });
   for (const worker of [runs, timers]) worker.on("error", (err) => log.debug({ err }, "queue error"));
 
-  let sweeping: Promise<void> | undefined;
-  const sweeper = setInterval(() => {
-    sweeping ??= queues
-      .wakeForgotten()
-      .catch((err) => log.debug({ err }, "sweep failed"))
-      .finally(() => {
-        sweeping = undefined;
-      });
+  let isSweeping = false;
+  const sweeper = setInterval(async () => {
+    if (isSweeping) return;
+    isSweeping = true;
+    await queues.wakeForgotten().catch((err) => log.debug({ err }, "sweep failed"));
+    isSweeping = false;
   }, SWEEP_MS);
 
   return {

@@ -43,6 +43,5 @@ describe.concurrent.each(["socket", "http"] as const)("over %s", (transport) => 
     session.endsTurn();
     await expect.poll(world.isAtRest).toBe(true);
     expect(session.received.map(({ outcome }) => outcome)).toEqual(Array(4).fill("accepted"));
-    if (process.env.SHOW) console.log(slack.transcript(), world.logs.join(""));
   });
 });
