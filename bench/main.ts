@@ -1,0 +1,30 @@
+import { cpus } from "node:os";
+import { busyChannels, fanOut, manyApprovals } from "./cases/bursts.js";
+import { latency, liveText } from "./cases/latency.js";
+import { failover, finishedRun, longRun, thousandRuns } from "./cases/scale.js";
+import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
+
+const CASES: Record<string, Case> = {
+  ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
+  ...{ failover, longRun, finishedRun, thousandRuns },
+};
+
+function print({ name, value, unit, floor, target }: Figure): void {
+  const amount = (number: number) => `${Number(number.toFixed(number < 10 ? 2 : 1))} ${unit}`.trim();
+  const beside = floor ? `floor ${amount(floor)} (${(value / floor).toFixed(2)}×)` : "";
+  const verdict = value <= target ? "ok" : "MISSED";
+  if (verdict !== "ok") process.exitCode = 1;
+  console.log(
+    `${name.padEnd(58)}${amount(value).padEnd(11)}${beside.padEnd(25)}target ${amount(target).padEnd(10)}${verdict}`,
+  );
+}
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+const unknown = names.filter((name) => !CASES[name]);
+if (unknown.length > 0)
+  throw new Error(`No such case: ${unknown.join(", ")}. There are ${Object.keys(CASES).join(", ")}.`);
+
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, ${LATENCY_MS} ms on every call\n`,
+);
+for (const name of names) (await withRig(CASES[name])).forEach(print);
