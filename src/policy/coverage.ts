@@ -29,7 +29,6 @@ export function needsCoverage(config: Config, setting: Setting): boolean {
 /** A sentence for each way in which a call that a rule restricts could run without Switchboard being asked. */
 export function coverageGaps(config: Config, setting: Setting, roster: Roster): string[] {
   const lists = ruleLists(config, setting);
-  const backends = Object.keys(config.agents[setting.agent]?.tool_backends ?? {});
   const agents = [roster, ...roster.members];
   const custom = agents.flatMap(({ tools }) =>
     tools.filter(({ type }) => type === "custom").flatMap(namesIn),
@@ -38,8 +37,8 @@ export function coverageGaps(config: Config, setting: Setting, roster: Roster): 
 
   const gaps = agents.flatMap((agent) =>
     agent.tools
-      // A person answers every other custom tool, and the rule applies then.
-      .filter(({ type, name = "" }) => type !== "custom" || backends.includes(name))
+      // A custom tool runs only when we answer it, and its rule is applied first.
+      .filter(({ type }) => type !== "custom")
       .flatMap((toolset) => [
         ...namedGaps(lists, agent, toolset),
         ...unlistedGaps(lists, agent, toolset, ownNames),

@@ -22,6 +22,7 @@ const userSchema = z.object({
   team_id: optionalText,
   enterprise_user: z.object({ enterprise_id: z.string() }).optional().catch(undefined),
   deleted: flag,
+  is_bot: flag,
   is_stranger: flag,
   is_restricted: flag,
   is_ultra_restricted: flag,
@@ -65,6 +66,20 @@ export interface People {
   canSee(user: User, channel: string): Promise<boolean>;
 }
 
+/** Reads a reply of `users.info`. `home` is the workspace that the app is installed in. */
+export function toUser(id: string, raw: unknown, home: { team_id?: string; enterprise_id?: string }): User {
+  const user = userSchema.parse(raw);
+  // `is_stranger` alone misses outsiders who share a channel with us.
+  const inGrid = !!home.enterprise_id && user.enterprise_user?.enterprise_id === home.enterprise_id;
+  const isOurs = !user.is_stranger && (user.team_id === home.team_id || inGrid);
+  const isGuest = user.is_restricted || user.is_ultra_restricted;
+  return {
+    id,
+    name: user.profile.display_name || user.profile.real_name || user.real_name || user.name,
+    standing: user.deleted || user.is_bot ? "gone" : !isOurs ? "outsider" : isGuest ? "guest" : "member",
+  };
+}
+
 function cached<T extends object>(
   load: (id: string) => Promise<T | undefined>,
   ttl = CACHE.ttl,
@@ -87,18 +102,9 @@ export function createPeople(slack: SlackApi): People {
       slack.call("users.info", (web) => web.users.info({ user: id })),
       identity(),
     ]);
-    const user = userSchema.parse(reply.user);
-    // `is_stranger` alone misses outsiders who share a channel with us.
-    const inGrid = !!home.enterprise_id && user.enterprise_user?.enterprise_id === home.enterprise_id;
-    const isOurs = !user.is_stranger && (user.team_id === home.team_id || inGrid);
-    const isGuest = user.is_restricted || user.is_ultra_restricted;
-    const name = user.profile.display_name || user.profile.real_name || user.real_name || user.name;
-    names.set(id, name);
-    return {
-      id,
-      name,
-      standing: user.deleted ? "gone" : !isOurs ? "outsider" : isGuest ? "guest" : "member",
-    };
+    const user = toUser(id, reply.user, home);
+    names.set(id, user.name);
+    return user;
   });
 
   const groups = cached(async (usergroup) => {

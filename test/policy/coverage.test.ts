@@ -95,10 +95,10 @@ test.each<[string, Tool, number]>([
   expect(gaps(rules, roster([toolset]))).toHaveLength(count);
 });
 
-test("a custom tool must ask only where a backend would answer it", () => {
+test("a custom tool need not ask, with a backend or without", () => {
   const rules = "{ approvals: 2 }";
   expect(gaps(rules, roster([{ type: "custom", name: "ask_human" }]))).toEqual([]);
-  expect(gaps(rules, roster([{ type: "custom", name: "refund" }]))).toHaveLength(1);
+  expect(gaps(rules, roster([{ type: "custom", name: "refund" }]))).toEqual([]);
   expect(gaps(rules, roster([{ type: "custom", name: "refund", ...ASK }]))).toEqual([]);
 });
 

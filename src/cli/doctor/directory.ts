@@ -2,6 +2,7 @@ import type { WebClient } from "@slack/web-api";
 import type { Config } from "../../config/schema.js";
 import { admitted, type Person } from "../../policy/people.js";
 import { codeOf } from "../../slack/errors.js";
+import { toUser } from "../../slack/people.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 import { type Headcount, placesOf } from "./rules.js";
 
@@ -53,20 +54,14 @@ function unresolved(id: string, path: string, error: unknown, fix: string): Find
 /** Resolves the config's ids to names, so that a typo cannot silently drop a policy. */
 export function createDirectory(
   client: WebClient,
-  home: { teamId?: string; enterpriseId?: string },
+  home: { team_id?: string; enterprise_id?: string },
 ): { checkIds(config: Config): Promise<Finding[]>; headcount: Headcount } {
   const people = new Map<string, Promise<Person>>();
   let groups: Promise<Map<string | undefined, Group>> | undefined;
 
   async function fetchPerson(id: string): Promise<Person> {
-    const { user = {} } = await client.users.info({ user: id });
-    const inside =
-      user.team_id === home.teamId ||
-      (home.enterpriseId !== undefined && user.enterprise_user?.enterprise_id === home.enterpriseId);
-    let standing: Person["standing"] = user.is_restricted || user.is_ultra_restricted ? "guest" : "member";
-    if (!inside) standing = "outsider";
-    if (user.deleted || user.is_bot) standing = "gone";
-    return { id, name: user.name ?? id, standing, groups: [] };
+    const { user } = await client.users.info({ user: id });
+    return { ...toUser(id, user, home), groups: [] };
   }
 
   function person(id: string): Promise<Person> {

@@ -29,7 +29,7 @@ export async function checkSlack(
     return { findings: [refusal("SLACK_BOT_TOKEN", error, fix), ...transport] };
   }
 
-  const directory = createDirectory(client, { teamId: auth.team_id, enterpriseId: auth.enterprise_id });
+  const directory = createDirectory(client, auth);
   return {
     headcount: directory.headcount,
     findings: [
