@@ -6,7 +6,7 @@ import type { AgentConfig } from "../config/schema.js";
 import { mcpServerSchema, modelSchema, toolSchema } from "../config/tools.js";
 import { withOverrides } from "./overrides.js";
 
-export type { Roster, RosterSummary } from "../config/roster.js";
+export type { Roster } from "../config/roster.js";
 
 const savedAgent = z.object({
   id: z.string(),

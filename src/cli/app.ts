@@ -4,15 +4,12 @@ import { type RunningIntake, startIntake } from "../intake/app.js";
 import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
 import { openQueues } from "../store/queues.js";
 import { checkFormat } from "../store/version.js";
-import { within } from "../support/async.js";
+import { createClosers } from "../support/closers.js";
 import type { Logger } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
 import { startWorker } from "../worker/worker.js";
 import { startServer } from "./server.js";
 import { createBase, wire } from "./services.js";
-
-/** With Redis or Slack away, a step of the shutdown could wait for ever. */
-const CLOSE_STEP_MS = 5_000;
 
 export interface AppOptions {
   settings: Settings;
@@ -36,27 +33,21 @@ export async function startApp({
   timing,
 }: AppOptions): Promise<RunningApp> {
   const base = createBase(settings, log, timing);
-  const closers: (() => unknown)[] = [base.http.close];
-  async function close(): Promise<void> {
-    for (const closer of closers.splice(0).reverse()) {
-      await within(CLOSE_STEP_MS, Promise.resolve().then(closer)).catch((err) =>
-        log.warn({ err }, "could not close cleanly"),
-      );
-    }
-  }
+  const closers = createClosers(log);
+  closers.add(base.http.close);
 
   try {
     const location = await locateRedis(settings.env, { own: true });
-    closers.push(location.stop);
+    closers.add(location.stop);
     // Owners wait out an outage. Whatever answers a person, or a probe, must not.
     const patient = await openRedis(location.options, { failFast: false });
-    closers.push(() => patient.disconnect());
+    closers.add(() => patient.disconnect());
     const hasty = await openRedis(location.options, { failFast: true });
-    closers.push(() => hasty.disconnect());
+    closers.add(() => hasty.disconnect());
     await checkFormat(patient);
     for (const warning of await redisWarnings(patient)) log.warn(warning);
     const queues = await openQueues(patient);
-    closers.push(queues.close);
+    closers.add(queues.close);
 
     const front = wire(base, hasty, queues);
     let intake: RunningIntake | undefined;
@@ -64,7 +55,7 @@ export async function startApp({
     const problem = (): string | undefined =>
       !started ? "starting" : intake?.isConnected() === false ? "the Slack socket is down" : undefined;
     const server = await startServer(front, { slackEvents: () => intake?.requestListener, problem }, host);
-    closers.push(() => server.close().closeAllConnections());
+    closers.add(() => server.close().closeAllConnections());
 
     if (role !== "worker") intake = await startIntake(front, settings.env, base.http);
     const worker =
@@ -74,7 +65,7 @@ export async function startApp({
             await intake?.close();
             throw error;
           });
-    closers.push(() => Promise.all([intake?.close(), worker?.close()]));
+    closers.add(() => Promise.all([intake?.close(), worker?.close()]));
 
     started = true;
     const { port } = server.address() as AddressInfo;
@@ -82,9 +73,9 @@ export async function startApp({
       { role, port, transport: intake && (intake.requestListener ? "http" : "socket") },
       "Switchboard is running",
     );
-    return { port, close };
+    return { port, close: closers.close };
   } catch (error) {
-    await close();
+    await closers.close();
     throw error;
   }
 }

@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { SettingsError } from "../config/settings.js";
 import { PlainError } from "../support/errors.js";
 import { registerAudit } from "./audit.js";
+import { registerDemo } from "./demo.js";
 import { registerDoctor } from "./doctor.js";
 import { registerInit } from "./init.js";
 import { registerRuns } from "./runs.js";
@@ -11,7 +12,14 @@ import { registerStart } from "./start.js";
 const program = new Command("switchboard").description(
   "A Slack app that puts a team inside Claude Managed Agents sessions",
 );
-for (const register of [registerInit, registerDoctor, registerStart, registerRuns, registerAudit])
+for (const register of [
+  registerDemo,
+  registerInit,
+  registerDoctor,
+  registerStart,
+  registerRuns,
+  registerAudit,
+])
   register(program);
 
 try {

@@ -18,9 +18,6 @@ const DEEDS: Record<Act, string> = {
   raise: "raise this run's budget",
 };
 
-/** A lookup failed, so the same request may well succeed later. */
-export class LookupError extends PlainError {}
-
 /** A run, or as much as is known of one that is about to start. */
 export type Subject = Partial<Run> & Pick<Run, "channel" | "requester">;
 
@@ -55,7 +52,7 @@ export async function lookUp<T>(
       outcome: `lookup failed (${reason})`,
       record,
     });
-    throw new LookupError(
+    throw new PlainError(
       `I could not look up your permissions in Slack (${reason}), so nothing was done. Try again.`,
     );
   }

@@ -99,3 +99,18 @@ export const FOLLOW_UP = `Next time, build the index without blocking writes:
 \`\`\`sql
 CREATE INDEX CONCURRENTLY orders_customer ON orders (customer_id);
 \`\`\``;
+
+/** As monitoring tools post it: no text, and the content in an attachment. */
+export const ALERT = {
+  attachments: [
+    {
+      color: "danger",
+      title: "Firing: checkout error rate above 5%",
+      text: "POST /checkout has answered 500 to 38% of requests since 14:02.",
+      fields: [
+        { title: "Service", value: "checkout" },
+        { title: "Release", value: "2.41" },
+      ],
+    },
+  ],
+};

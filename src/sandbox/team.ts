@@ -1,4 +1,5 @@
 import { type AgentsSandbox, ignoreInterrupted, type SessionDriver } from "./agents/index.js";
+import { ASK_HUMAN, BUILT_IN_TOOLS } from "./team-definitions.js";
 import { playIncident } from "./team-incident.js";
 
 type Tools = NonNullable<NonNullable<Parameters<AgentsSandbox["addAgent"]>[0]>["tools"]>;
@@ -12,26 +13,9 @@ interface DemoTeam {
 const SCRIPTED_REPLY =
   "Your message reached the session. I am scripted, so I cannot act on it; a real agent would take it from here.";
 
-const BUILT_IN_TOOLS: Tools[number] = {
-  type: "agent_toolset_20260401",
-  configs: (["bash", "edit", "write"] as const).map((name) => ({
-    name,
-    permission_policy: { type: "always_ask" },
-  })),
-};
-
 const LEAD_TOOLS: Tools = [
   BUILT_IN_TOOLS,
-  {
-    type: "custom",
-    name: "ask_human",
-    description: "Ask the people in the thread a question, optionally with choices.",
-    input_schema: {
-      type: "object",
-      properties: { question: { type: "string" }, choices: { type: "array", items: { type: "string" } } },
-      required: ["question"],
-    },
-  },
+  ASK_HUMAN,
   {
     type: "custom",
     name: "read_dashboard",

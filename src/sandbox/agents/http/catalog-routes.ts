@@ -39,6 +39,7 @@ const listVersions = listing((catalog, id) => catalog.versions(id));
 const createEnvironment = on((catalog, { body }) => catalog.addEnvironment(body));
 const listEnvironments = listing((catalog) => catalog.environments.values());
 const getEnvironment = on((catalog, { id }) => catalog.environment(id));
+const archiveEnvironment = on((catalog, { id }) => catalog.archive(catalog.environment(id).id));
 const createVault = on((catalog, { body }) => catalog.addVault(body));
 const listVaults = listing((catalog) => catalog.vaults.values());
 const getVault = on((catalog, { id }) => found(catalog.vaults.get(id), `Vault ${id}`));
@@ -58,6 +59,7 @@ export const catalogRoutes = {
   "environments.create": route("POST", "environments", createEnvironment),
   "environments.list": route("GET", "environments", listEnvironments),
   "environments.retrieve": route("GET", "environments/*", getEnvironment),
+  "environments.archive": route("POST", "environments/*/archive", archiveEnvironment),
   "vaults.create": route("POST", "vaults", createVault),
   "vaults.list": route("GET", "vaults", listVaults),
   "vaults.retrieve": route("GET", "vaults/*", getVault),

@@ -1,0 +1,60 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startDemoPage } from "../../sandbox/demo-server.js";
+import { startSlack } from "../../sandbox/slack/index.js";
+import { ALERT } from "../../sandbox/team-lines.js";
+import { createClosers } from "../../support/closers.js";
+import { PlainError } from "../../support/errors.js";
+import { createLogger } from "../../support/log.js";
+import { startApp } from "../app.js";
+import { liveTeam, scriptedTeam } from "./teams.js";
+
+export interface RunningDemo {
+  url: string;
+  about: string;
+  close(): Promise<void>;
+}
+
+/** The real app, with a Redis of its own, between a local Slack and a team. Nothing of it outlasts `close`. */
+export async function startDemo({ live, port }: { live?: boolean; port?: number }): Promise<RunningDemo> {
+  const log = createLogger("error");
+  const closers = createClosers(log);
+  try {
+    const folder = await mkdtemp(join(tmpdir(), "switchboard-demo-"));
+    closers.add(() => rm(folder, { recursive: true, force: true }));
+    const slack = await startSlack();
+    closers.add(slack.close);
+    const people = ["ana", "ben"].map((name) => slack.addPerson(name));
+    const channel = slack.addChannel("incident");
+
+    const approvers = people.map(({ id }) => id);
+    const team = await (live ? liveTeam : scriptedTeam)({ approvers, folder, closers });
+    const env = {
+      ...team.settings.env,
+      slackBotToken: slack.botToken,
+      slackAppToken: slack.appToken,
+      slackApiUrl: slack.apiUrl,
+      noProxy: ["127.0.0.1", team.settings.env.noProxy].filter(Boolean).join(),
+      redisUrl: undefined,
+      dataDir: folder,
+      port: 0,
+    };
+    const app = await startApp({ settings: { ...team.settings, env }, log, host: "127.0.0.1" });
+    closers.add(app.close);
+
+    if (!live) await slack.as(slack.addPerson("monitor", { kind: "bot" })).alert(ALERT, { channel });
+    const stage = { slack, people, channel, scripted: !live, suggestions: team.suggestions, port };
+    const page = await startDemoPage(stage).catch((cause) => {
+      if (cause.syscall !== "listen") throw cause;
+      throw new PlainError(`Port ${port} cannot be used (${cause.code}). Choose another with --port.`, {
+        cause,
+      });
+    });
+    closers.add(page.close);
+    return { url: page.url, about: team.about, close: closers.close };
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}

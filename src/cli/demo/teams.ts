@@ -1,0 +1,107 @@
+import { createAgentsClient } from "../../agents/client.js";
+import { explain, isRefusal } from "../../agents/errors.js";
+import { type Config, type Env, loadSettings, parseConfig, type Settings } from "../../config/settings.js";
+import { startAgents } from "../../sandbox/agents/index.js";
+import { installDemoTeam } from "../../sandbox/team.js";
+import { LIVE_TEAM } from "../../sandbox/team-definitions.js";
+import type { Closers } from "../../support/closers.js";
+import { PlainError } from "../../support/errors.js";
+import { createHttp } from "../../support/http.js";
+
+const PACE_MS = 700;
+
+interface Stage {
+  /** The people whom a visitor can be. */
+  approvers: string[];
+  /** Empty, so no `.env` or config is found in it. */
+  folder: string;
+  closers: Closers;
+}
+
+interface Team {
+  settings: Settings;
+  about: string;
+  suggestions: string[];
+}
+
+function configFor(lead: object, approvers: string[]): Config {
+  return parseConfig(JSON.stringify({ agents: { lead }, defaults: { approvers } }));
+}
+
+export async function scriptedTeam({ approvers, folder, closers }: Stage): Promise<Team> {
+  const agents = await startAgents();
+  closers.add(agents.close);
+  const { agentId: id, environmentId: environment } = installDemoTeam(agents, { paceMs: PACE_MS });
+  const env = { ANTHROPIC_API_KEY: agents.apiKey, ANTHROPIC_BASE_URL: agents.url };
+  // Lead's one command changes production, so it takes both people.
+  const rules = [{ tool: "bash", agent: "Lead", approvals: 2 }];
+  return {
+    settings: {
+      ...loadSettings({ cwd: folder, env, needs: [] }),
+      config: configFor({ id, environment, rules }, approvers),
+    },
+    about:
+      "The app is real. Slack is a local stand-in and the agents are scripted, so nothing leaves this machine.",
+    suggestions: ["/agent run Why is checkout returning 500s?", "/agent run", "/agent help"],
+  };
+}
+
+export async function liveTeam({ approvers, closers }: Stage): Promise<Team> {
+  const source = { cwd: process.cwd(), env: process.env };
+  const settings = loadSettings({ ...source, needs: ["anthropic"] });
+  const about = "The agents are live and cost money. Slack is a local stand-in.";
+  const suggestions = ["/agent run Write a prime sieve in Python, and have it reviewed", "/agent agents"];
+  if (Object.keys(settings.config.agents).length > 0) {
+    const own = loadSettings({ ...source, needs: ["anthropic", "agents"] });
+    return {
+      settings: { ...own, config: recast(own.config, approvers) },
+      about: `${about} They are the ones that you have configured, with the demo's two people as every rule's approvers.`,
+      suggestions,
+    };
+  }
+  return {
+    settings: { ...settings, config: configFor(await borrowTeam(settings.env, closers), approvers) },
+    about: `${about} No agent is configured, so the demo has made two and an environment, and archives them when it stops.`,
+    suggestions,
+  };
+}
+
+/** The config names a real workspace's people and channels, and the stand-in has none of them. */
+function recast(config: Config, approvers: string[]): Config {
+  const { agent, budget_cents, rules } = config.defaults;
+  const recastRules = (all: typeof rules): typeof rules =>
+    all.map((rule) => (rule.approvers ? { ...rule, approvers } : rule));
+  const agents = Object.entries(config.agents).map(([name, each]) => [
+    name,
+    { ...each, rules: recastRules(each.rules) },
+  ]);
+  return {
+    ...config,
+    agents: Object.fromEntries(agents),
+    defaults: { ...parseConfig("").defaults, agent, budget_cents, approvers, rules: recastRules(rules) },
+    channels: {},
+    admins: [],
+  };
+}
+
+/** Creates a small team that lasts as long as the demo. */
+async function borrowTeam(env: Env, closers: Closers): Promise<{ id: string; environment: string }> {
+  const http = createHttp(env);
+  closers.add(http.close);
+  const options = { apiKey: env.anthropicApiKey, baseUrl: env.anthropicBaseUrl, fetch: http.fetch };
+  const { agents, environments } = createAgentsClient(options).beta;
+  try {
+    const environment = await environments.create(LIVE_TEAM.environment());
+    closers.add(() => environments.archive(environment.id));
+    const reviewer = await agents.create(LIVE_TEAM.reviewer);
+    closers.add(() => agents.archive(reviewer.id));
+    const lead = await agents.create(LIVE_TEAM.lead(reviewer.id));
+    closers.add(() => agents.archive(lead.id));
+    return { id: lead.id, environment: environment.id };
+  } catch (cause) {
+    const reason = isRefusal(cause)
+      ? explain(cause)
+      : `Anthropic cannot be reached: ${(cause as Error).message}`;
+    throw new PlainError(`The demo's team could not be created. ${reason}`, { cause });
+  }
+}
