@@ -1,4 +1,5 @@
-import type { Outcome, Step } from "./records.js";
+import type { UserEvent } from "./events.js";
+import type { CallRecord, Decision, Outcome, Step } from "./records.js";
 import { type Call, MAIN, type RunState, type Status } from "./state.js";
 import { countUntil } from "./timeline.js";
 
@@ -48,4 +49,41 @@ export function closedAt(state: RunState, call: Call): number | undefined {
     if (isChild && dropped && listedAt < status.at) return status.at;
   }
   return undefined;
+}
+
+/** The event that takes a decision to the session. */
+export function eventFor({ call, step }: CallRecord, decision: Decision): UserEvent {
+  const { result, text } = decision;
+  if (step !== "confirm") {
+    return {
+      type: "user.custom_tool_result",
+      custom_tool_use_id: call,
+      content: [{ type: "text", text: resultText(decision) }],
+      ...(result !== "answer" && { is_error: true }),
+    };
+  }
+  if (result === "allow") return { type: "user.tool_confirmation", tool_use_id: call, result };
+  return {
+    type: "user.tool_confirmation",
+    tool_use_id: call,
+    result: "deny",
+    ...(text && { deny_message: text }),
+  };
+}
+
+function resultText({ result, text = "" }: Decision): string {
+  if (result === "deny") return `This call was denied. ${text}`.trim();
+  return text.trim() ? text : "(empty)";
+}
+
+/** Whether a settled call took someone else's word. The API answers a second one with 200 and drops it. */
+export function isOvertaken(state: RunState, record: CallRecord): boolean {
+  const { decision, step, sent, attemptAt } = record;
+  if (!decision || (step === "gate" && decision.result === "allow")) return false;
+  if (!sent && !attemptAt) return true;
+  const result = state.results.get(record.call);
+  if (step === "confirm" || !result?.fromUser) return false;
+  const { text, omitted } = result.output;
+  const ours = resultText(decision);
+  return (omitted > 0 ? ours.slice(0, text.length) : ours).trim() !== text.trim();
 }

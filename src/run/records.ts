@@ -102,6 +102,8 @@ export interface CallRecord {
   attemptAt?: number;
   sent?: boolean;
   outcome?: Outcome;
+  /** The outcome is that of someone's word in the Console, which came before ours. */
+  overtaken?: boolean;
   reminded?: boolean;
   escalated?: boolean;
 }

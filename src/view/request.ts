@@ -96,7 +96,7 @@ function openLines(run: Run, record: CallRecord, { missing }: Needs, held?: Mess
 }
 
 /** What became of a call. The session's events have the last word over our own decision. */
-export function settledLine({ decision, outcome, step }: CallRecord): string {
+export function settledLine({ decision, outcome, overtaken, step }: CallRecord): string {
   if (!decision) {
     if (outcome === "allowed") return "✅ Allowed outside Slack";
     if (outcome === "denied") return "🚫 Denied outside Slack";
@@ -105,7 +105,8 @@ export function settledLine({ decision, outcome, step }: CallRecord): string {
       : "⏹️ Closed by the session before anyone decided";
   }
   const expected = decision.result === "allow" ? "allowed" : step === "confirm" ? "denied" : "answered";
-  if (!outcome || outcome === expected || decision.via === "stop") return decisionLine(decision);
+  if (!outcome || (outcome === expected && !overtaken) || decision.via === "stop")
+    return decisionLine(decision);
   const instead = outcome === "closed" ? "Closed by the session" : `Already ${outcome} outside Slack`;
   return `⏹️ ${instead}, so the decision${decision.by.length > 0 ? ` of ${mentions(decision.by)}` : ""} had no effect`;
 }

@@ -3,7 +3,7 @@ import { retrieveThread } from "../agents/sessions.js";
 import { decideAlone } from "../policy/decide.js";
 import { groupsIn } from "../policy/people.js";
 import { audienceOf, needsGate, peopleIn, termsOf } from "../policy/terms.js";
-import { asks, needOf, outcomeOf } from "../run/calls.js";
+import { asks, isOvertaken, needOf, outcomeOf } from "../run/calls.js";
 import { type Change, mergeChanges, type Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { labelOf } from "../run/progress.js";
@@ -137,7 +137,7 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
     settledHere.add(record.id);
     // A passed gate is followed by a step of its own, and no event will prompt that.
     if (record.step === "gate") state.changed.calls.add(record.call);
-    return { calls: [{ ...record, outcome }] };
+    return { calls: [{ ...record, outcome, overtaken: isOvertaken(state, record) || undefined }] };
   }
 
   return async () => {

@@ -1,8 +1,8 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isBadKey } from "../agents/errors.js";
+import { eventFor } from "../run/calls.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { note } from "../run/commands.js";
-import type { UserEvent } from "../run/events.js";
 import type { CallRecord, Decision } from "../run/records.js";
 import { backoffMs } from "../support/async.js";
 import { code, safe } from "../view/blocks.js";
@@ -13,31 +13,6 @@ import type { Sender } from "./sender.js";
 
 /** A 400 can be a passing race; this many in a row is an answer. */
 const REFUSALS = 4;
-
-function eventFor({ call, step }: CallRecord, { result, text }: Decision): UserEvent {
-  if (step === "confirm" && result === "allow")
-    return { type: "user.tool_confirmation", tool_use_id: call, result };
-  if (step === "confirm") {
-    return {
-      type: "user.tool_confirmation",
-      tool_use_id: call,
-      result: "deny",
-      ...(text && { deny_message: text }),
-    };
-  }
-  const said =
-    result === "deny"
-      ? ["This call was denied.", text].filter(Boolean).join(" ")
-      : text?.trim()
-        ? text
-        : "(empty)";
-  return {
-    type: "user.custom_tool_result",
-    custom_tool_use_id: call,
-    content: [{ type: "text", text: said }],
-    ...(result !== "answer" && { is_error: true }),
-  };
-}
 
 /** Whether a Stop that covers this thread has yet to be carried out. */
 export function isStopping({ inbox }: Snapshot, thread?: string): boolean {

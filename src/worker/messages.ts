@@ -105,9 +105,9 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
 
   /** A reply that went as a denial's reason has arrived if that denial did. Otherwise it is a reply again. */
   async function followCarrier(message: MessageCommand, carrier: string): Promise<undefined> {
-    const { outcome, decision } = desk.record(carrier) ?? {};
+    const { outcome, overtaken, decision } = desk.record(carrier) ?? {};
     if (!outcome && decision) return;
-    const arrived = outcome === "denied" || outcome === "answered";
+    const arrived = !overtaken && (outcome === "denied" || outcome === "answered");
     await desk.amend(message, arrived ? { sent: true } : { carriedBy: undefined });
   }
 
