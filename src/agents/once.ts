@@ -1,5 +1,6 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import type { Mutex } from "../support/async.js";
+import type { Logger } from "../support/log.js";
 import type { AgentsApi } from "./api.js";
 import { isRefusal, statusOf, throttledMs } from "./errors.js";
 
@@ -10,6 +11,7 @@ export interface Intent<T> {
   /** Stores or clears `attemptAt`. False if the write is no longer wanted. */
   record(attemptAt: number | undefined): Promise<boolean>;
   write(): Promise<T>;
+  log: Logger;
   /** Makes the write wait for others to the same session. */
   inTurn?: Mutex;
   /** The effect of that attempt, if it is already known. */
@@ -46,6 +48,7 @@ async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>
   try {
     return { kind: "done", value: await intent.write() };
   } catch (error) {
+    if (!isRefusal(error)) intent.log.warn({ err: error }, "a write to Anthropic failed");
     const waitMs = throttledMs(error);
     if (waitMs === undefined && !isRefusal(error)) return { kind: "later", atMs: now + api.timing.doubtMs };
     await intent.record(undefined);

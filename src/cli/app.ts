@@ -5,7 +5,7 @@ import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
 import { openQueues } from "../store/queues.js";
 import { checkFormat } from "../store/version.js";
 import { createClosers } from "../support/closers.js";
-import type { Logger } from "../support/log.js";
+import { type Logger, outageLog } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
 import { startWorker } from "../worker/worker.js";
 import { startServer } from "./server.js";
@@ -42,6 +42,8 @@ export async function startApp({
     // Owners wait out an outage. Whatever answers a person, or a probe, must not.
     const patient = await openRedis(location.options, { failFast: false });
     closers.add(() => patient.disconnect());
+    const noteRedis = outageLog(log, "Redis");
+    patient.on("reconnecting", () => noteRedis(false)).on("ready", () => noteRedis(true));
     const hasty = await openRedis(location.options, { failFast: true });
     closers.add(() => hasty.disconnect());
     await checkFormat(patient);

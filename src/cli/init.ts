@@ -1,7 +1,8 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { appManifest, packageFile } from "../config/manifest.js";
+import { packageFile } from "../config/files.js";
+import { appManifest } from "../config/manifest.js";
 import { SettingsError } from "../config/settings.js";
 
 export interface InitOptions {

@@ -1,26 +1,25 @@
 #!/usr/bin/env node
+import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { SettingsError } from "../config/settings.js";
+import { SettingsError } from "../config/error.js";
+import { packageFile } from "../config/files.js";
 import { PlainError } from "../support/errors.js";
-import { registerAudit } from "./audit.js";
-import { registerDemo } from "./demo.js";
-import { registerDoctor } from "./doctor.js";
-import { registerInit } from "./init.js";
-import { registerRuns } from "./runs.js";
-import { registerStart } from "./start.js";
 
-const program = new Command("switchboard").description(
-  "A Slack app that puts a team inside Claude Managed Agents sessions",
-);
-for (const register of [
-  registerDemo,
-  registerInit,
-  registerDoctor,
-  registerStart,
-  registerRuns,
-  registerAudit,
-])
-  register(program);
+const COMMANDS = Object.entries({
+  demo: async () => (await import("./demo.js")).registerDemo,
+  init: async () => (await import("./init.js")).registerInit,
+  doctor: async () => (await import("./doctor.js")).registerDoctor,
+  start: async () => (await import("./start.js")).registerStart,
+  runs: async () => (await import("./runs.js")).registerRuns,
+  audit: async () => (await import("./audit.js")).registerAudit,
+});
+
+const { description, version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+const program = new Command("switchboard").description(description).version(version);
+
+// Only the named command is loaded, so that `runs stop` does not wait for Bolt and the worker.
+const named = COMMANDS.filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : COMMANDS) (await load())(program);
 
 try {
   await program.parseAsync();

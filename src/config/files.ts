@@ -11,3 +11,8 @@ export function readText(path: string): string | undefined {
     throw new SettingsError([`${path} cannot be read: ${message}`]);
   }
 }
+
+/** A file that ships with the package, which is two folders up from here in `src` and in `dist` alike. */
+export function packageFile(path: string): URL {
+  return new URL(`../../${path}`, import.meta.url);
+}

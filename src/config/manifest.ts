@@ -1,17 +1,13 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
+import { packageFile } from "./files.js";
 
 const manifestSchema = z.looseObject({
   features: z.looseObject({ slash_commands: z.array(z.looseObject({})) }),
   oauth_config: z.looseObject({ scopes: z.looseObject({ bot: z.array(z.string()) }) }),
   settings: z.looseObject({ interactivity: z.looseObject({}), event_subscriptions: z.looseObject({}) }),
 });
-
-/** A file that ships with the package, which is two folders up from here in `src` and in `dist` alike. */
-export function packageFile(path: string): URL {
-  return new URL(`../../${path}`, import.meta.url);
-}
 
 /** The Slack app's manifest: for Socket Mode, or for HTTP mode given the URL at which Slack reaches us. */
 export function appManifest(requestUrl?: string): z.output<typeof manifestSchema> {

@@ -33,6 +33,22 @@ export async function refuse(
   throw new PlainError(mrkdwn);
 }
 
+/** Runs a check of what was asked for, and records it if that refuses. */
+export async function recorded<T>(
+  intake: Intake,
+  subject: Partial<Run>,
+  who: string,
+  deed: string,
+  check: () => T,
+): Promise<T> {
+  try {
+    return check();
+  } catch (error) {
+    if (!(error instanceof PlainError)) throw error;
+    return refuse(intake, subject, who, `${deed}: ${error.message}`, error.message);
+  }
+}
+
 /** A failed lookup refuses: nobody is let in because Slack could not say who they are. */
 export async function lookUp<T>(
   intake: Intake,

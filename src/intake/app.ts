@@ -5,6 +5,7 @@ import { clientOptions, slackLogger } from "../slack/client.js";
 import { codeOf } from "../slack/errors.js";
 import { PlainError } from "../support/errors.js";
 import type { Http } from "../support/http.js";
+import { outageLog } from "../support/log.js";
 import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
 import { registerHandlers } from "./handlers.js";
@@ -85,12 +86,15 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
 
   let connected = true;
   if (receiver instanceof SocketModeReceiver) {
+    const noteSocket = outageLog(log, "the Slack socket");
     receiver.client.on("connected", () => {
       connected = true;
+      noteSocket(true);
       catchUp();
     });
     receiver.client.on("close", () => {
       connected = receiver.client.websocket?.isActive() ?? false;
+      if (!closing.signal.aborted) noteSocket(connected);
     });
     receiver.client.on("reconnecting", () => slack.metrics.reconnects.inc({ service: "slack" }));
     await receiver.start().catch(explainToken("SLACK_APP_TOKEN"));

@@ -6,7 +6,15 @@ import type { Author, Run } from "../run/records.js";
 import { PlainError } from "../support/errors.js";
 import { safe } from "../view/blocks.js";
 import { mention, usd } from "../view/words.js";
-import { authorise, authoriseAmong, dailyCapReason, haltedReason, lookUp } from "./access.js";
+import {
+  authorise,
+  authoriseAmong,
+  dailyCapReason,
+  haltedReason,
+  lookUp,
+  recorded,
+  refuse,
+} from "./access.js";
 import { EXPIRED, type Intake } from "./context.js";
 import { budgetFor } from "./start.js";
 
@@ -92,13 +100,14 @@ export async function stopWorkflow(intake: Intake, run: Run, user: string, workf
 export async function mayRaise(intake: Intake, run: Run, user: string): Promise<Author> {
   const { id, name } = await authorise(intake, run, user, "raise");
   const reason = run.ended ?? (await haltedReason(intake)) ?? (await dailyCapReason(intake));
-  if (reason) throw new PlainError(reason);
+  if (reason) await refuse(intake, run, user, `raise: ${reason}`, reason);
   return { id, name };
 }
 
 export async function raiseBudget(intake: Intake, run: Run, user: string, typed: string): Promise<void> {
   const by = await mayRaise(intake, run, user);
-  const cents = budgetFor(placeFor(intake.config, run.channel), typed);
+  const place = placeFor(intake.config, run.channel);
+  const cents = await recorded(intake, run, user, "raise", () => budgetFor(place, typed));
   await control(intake, run.id, ({ run: { summary } }) => {
     const least = Math.max(summary.costCents, summary.budgetCents);
     if (cents <= least) throw new PlainError(`The new budget must be more than ${usd(least)}.`);

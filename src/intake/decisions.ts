@@ -16,7 +16,7 @@ import {
   reviewForm,
 } from "../view/forms.js";
 import { headline, settledLine } from "../view/request.js";
-import { describeInput, inputPages } from "../view/text/tool-input.js";
+import { codeBlocks, describeInput, inputPages } from "../view/text/tool-input.js";
 import { people as listed, quorums } from "../view/words.js";
 import { authoriseAmong, notAdmitted, personFor, refuse } from "./access.js";
 import { EXPIRED, type Intake } from "./context.js";
@@ -193,8 +193,11 @@ export const openReview: Handler = async (intake, press) => {
       result: "allow",
       from: "review",
     });
-    if (!objection)
-      return { record, input: describeInput(record.tool, await intake.store.input(run.id, record.call)) };
+    if (!objection) {
+      const whole = describeInput(record.tool, await intake.store.input(run.id, record.call));
+      // A mask can make a long input short. The form has one block for it, which must show its end.
+      return { record, input: codeBlocks(whole).length > 1 ? record.preview.text : whole };
+    }
     const unavailable =
       objection === "not-offered"
         ? "Decide this one on its own card."

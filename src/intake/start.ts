@@ -8,7 +8,15 @@ import type { Channel } from "../slack/people.js";
 import { PlainError } from "../support/errors.js";
 import { code } from "../view/blocks.js";
 import { mention, usd } from "../view/words.js";
-import { authorise, dailyCapReason, haltedReason, lookUp, refuse, tooLongReason } from "./access.js";
+import {
+  authorise,
+  dailyCapReason,
+  haltedReason,
+  lookUp,
+  recorded,
+  refuse,
+  tooLongReason,
+} from "./access.js";
 import type { Intake } from "./context.js";
 
 /** The run card needs no more of the prompt. */
@@ -107,9 +115,11 @@ export async function startRun(intake: Intake, request: StartRequest): Promise<b
     await refuse(intake, subject, user, "start: shared channel", why);
   }
 
-  const agent = agentFor(place, request.agent);
+  const { agent, budgetCents } = await recorded(intake, subject, user, "start", () => ({
+    agent: agentFor(place, request.agent),
+    budgetCents: request.budget === undefined ? place.budget_cents : budgetFor(place, request.budget),
+  }));
   const { repositories = {}, overrides = {} } = config.agents[agent] ?? {};
-  const budgetCents = request.budget === undefined ? place.budget_cents : budgetFor(place, request.budget);
   const repos = reposFor(Object.keys(repositories), request.repos);
   const reasons = await Promise.all([
     haltedReason(intake),

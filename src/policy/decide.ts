@@ -3,7 +3,7 @@ import type { AuditEntry, Change } from "../run/change.js";
 import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
 import { admitted, type Person } from "./people.js";
 import { placeFor } from "./place.js";
-import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf } from "./terms.js";
+import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
 /** What a person asks for. An Allow says how it was given, since not every way is open to every call. */
 export type Choice =
@@ -51,7 +51,7 @@ export function decide(
     return { terms, change: { calls: [{ ...record, decision }], audit: [entry("decision", choice.result)] } };
   }
 
-  const votes = [...record.votes, { user: person.id, groups: person.groups }];
+  const votes = [...record.votes, voteOf(person)];
   const audit = [entry("vote", `allow (${choice.from})`)];
   if (stillNeeded(terms, votes, run).length > 0)
     return { terms, change: { calls: [{ ...record, votes }], audit } };

@@ -49,14 +49,22 @@ export function mayDeny({ quorums }: Terms, person: Person, run: Run): boolean {
   return quorums.some(({ approvers }) => isAmong(approvers, person, run.requester));
 }
 
-/** The quorums that are not yet met, each with the number of approvals that it still lacks. */
+export function voteOf({ id, standing, groups }: Person): Vote {
+  return { user: id, standing, groups };
+}
+
+/** The quorums that are not yet met, each with the approvals that it lacks and without those who have voted. */
 export function stillNeeded(terms: Terms, votes: Vote[], run: Run): Quorum[] {
-  const counted = votes.flatMap(({ user, groups }) =>
-    countsTowards(terms, { id: user, name: user, standing: "member", groups }, run),
+  const counted = votes.flatMap(({ user, ...found }) =>
+    countsTowards(terms, { id: user, name: user, ...found }, run),
   );
+  const voted = new Set(votes.map(({ user }) => user));
   return terms.quorums
     .map((quorum, index) => ({
       ...quorum,
+      approvers: quorum.approvers.filter(
+        (entry) => !voted.has(entry === "requester" ? run.requester : entry),
+      ),
       approvals: quorum.approvals - counted.filter((at) => at === index).length,
     }))
     .filter(({ approvals }) => approvals > 0);
@@ -68,13 +76,12 @@ export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
 
 /** Whom to tell: the requester if that person can settle it alone, and otherwise the approvers. */
 export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person): string[] {
-  const voted = (user: string): boolean => votes.some((vote) => vote.user === user);
-  const own = voted(run.requester) ? [] : [{ user: requester.id, groups: requester.groups }];
+  const own = votes.some(({ user }) => user === run.requester) ? [] : [voteOf(requester)];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return [run.requester];
   const people = stillNeeded(terms, votes, run).flatMap(({ approvers, selfApproval }) =>
     approvers
       .map((entry) => (entry === "requester" ? run.requester : entry))
-      .filter((entry) => /^[UWS]/.test(entry) && !voted(entry) && (selfApproval || entry !== run.requester)),
+      .filter((entry) => /^[UWS]/.test(entry) && (selfApproval || entry !== run.requester)),
   );
   return people.length > 0 ? [...new Set(people)] : [run.requester];
 }

@@ -110,7 +110,8 @@ export interface CallRecord {
 
 export interface Vote {
   user: string;
-  /** The groups that the person was found in when they voted. */
+  /** What the person was found to be when they voted. */
+  standing: "member" | "guest" | "outsider" | "gone";
   groups: string[];
 }
 

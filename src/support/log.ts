@@ -15,6 +15,16 @@ export function createLogger(level: string, destination?: DestinationStream): Lo
   );
 }
 
+/** Returns a function to be told whether something is up. It logs only the changes. */
+export function outageLog(log: Logger, what: string): (isUp: boolean) => void {
+  let wasUp = true;
+  return (isUp) => {
+    if (isUp && !wasUp) log.info(`${what} is back`);
+    if (!isUp && wasUp) log.warn(`${what} is down`);
+    wasUp = isUp;
+  };
+}
+
 /** The SDKs and ioredis hang requests, headers and command arguments on their errors, so fields are picked. */
 function serializeError(error: unknown): object {
   if (typeof error !== "object" || error === null) return { message: String(error) };

@@ -13,6 +13,8 @@ export interface Timing {
   lookInMs: number;
   /** Between edits that show one message's progress. */
   progressMs: number;
+  /** Between looks at the cost of a long turn, which the session reports only when it idles. */
+  costMs: number;
 }
 
 export const TIMING: Timing = {
@@ -23,4 +25,5 @@ export const TIMING: Timing = {
   lingerMs: 15 * 60_000,
   lookInMs: 60 * 60_000,
   progressMs: 3_000,
+  costMs: 30_000,
 };

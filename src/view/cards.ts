@@ -69,6 +69,7 @@ function runState({ snapshot: { run }, state }: Scene, waiting: number): string 
   if (status === "waiting" && waiting > 0) return `✋ ${waiting} waiting for a decision`;
   if (status === "ended" && !run.session) return "⚠️ Not started";
   if (status !== "done") return STATUS_WORDS[status];
+  if (state.promptedAt === 0) return "⚠️ Not started";
   const reason = statusOf(state, MAIN)?.reason;
   if (reason === "retries_exhausted" || reason === "refusal") return "⚠️ Did not finish";
   const stopped = state.interrupts.some(({ at, thread }) => !thread && at > state.promptedAt);

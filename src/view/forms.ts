@@ -149,7 +149,7 @@ export function reviewForm(run: Run, rows: ReviewRow[], more: number): ModalView
     const box = option(`${index + 1}. ${label(record.tool, 20)} ${record.target}`, record.id);
     return [
       section(headline(record)),
-      ...codeBlocks(input).slice(0, 1),
+      ...codeBlocks(input),
       unavailable
         ? context(unavailable)
         : field(record.id, `Call ${index + 1}`, { type: "checkboxes", options: [box] }, true),

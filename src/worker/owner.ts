@@ -66,6 +66,7 @@ export async function ownRun(
     ...{ runId, signal, slack: services.slack, timing: services.timing, ledger: lease.ledger },
     persist: duties.persist,
     onProgress: duties.tick,
+    onDoubt: (err) => log.warn({ err }, "a write to Slack failed"),
     onRefused(item, err) {
       log.warn({ err, item: item.key }, "Slack refused an item");
       void duties.persist(() => afterRefusal(owner, item, err));

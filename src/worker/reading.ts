@@ -9,8 +9,6 @@ import { MAIN } from "../run/state.js";
 import { escapeText } from "../view/text/escape.js";
 import { noteOnce, type Owner } from "./context.js";
 
-/** The session reports its cost only when it idles, so a long turn is asked for it. */
-const COST_EVERY_MS = 30_000;
 const COST_PATIENCE_MS = 1_000;
 
 const ENDINGS: Record<string, string> = {
@@ -35,7 +33,7 @@ export interface Reading {
 }
 
 export function createReading(owner: Owner): Reading {
-  const { agents, desk, duties, state, timing, log } = owner;
+  const { agents, desk, duties, state, timing } = owner;
   const source = (thread: string): { session: string; thread: string } => ({
     session: desk.snapshot.run.session ?? "",
     thread,
@@ -113,7 +111,7 @@ export function createReading(owner: Owner): Reading {
           duties.tick();
         },
         onFailure(err) {
-          log.info({ err, thread }, "stream broke");
+          owner.log.info({ err, thread }, "stream broke");
           if (!isBadKey(err)) return;
           const text = `⚠️ ${escapeText(explain(err))} This run goes on once that is mended.`;
           void duties.persist(() => noteOnce(owner, "bad-key", text));
@@ -155,7 +153,7 @@ export function createReading(owner: Owner): Reading {
       }
       unfollow ??= startFollowing(MAIN);
       await end(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
-      if (isRunning(statusOf(state, MAIN)) && Date.now() > costAt + COST_EVERY_MS) await refreshCost();
+      if (isRunning(statusOf(state, MAIN)) && Date.now() > costAt + timing.costMs) await refreshCost();
     },
   };
 }

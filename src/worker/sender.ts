@@ -43,6 +43,7 @@ export function createSender(owner: Owner, reading: Reading): Sender {
       if (Date.now() < throttledUntil) return { kind: "later", atMs: throttledUntil };
       const attempt = await writeOnce(agents, {
         attemptAt,
+        log: owner.log,
         inTurn: owner.sending,
         record: async (at) => !(at && signal.aborted) && record(at),
         write: () => sendEvent(agents, desk.snapshot.run.session ?? "", event),

@@ -55,6 +55,7 @@ export function startDuty(owner: Owner): Duty {
     params = planned;
     const attempt = await writeOnce(agents, {
       attemptAt: run.createAttemptAt,
+      log: owner.log,
       record: (createAttemptAt) =>
         desk.change((now) =>
           createAttemptAt && (now.run.ended || signal.aborted) ? undefined : { run: { createAttemptAt } },
@@ -100,6 +101,11 @@ export function startDuty(owner: Owner): Duty {
 /** Ending the run hands its prompt back. */
 export async function failStart({ desk }: Owner, mrkdwn: string): Promise<void> {
   await desk.change(({ run }) =>
-    run.ended ? undefined : { run: { ended: `The run did not start. ${mrkdwn}` } },
+    run.ended
+      ? undefined
+      : {
+          run: { ended: `The run did not start. ${mrkdwn}` },
+          audit: [{ action: "refusal", who: run.startedBy, outcome: `start: ${mrkdwn}` }],
+        },
   );
 }

@@ -30,7 +30,7 @@ export function createFiles(origin: string): Files {
       byId.set(id, file);
       return file;
     },
-    toWire({ id, name, title, mimetype, user, size }) {
+    toWire({ id, name, title, mimetype, user, size, override }) {
       const folder = `${origin}/files-pri/${TEAM.id}-${id}`;
       return {
         ...{ id, name, title, mimetype, user, size },
@@ -40,6 +40,7 @@ export function createFiles(origin: string): Files {
         url_private: `${folder}/${encodeURIComponent(name)}`,
         url_private_download: `${folder}/download/${encodeURIComponent(name)}`,
         permalink: `${TEAM.url}files/${user}/${id}`,
+        ...override,
       };
     },
   };

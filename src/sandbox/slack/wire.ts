@@ -45,7 +45,7 @@ export function messageToWire(
     }),
     blocks: unlessEmpty(blocks),
     attachments: message.attachments,
-    files: unlessEmpty(message.files.map((file) => ({ ...files.toWire(file), ...file.override }))),
+    files: unlessEmpty(message.files.map(files.toWire)),
     reactions: unlessEmpty(
       message.reactions.map((reaction) => ({ ...reaction, count: reaction.users.length })),
     ),

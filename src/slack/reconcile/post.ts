@@ -102,6 +102,7 @@ async function post(
       await ledger.remove(intent.id);
       return recover(board, intent, batch, asText, error);
     }
+    board.onDoubt?.(error);
   }
   if (ts) await board.confirm({ ...intent, ts });
   else lane.doubt = intent;
