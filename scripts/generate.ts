@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { envSchema } from "../src/config/env.js";
-import { packageFile } from "../src/config/manifest.js";
+import { packageFile } from "../src/config/files.js";
 import { configSchema } from "../src/config/schema.js";
 
 interface Node {

@@ -2,8 +2,7 @@ import type { RequestListener } from "node:http";
 import { App, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
 import type { Env } from "../config/settings.js";
 import { clientOptions, slackLogger } from "../slack/client.js";
-import { codeOf } from "../slack/errors.js";
-import { PlainError } from "../support/errors.js";
+import { tokenError } from "../slack/errors.js";
 import type { Http } from "../support/http.js";
 import { outageLog } from "../support/log.js";
 import { createCatchUp } from "./catch-up.js";
@@ -31,19 +30,11 @@ class PatientApp extends App {
   }
 }
 
-function explainToken(variable: string): (error: unknown) => never {
-  return (cause) => {
-    const code = codeOf(cause);
-    const said = code
-      ? `Slack does not accept ${variable} (${code}). Copy it again from the app's settings.`
-      : `Slack cannot be reached: ${(cause as Error).message}`;
-    throw new PlainError(said, { cause });
-  };
-}
-
 export async function startIntake(intake: Intake, env: Env, http: Http): Promise<RunningIntake> {
   const { log, slack, store } = intake;
-  const identity = await intake.people.identity().catch(explainToken("SLACK_BOT_TOKEN"));
+  const identity = await intake.people
+    .identity()
+    .catch((error) => Promise.reject(tokenError("SLACK_BOT_TOKEN", error)));
   const logger = slackLogger(log);
   const options = clientOptions({
     token: env.slackBotToken,
@@ -97,7 +88,7 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
       if (!closing.signal.aborted) noteSocket(connected);
     });
     receiver.client.on("reconnecting", () => slack.metrics.reconnects.inc({ service: "slack" }));
-    await receiver.start().catch(explainToken("SLACK_APP_TOKEN"));
+    await receiver.start().catch((error) => Promise.reject(tokenError("SLACK_APP_TOKEN", error)));
   } else {
     catchUp();
   }

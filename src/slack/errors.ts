@@ -1,10 +1,16 @@
 import { WebAPIPlatformError, WebAPIRateLimitedError } from "@slack/web-api";
+import { PlainError } from "../support/errors.js";
+
+const BAD_TOKEN = ["invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"];
 
 const KINDS = {
   /** Slack did nothing, and will do it later. */
   throttled: ["ratelimited", "rate_limited", "message_limit_exceeded"],
-  /** Slack may or may not have done it. So with any failure that has no error code. */
-  unclear: ["internal_error", "fatal_error", "service_unavailable", "request_timeout"],
+  /**
+   * Slack may or may not have done it. So with any failure that has no error code. A bad token is here so
+   * that nothing is given up on before the operator has mended it.
+   */
+  unclear: ["internal_error", "fatal_error", "service_unavailable", "request_timeout", ...BAD_TOKEN],
   blocks: [
     "invalid_blocks",
     "invalid_blocks_format",
@@ -39,4 +45,17 @@ export function retryAfterMs(error: unknown): number {
 /** Whether Slack has answered for good, so that asking again would not help. */
 export function isFinal(error: unknown): boolean {
   return !["throttled", "unclear"].includes(troubleOf(error));
+}
+
+export function isBadToken(error: unknown): boolean {
+  return BAD_TOKEN.includes(codeOf(error) ?? "");
+}
+
+/** Why a start with the token in `variable` failed. */
+export function tokenError(variable: string, cause: unknown): PlainError {
+  const code = codeOf(cause);
+  const said = code
+    ? `Slack does not accept ${variable} (${code}). Copy it again from the app's settings.`
+    : `Slack cannot be reached: ${(cause as Error).message}`;
+  return new PlainError(said, { cause });
 }

@@ -1,8 +1,9 @@
 import { type Job, WaitingError, Worker } from "bullmq";
+import { isBadToken, tokenError } from "../slack/errors.js";
 import { key } from "../store/keys.js";
 import { createLeases } from "../store/lease.js";
 import { QUEUE, type RunJob } from "../store/queues.js";
-import { sleep } from "../support/async.js";
+import { sleep, within } from "../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
 
@@ -10,6 +11,7 @@ import { type Ownership, ownRun } from "./owner.js";
 const LOCK_MS = 10_000;
 const STALLED_MS = 2_000;
 const SWEEP_MS = 2_000;
+const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
 
 export interface RunningWorker {
@@ -20,6 +22,10 @@ export interface RunningWorker {
 /** Gives each live run one owner, as a BullMQ job that lasts until the run is at rest. */
 export async function startWorker(services: Services): Promise<RunningWorker> {
   const { store, queues, log, config, slack } = services;
+  // With Slack merely out of reach it must still start, to carry out stops.
+  await within(TOKEN_CHECK_MS, services.people.identity()).catch((error) => {
+    if (isBadToken(error)) throw tokenError("SLACK_BOT_TOKEN", error);
+  });
   const takeLease = createLeases(store);
   const owned = new Map<string, Ownership & { job?: string }>();
   let draining = false;
