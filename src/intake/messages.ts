@@ -103,7 +103,9 @@ async function pointerOf({ directory, slack }: Intake, heard: Heard): Promise<Po
   const { channel, thread_ts: threadTs } = heard;
   if (!threadTs) return undefined;
   const pointer = await directory.pointer(channel, threadTs);
-  if (pointer || heard.parent_user_id !== heard.bot) return pointer;
+  // A broadcast or a file share does not say whose message it is under.
+  const mayBeOurs = heard.parent_user_id ? heard.parent_user_id === heard.bot : !!heard.subtype;
+  if (pointer || !mayBeOurs) return pointer;
   // A card can be in Slack before its owner has recorded that. The card itself names its run.
   const [parent] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
   const { run, thread } = parent?.metadata?.event_payload ?? {};

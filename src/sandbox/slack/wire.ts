@@ -12,10 +12,11 @@ export function messageToWire(
 ): Json {
   const { ts, user, fallback, blocks } = message;
   const replies = messages.replies(message);
+  const root = messages.find(message.channel, message.threadTs ?? "");
   const thread =
     replies.length > 0
       ? { thread_ts: ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts }
-      : { thread_ts: message.threadTs };
+      : { thread_ts: message.threadTs, parent_user_id: message.subtype ? undefined : root?.user };
   if (message.deleted) {
     return {
       type: "message",
