@@ -38,6 +38,12 @@ export function isWorking(state: RunState): boolean {
   );
 }
 
+/** Whether any agent has stopped in mid-turn for a call. */
+export function isBlocked(state: RunState): boolean {
+  const threads = [MAIN, ...state.subagents.map(({ id }) => id)];
+  return threads.some((id) => statusOf(state, id)?.reason === "requires_action");
+}
+
 /** Whether events must still come: the coordinator was prompted, or an idle lists a call we have not seen. */
 export function isExpecting(state: RunState): boolean {
   const status = statusOf(state, MAIN);

@@ -1,6 +1,13 @@
 import { stillNeeded, termsOf } from "../policy/terms.js";
 import type { Snapshot } from "../run/change.js";
-import { budgetCents, isAtBudget, isExpecting, isWorking, openWorkflows } from "../run/progress.js";
+import {
+  budgetCents,
+  isAtBudget,
+  isBlocked,
+  isExpecting,
+  isWorking,
+  openWorkflows,
+} from "../run/progress.js";
 import { awaitsPerson, isUnsent, type RunStatus, type Summary } from "../run/records.js";
 import { drain, type Entry, keyOf } from "../run/state.js";
 import { entryItems, noteItem, requestItem, runItem } from "../view/items.js";
@@ -99,7 +106,7 @@ export function summaryDuty({ desk, state, reconciler }: Owner, reading: Reading
     if ([...calls.values()].some(awaitsPerson)) return "waiting";
     if (isAtBudget(state)) return "paused";
     const hasWork = calls.size > 0 || inbox.some(isUnsent) || sender.isAwaiting();
-    return hasWork || isWorking(state) || isExpecting(state) ? "working" : "done";
+    return hasWork || isWorking(state) || isBlocked(state) || isExpecting(state) ? "working" : "done";
   }
 
   function summarise(snapshot: Snapshot): Summary {

@@ -41,6 +41,8 @@ export interface Lane {
   queue: Map<string, number>;
   /** A post that may or may not have landed. Nothing follows it until that is known. */
   doubt?: Posted;
+  /** Items of a message that Slack refused. Each goes again by itself, so that only the culprit suffers. */
+  suspects?: Set<string>;
   draining: boolean;
   /** Whether there has been news since the drain last looked. */
   wanted?: boolean;

@@ -38,6 +38,7 @@ export async function drainLane(board: Board, lane: Lane): Promise<void> {
       await board.slack.pacer.take(postBudgets(address.channel), priority, signal);
     });
     const batch = granted ? pack(queued(board, lane)) : [];
+    if (lane.suspects?.has(head.key)) batch.splice(1);
     if (batch.length > 0) asText = await post(board, lane, address, batch, asText);
   }
 }
@@ -100,7 +101,7 @@ async function post(
   } catch (error) {
     if (troubleOf(error) !== "unclear") {
       await ledger.remove(intent.id);
-      return recover(board, intent, batch, asText, error);
+      return recover(board, lane, intent, batch, asText, error);
     }
     board.onDoubt?.(error);
   }
@@ -111,6 +112,7 @@ async function post(
 
 async function recover(
   board: Board,
+  lane: Lane,
   intent: Posted,
   batch: Item[],
   asText: boolean,
@@ -121,6 +123,10 @@ async function recover(
   if (trouble === "throttled") {
     await board.slack.throttled(postBudgets(intent.channel)[0] as Budget, error);
     return asText;
+  }
+  if ((trouble === "blocks" || trouble === "refused") && batch.length > 1) {
+    lane.suspects = new Set(intent.keys);
+    return false;
   }
   if (trouble === "blocks" && !asText) return true;
   if (trouble === "gone" && parent) await board.forget(parent);
