@@ -97,9 +97,16 @@ export async function stopWorkflow(intake: Intake, run: Run, user: string, workf
   }));
 }
 
+function atMostReason({ config }: Intake, { channel, summary }: Run): string | undefined {
+  const maxCents = placeFor(config, channel).max_budget_cents;
+  if (Math.max(summary.costCents, summary.budgetCents) < maxCents) return undefined;
+  return `This run already has the most that a run may have here, ${usd(maxCents)}. Close it and start another, or ask the operator to raise \`max_budget_usd\`.`;
+}
+
 export async function mayRaise(intake: Intake, run: Run, user: string): Promise<Author> {
   const { id, name } = await authorise(intake, run, user, "raise");
-  const reason = run.ended ?? (await haltedReason(intake)) ?? (await dailyCapReason(intake));
+  const reason =
+    run.ended ?? atMostReason(intake, run) ?? (await haltedReason(intake)) ?? (await dailyCapReason(intake));
   if (reason) await refuse(intake, run, user, `raise: ${reason}`, reason);
   return { id, name };
 }

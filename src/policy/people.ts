@@ -41,6 +41,12 @@ export function whoMay(config: Config, place: Place, act: Act): string[] {
   }[act];
 }
 
+/** Whom to call on for an act: the requester if that person is sure to be let, and otherwise the list. */
+export function calledOn(people: string[], requesterId: string): string[] {
+  const requester: Person = { id: requesterId, name: "", standing: "member", groups: [] };
+  return isAmong(people, requester, requesterId) ? [requesterId] : people;
+}
+
 /** The indexes of the quorums that this person's Allow counts towards. */
 export function quorumsOf(quorums: Quorum[], person: Person, requesterId: string): number[] {
   return quorums.flatMap(({ approvers, selfApproval }, index) =>

@@ -14,7 +14,7 @@ import { nameOf, type Scene, whereIs } from "./scene.js";
 import type { Content } from "./text/limits.js";
 import { renderMarkdown } from "./text/markdown.js";
 import { maskPartial } from "./text/mask.js";
-import { duration, mention, usd } from "./words.js";
+import { duration, mention, mentions, usd } from "./words.js";
 
 const LONG_TURN_MS = 60_000;
 /** Live text shows its newest words, in one message. */
@@ -167,7 +167,7 @@ function budgetItem(scene: Scene, base: Base, capCents: number): Item {
     return { ...fixed(base, line(`▶️ ${reached}, which was raised to ${usd(raisedTo ?? 0)}.`)), ...item };
   if (run.ended) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
 
-  const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mention(run.requester)}`;
+  const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mentions(scene.raisers)}`;
   const ref = { run: run.id };
   const buttons = actions(
     button("Raise budget", ACTION.raise, ref, "primary"),

@@ -16,6 +16,8 @@ export interface Scene {
   readonly snapshot: Snapshot;
   state: RunState;
   consoleUrl: string;
+  /** Whom to mention when the budget is reached. */
+  readonly raisers: string[];
   record(id: string): CallRecord | undefined;
   needs(record: CallRecord): Needs;
   locate(key: string): Posted | undefined;

@@ -105,8 +105,11 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
       (other) => awaitsPerson(other) && other.openedAt > now - BURST_MS,
     );
     const notified = new Set(recent.flatMap((other) => other.notifies));
+    // Records are listed by this time, so those of one burst must not tie.
+    const newestAt = Math.max(now, ...[...calls.values()].map(({ openedAt }) => openedAt));
     return drafts
       .filter(({ id }) => !desk.record(id))
+      .map((draft, index) => ({ ...draft, openedAt: newestAt + (index + 1) / 1000 }))
       .map((record) => {
         const inputs = { [record.call]: state.calls.get(record.call)?.input };
         const alone = decideAlone(config, run, record, now);

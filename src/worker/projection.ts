@@ -1,3 +1,5 @@
+import { calledOn } from "../policy/people.js";
+import { placeFor } from "../policy/place.js";
 import { stillNeeded, termsOf } from "../policy/terms.js";
 import type { Snapshot } from "../run/change.js";
 import {
@@ -26,6 +28,10 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
     },
     state,
     consoleUrl: config.console_url,
+    get raisers() {
+      const { channel, requester } = desk.snapshot.run;
+      return calledOn(placeFor(config, channel).budget_raisers, requester);
+    },
     record: desk.record,
     locate: reconciler.locate,
     needs(record) {

@@ -4,10 +4,11 @@ import { retrieveSession, type Session } from "../agents/sessions.js";
 import { PRIORITY, type Priority } from "../run/delivery.js";
 import type { RunEvent } from "../run/events.js";
 import { fold, noteBudget } from "../run/fold.js";
-import { budgetCents, isRunning, statusOf } from "../run/progress.js";
+import { budgetCents, isWorking, statusOf } from "../run/progress.js";
 import { MAIN } from "../run/state.js";
 import { escapeText } from "../view/text/escape.js";
 import { noteOnce, type Owner } from "./context.js";
+import type { Duty } from "./duties.js";
 
 const COST_PATIENCE_MS = 1_000;
 
@@ -29,7 +30,7 @@ export interface Reading {
   list(thread: string, priority: Priority, signal?: AbortSignal): Promise<void>;
   /** Follows a thread until the returned function is called. */
   follow(thread: string): () => void;
-  duty(): Promise<undefined>;
+  duty: Duty;
 }
 
 export function createReading(owner: Owner): Reading {
@@ -153,7 +154,9 @@ export function createReading(owner: Owner): Reading {
       }
       unfollow ??= startFollowing(MAIN);
       await end(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
-      if (isRunning(statusOf(state, MAIN)) && Date.now() > costAt + timing.costMs) await refreshCost();
+      if (!isWorking(state) || newsAt <= costAt) return;
+      if (Date.now() < costAt + timing.costMs) return costAt + timing.costMs;
+      await refreshCost();
     },
   };
 }
