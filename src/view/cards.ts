@@ -71,7 +71,7 @@ function runState({ snapshot: { run }, state }: Scene, waiting: number): string 
   if (status !== "done") return STATUS_WORDS[status];
   if (state.promptedAt === 0) return "⚠️ Not started";
   const reason = statusOf(state, MAIN)?.reason;
-  if (reason === "retries_exhausted" || reason === "refusal") return "⚠️ Did not finish";
+  if (reason && reason !== "end_turn" && reason !== "budget_reached") return "⚠️ Did not finish";
   const stopped = state.interrupts.some(({ at, thread }) => !thread && at > state.promptedAt);
   return stopped ? "⏹️ Stopped" : STATUS_WORDS.done;
 }
