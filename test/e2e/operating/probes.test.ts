@@ -1,0 +1,147 @@
+import { scenario } from "../../harness/scenario.js";
+
+async function get({ port }, path) {
+  const response = await fetch(`http://127.0.0.1:${port}${path}`);
+  return `${response.status} ${(await response.text()).trim()}`;
+}
+
+/** The page as Prometheus reads it: each series, less the prefix, with its value. */
+async function scrape({ port }) {
+  const response = await fetch(`http://127.0.0.1:${port}/metrics`);
+  if (!response.headers.get("content-type")?.startsWith("text/plain; version=0.0.4"))
+    throw new Error("Prometheus would refuse this content type");
+  const series = (await response.text()).matchAll(/^switchboard_(\S+) (\S+)$/gm);
+  return Object.fromEntries([...series].map(([, name, value]) => [name, Number(value)]));
+}
+
+const logged = ({ logs }, word) =>
+  logs.map((line) => JSON.parse(line).msg).filter((msg) => msg.includes(word));
+
+scenario("with Redis down it is alive but not ready, and recovers by itself", async (world) => {
+  const { app, redisServer, expect } = world;
+  expect([await get(app, "/healthz"), await get(app, "/readyz")]).toEqual(["200 ok", "200 ok"]);
+
+  await redisServer.kill();
+  expect(await get(app, "/readyz")).toBe("503 Redis is down");
+  expect(await get(app, "/healthz")).toBe("200 ok");
+  // A zero would read as "nothing is waiting".
+  const figures = await scrape(app);
+  expect(figures).toHaveProperty("owned_runs");
+  expect(figures).not.toHaveProperty("open_approvals");
+
+  await redisServer.start();
+  await expect.poll(() => get(app, "/readyz")).toBe("200 ok");
+  await world.run();
+  expect(logged(world, "Redis")).toEqual(["Redis is down", "Redis is back"]);
+});
+
+scenario("with the socket down intake is not ready, while a worker is", { start: false }, async (world) => {
+  const { slack, expect } = world;
+  const [intake, worker] = [await world.start("slack"), await world.start("worker")];
+  expect(await get(intake, "/readyz")).toBe("200 ok");
+
+  const reconnect = slack.hold("apps.connections.open", "before");
+  slack.sockets.drop();
+  await reconnect.reached;
+  expect(await get(intake, "/readyz")).toBe("503 the Slack socket is down");
+  expect([await get(intake, "/healthz"), await get(worker, "/readyz")]).toEqual(["200 ok", "200 ok"]);
+
+  reconnect.release();
+  await expect.poll(() => get(intake, "/readyz")).toBe("200 ok");
+  expect(await scrape(intake)).toMatchObject({ 'reconnects_total{service="slack"}': 1 });
+  await world.stop();
+  expect(logged(world, "socket")).toEqual(["the Slack socket is down", "the Slack socket is back"]);
+});
+
+scenario("in HTTP mode one port serves Slack and the probes", { transport: "http" }, async (world) => {
+  const { app, slack, expect } = world;
+  await world.run();
+  expect(slack.sockets.count()).toBe(0);
+  expect(await get(app, "/readyz?from=balancer")).toBe("200 ok");
+  expect(await get(app, "/")).toBe("404 not found");
+});
+
+scenario("the metrics follow a run from its start to its rest", async (world) => {
+  const { app, slack, ana, expect } = world;
+  const idle = { live_runs: 0, owned_runs: 0, open_approvals: 0, oldest_approval_age_seconds: 0 };
+  expect(await scrape(app)).toMatchObject({ ...idle, spend_today_usd: 0, delivery_lag_seconds_count: 0 });
+
+  const { session, card } = await world.run();
+  session.spends(84);
+  const askedAt = Date.now();
+  const first = session.asks("bash", { command: "ls" });
+  const firstCard = await slack.waitForMessage({ button: "Allow", thread: card });
+  const shownAt = Date.now();
+  const second = session.asks("bash", { command: "pwd" });
+  const secondCard = await slack.waitForMessage({ text: "pwd", button: "Allow", thread: card });
+  await expect.poll(() => scrape(app)).toMatchObject({ spend_today_usd: 0.84 });
+
+  const scrapedAt = Date.now();
+  const waiting = await scrape(app);
+  expect(waiting).toMatchObject({ live_runs: 1, owned_runs: 1, open_approvals: 2 });
+  expect(waiting.oldest_approval_age_seconds).toBeGreaterThanOrEqual((scrapedAt - shownAt) / 1000);
+  expect(waiting.oldest_approval_age_seconds).toBeLessThanOrEqual((Date.now() - askedAt) / 1000);
+
+  for (const request of [firstCard, secondCard]) await ana.click(request, "Allow");
+  await Promise.all([first.answer, second.answer]);
+  session.endsTurn();
+  await expect.poll(() => scrape(app)).toMatchObject({ ...idle, spend_today_usd: 0.84 });
+});
+
+scenario("the metrics count 429s and broken streams, and show the delay that they cause", async (world) => {
+  const { app, slack, agents, expect } = world;
+  agents.faults.next("sessions.create", { status: 429, retryAfterSeconds: 1 });
+  const { session, card } = await world.run();
+  const before = await scrape(app);
+
+  slack.fail("chat.postMessage", { retryAfterSeconds: 2 });
+  session.says("The logs are tidy.");
+  await slack.waitForMessage({ text: "The logs are tidy.", thread: card });
+  session.breakStreams("cut");
+
+  await expect
+    .poll(() => scrape(app))
+    .toMatchObject({
+      'rate_limited_total{service="slack"}': 1,
+      'rate_limited_total{service="anthropic"}': 1,
+      'reconnects_total{service="anthropic"}': 1,
+      'reconnects_total{service="slack"}': 0,
+      delivery_lag_seconds_count: before.delivery_lag_seconds_count + 1,
+    });
+  const after = await scrape(app);
+  expect(after.delivery_lag_seconds_sum - before.delivery_lag_seconds_sum).toBeGreaterThanOrEqual(2);
+});
+
+scenario("the log names run and session, and no secret, prompt or tool input", async (world) => {
+  const { slack, agents, ana, env, expect } = world;
+  const { id, session, card } = await world.run("PRIVATE prompt");
+
+  // What is logged is mostly failures, and the SDKs' errors carry their requests.
+  slack.fail("chat.postMessage", "500");
+  agents.faults.next("events.send", 500);
+  session.uses("read", { file_path: "PRIVATE path" }, "PRIVATE result");
+  const call = session.asks("bash", { command: "PRIVATE command" });
+  await ana.click(await slack.waitForMessage({ button: "Allow", thread: card }), "Allow");
+  await call.answer;
+  session.breakStreams("bad-json");
+  session.says("PRIVATE answer");
+  session.endsTurn();
+  await ana.say("PRIVATE reply", { thread: card });
+  await session.nextMessage();
+  await world.redisServer.kill();
+  await ana.command("/agent run PRIVATE and not recorded");
+  await ana.waitForPrivate("PRIVATE and not recorded");
+  await world.redisServer.start();
+  await expect.poll(() => logged(world, "Redis is back")).toHaveLength(1);
+  await world.stop();
+
+  const lines = world.logs.map((line) => JSON.parse(line));
+  for (const line of lines)
+    expect(Object.keys(line)).toEqual(expect.arrayContaining(["level", "time", "msg"]));
+  const failures = ["stream broke", "a write to Slack failed", "a write to Anthropic failed"];
+  for (const msg of ["session created", ...failures, "run let go"])
+    expect(lines).toContainEqual(expect.objectContaining({ msg, run: id, session: session.id }));
+  expect(lines).toContainEqual(expect.objectContaining({ level: "error", msg: "request not recorded" }));
+  for (const secret of ["PRIVATE", env.SLACK_BOT_TOKEN, slack.appToken, env.ANTHROPIC_API_KEY])
+    expect(world.logs.join("")).not.toContain(secret);
+});
