@@ -7,7 +7,7 @@ import { msOf, tsOf } from "../slack/history.js";
 import type { Channel } from "../slack/people.js";
 import { PlainError } from "../support/errors.js";
 import { code } from "../view/blocks.js";
-import { mention, usd } from "../view/words.js";
+import { mention, plural, usd } from "../view/words.js";
 import {
   authorise,
   dailyCapReason,
@@ -76,10 +76,10 @@ async function crowdedReason(
 ): Promise<string | undefined> {
   const [own, all] = await Promise.all([directory.liveCount(user), directory.liveCount()]);
   if (own >= limits.runs_per_person) {
-    return `You have ${own} live runs, which is the limit (\`limits.runs_per_person\`). Stop one from my Home tab, or wait for one to finish.`;
+    return `You have ${plural(own, "live run")}, which is the limit (\`limits.runs_per_person\`). Stop one from my Home tab, or wait for one to finish.`;
   }
   return all >= limits.live_runs
-    ? `The workspace has ${all} live runs, which is the limit (\`limits.live_runs\`). Try again later.`
+    ? `The workspace has ${plural(all, "live run")}, which is the limit (\`limits.live_runs\`). Try again later.`
     : undefined;
 }
 

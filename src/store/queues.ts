@@ -15,7 +15,8 @@ export interface RunJob {
 export interface Queues {
   /** Tells the run's owner that there is news, and sees that it has one. `revision` is what was changed. */
   wake(runId: string, revision?: number): Promise<void>;
-  wakeAt(runId: string, atMs: number): Promise<void>;
+  /** Replaces the timer that the run last came to rest with. Without a time, it is left with none. */
+  setTimer(runId: string, atMs: number | undefined): Promise<void>;
   /** Wakes the runs whose change was recorded by a process that died before it could. */
   wakeForgotten(): Promise<void>;
   close(): Promise<void>;
@@ -34,36 +35,39 @@ export async function openQueues(redis: Redis): Promise<Queues> {
   // The connection reports its own errors, and an unheard one here would end the process.
   for (const queue of all) queue.on("error", () => {});
 
-  async function prolong(queue: Queue<RunJob>): Promise<void> {
-    await Promise.all(STANDING_KEYS.map((name) => redis.pexpire(queue.toKey(name), RUN_LIFETIME_MS)));
+  async function prolong(): Promise<void> {
+    const keys = all.flatMap((queue) => STANDING_KEYS.map((name) => queue.toKey(name)));
+    await Promise.all(keys.map((name) => redis.pexpire(name, RUN_LIFETIME_MS)));
   }
 
   async function wake(run: string, revision?: number): Promise<void> {
     await redis.publish(key.wakes, run);
     // No `jobId`: with one, an add during the active job would be dropped.
     await runs.add("own", { run }, { deduplication: { id: run, keepLastIfActive: true } });
-    await Promise.all([redis.zrem(key.unwoken, `${run}:${revision}`), prolong(runs)]);
+    await Promise.all([redis.zrem(key.unwoken, `${run}:${revision}`), prolong()]);
   }
 
-  await Promise.all(all.map((queue) => queue.waitUntilReady().then(() => prolong(queue))));
+  await Promise.all(all.map((queue) => queue.waitUntilReady()));
   return {
     wake,
-    async wakeAt(run, atMs) {
+    async setTimer(run, atMs) {
+      const idOf = (at: number): string => `${run}-${Math.ceil(at)}`;
+      const previous = await redis.hget(key.run(run, "run"), "lookAt");
+      if (previous) await timers.remove(idOf(Number(previous)));
+      if (atMs === undefined) return;
       const delay = Math.max(0, Math.ceil(atMs - Date.now()));
-      await timers.add(
-        "look",
-        { run },
-        { delay, attempts: 100, backoff: 1_000, jobId: `${run}-${Math.ceil(atMs)}` },
-      );
-      await prolong(timers);
+      await timers.add("look", { run }, { delay, attempts: 100, backoff: 1_000, jobId: idOf(atMs) });
+      await prolong();
     },
     async wakeForgotten() {
       for (const member of await redis.zrangebyscore(key.unwoken, 0, Date.now() - UNWOKEN_MS)) {
         const [run = "", revision] = member.split(":");
         await wake(run, Number(revision));
       }
+      await prolong();
     },
     async close() {
+      if (redis.status === "ready") await prolong();
       await Promise.all(all.map((queue) => queue.close()));
     },
   };

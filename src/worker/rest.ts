@@ -41,7 +41,7 @@ export function restDuty(owner: Owner, reading: Reading, onRest: () => void): Du
       calls.size > 0 ? earliest([nextDeadline(config, snapshot), Date.now() + timing.lookInMs]) : undefined;
     if (!isStill()) return undefined;
     await reconciler.seal();
-    if (lookAt) await owner.queues.wakeAt(run.id, lookAt);
+    await owner.queues.setTimer(run.id, lookAt);
     if (isStill() && (await lease.rest(snapshot, lookAt))) onRest();
     else await desk.refresh();
     return undefined;
