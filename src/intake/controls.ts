@@ -2,7 +2,8 @@ import { placeFor } from "../policy/place.js";
 import { peopleIn, termsOf } from "../policy/terms.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { automaticMessage, note, stamp } from "../run/commands.js";
-import type { Author, Run } from "../run/records.js";
+import { type Author, isUnsent, type Run } from "../run/records.js";
+import { MAIN } from "../run/state.js";
 import { PlainError } from "../support/errors.js";
 import { safe } from "../view/blocks.js";
 import { mention, usd } from "../view/words.js";
@@ -17,6 +18,9 @@ import {
 } from "./access.js";
 import { EXPIRED, type Intake } from "./context.js";
 import { budgetFor } from "./start.js";
+
+/** A second Stop on a workflow this soon is a double click. Later, the coordinator may have ignored the first. */
+const REPEAT_MS = 15_000;
 
 /** Changes a run that has not ended. `decide` may throw a refusal, or find that there is nothing to do. */
 async function control(
@@ -90,11 +94,22 @@ export async function controlThread(
 export async function stopWorkflow(intake: Intake, run: Run, user: string, workflow: string): Promise<void> {
   const by = await stopper(intake, run, user);
   const request = automaticMessage(by, `${by.name} asks you to end the workflow run ${workflow} now.`);
-  const said = `${safe(by.name)} pressed Stop. Only the coordinator can end a workflow, so I am asking it to.`;
-  await control(intake, run.id, () => ({
-    put: [request, note(request.id, said)],
-    audit: [{ action: "stop", who: user, outcome: `workflow ${workflow}` }],
-  }));
+  await control(intake, run.id, ({ run: { summary, workflowStops }, inbox, calls }) => {
+    const isPending = inbox.some((each) => isUnsent(each) && each.automatic && each.text.includes(workflow));
+    if (isPending || Date.now() < (workflowStops?.[workflow] ?? 0) + REPEAT_MS) return undefined;
+    const when =
+      summary.status === "paused"
+        ? "and the run is paused at its budget. I will ask it once that is raised"
+        : [...calls.values()].some(({ thread }) => thread === MAIN)
+          ? "and it is waiting on a request. I will ask it once that is settled"
+          : "so I am asking it to";
+    const said = `${safe(by.name)} pressed Stop. Only the coordinator can end a workflow, ${when}.`;
+    return {
+      run: { workflowStops: { ...workflowStops, [workflow]: request.at } },
+      put: [request, note(request.id, said)],
+      audit: [{ action: "stop", who: user, outcome: `workflow ${workflow}` }],
+    };
+  });
 }
 
 function atMostReason({ config }: Intake, { channel, summary }: Run): string | undefined {

@@ -42,6 +42,8 @@ export interface Run {
   heard: Record<string, string>;
   allowances: Allowance[];
   subagents: Record<string, SubagentFacts>;
+  /** When the coordinator was last asked to end each workflow run. */
+  workflowStops?: Record<string, number>;
   /** The turn end whose output files have all been delivered. */
   outputsAfter?: string;
 }
