@@ -10,23 +10,44 @@ import {
   threadOf,
   type Workflow,
 } from "./state.js";
-import { firstAfter, insert, latestAt } from "./timeline.js";
+import { countUntil, firstAfter, insert, latestAt } from "./timeline.js";
 
 export function put(state: RunState, entry: Entry): void {
   state.entries.set(entry.key, entry);
   state.changed.entries.add(entry.key);
 }
 
-/** Marks the activity of the turn that `at` falls in. A call at the instant of a turn's end belongs to it. */
-export function touchActivity(state: RunState, thread: Thread, at: number): void {
+function remove(state: RunState, key: string): void {
+  if (state.entries.delete(key)) state.changed.entries.add(key);
+}
+
+/** Updates what is shown once a turn, for the turn that `at` falls in. The instant of its end belongs to it. */
+export function touchTurn(state: RunState, thread: Thread, at: number): void {
   const previousEnd = latestAt(thread.turnEnds, at - 1);
   const since = previousEnd?.at ?? 0;
-  const key = keyOf.activity(thread.id, previousEnd);
-  const first = firstAfter(thread.calls, since);
-  if (first && first.at <= (firstAfter(thread.turnEnds, since)?.at ?? Infinity)) {
-    put(state, { kind: "activity", key, thread: thread.id, at: first.at, since });
-  } else if (state.entries.delete(key)) {
-    state.changed.entries.add(key);
+  const endAt = firstAfter(thread.turnEnds, since)?.at ?? Infinity;
+
+  const call = firstAfter(thread.calls, since);
+  const activity = { key: keyOf.activity(thread.id, previousEnd), thread: thread.id };
+  if (call && call.at <= endAt) put(state, { ...activity, kind: "activity", at: call.at, since });
+  else remove(state, activity.key);
+
+  const retry = firstAfter(thread.retries, since);
+  const notice = { key: keyOf.retrying(thread.id, previousEnd), thread: thread.id };
+  if (retry && retry.at <= endAt) put(state, { ...notice, ...retry, kind: "error" });
+  else remove(state, notice.key);
+}
+
+/** A subagent's report is shown unless it has just said the same, whichever of the two arrives first. */
+export function foldSaid(state: RunState, thread: Thread, said: Thread["said"][number]): void {
+  insert(thread.said, said);
+  const index = countUntil(thread.said, said.at) - 1;
+  for (const [offset, each] of thread.said.slice(index, index + 2).entries()) {
+    const before = thread.said[index + offset - 1];
+    const repeats =
+      each.kind === "report" && before?.kind === "message" && before.content.text === each.content.text;
+    if (repeats) remove(state, each.key);
+    else put(state, { ...each, thread: thread.id });
   }
 }
 
@@ -41,7 +62,7 @@ export function foldThreadCreated(
   thread.origin = { at, name, workflow };
   state.changed.threads.add(child);
   if (workflow) {
-    workflowOf(state, workflow, at).threads.push(thread);
+    insert(workflowOf(state, workflow, at).threads, { at, thread });
   } else if (name === ADVISOR) {
     put(state, { kind: "advisor", key: keyOf.advisor(child), thread: MAIN, at, child });
   } else {
@@ -100,8 +121,8 @@ function foldOwnStatus(state: RunState, thread: Thread, status: Status): void {
     return;
   }
   insert(thread.turnEnds, status);
-  touchActivity(state, thread, at);
-  touchActivity(state, thread, at + 1);
+  touchTurn(state, thread, at);
+  touchTurn(state, thread, at + 1);
   put(state, { kind: "turn-end", key: `end:${thread.id}:${status.id}`, thread: thread.id, at, status });
 }
 

@@ -6,7 +6,7 @@ import {
   type RunEvent,
   type UserEvent,
 } from "./events.js";
-import { foldStatus, foldThreadCreated, foldWorkflow, put, touchActivity } from "./fold-threads.js";
+import { foldSaid, foldStatus, foldThreadCreated, foldWorkflow, put, touchTurn } from "./fold-threads.js";
 import { ADVISOR, type Call, keyOf, MAIN, type RunState, threadOf } from "./state.js";
 import { insert, latestAt } from "./timeline.js";
 
@@ -35,13 +35,12 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
   switch (event.type) {
     case "agent.message":
       state.previews.delete(event.id);
-      threadOf(state, stream).lastMessage = event.content.text;
-      put(state, { ...entry, kind: "message", content: event.content });
+      foldSaid(state, threadOf(state, stream), { ...entry, kind: "message", content: event.content });
       break;
     case "agent.thread_message_sent":
-      // Both sides log a message between threads. We show the subagent's copy, unless it just said the same.
-      if (stream === MAIN || threadOf(state, stream).lastMessage === event.content.text) break;
-      put(state, { ...entry, kind: "report", content: event.content });
+      // Both sides log a message between threads. We show the subagent's copy.
+      if (stream !== MAIN)
+        foldSaid(state, threadOf(state, stream), { ...entry, kind: "report", content: event.content });
       break;
     case "agent.thread_message_received":
       if (stream === MAIN) foldReceived(state, event, at);
@@ -72,11 +71,11 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
     case "session.error":
     case "workflow_run.error": {
       const { error } = event;
-      const turn = latestAt(threadOf(state, stream).turnEnds, at)?.id ?? "start";
       // A struggling model reports every attempt; once a turn is enough.
-      const repeats = error.type.startsWith("model_") && error.retry_status?.type === "retrying";
-      const key = repeats ? `retrying:${stream}:${turn}` : event.id;
-      if (!state.entries.has(key)) put(state, { ...entry, key, kind: "error", error });
+      if (error.type.startsWith("model_") && error.retry_status?.type === "retrying") {
+        insert(threadOf(state, stream).retries, { at, error });
+        touchTurn(state, threadOf(state, stream), at);
+      } else put(state, { ...entry, kind: "error", error });
       break;
     }
     case "session.usage":
@@ -212,5 +211,5 @@ function touchCall(state: RunState, id: string): void {
   const call = state.calls.get(id);
   if (!call) return;
   state.changed.calls.add(id);
-  touchActivity(state, threadOf(state, call.thread), call.at);
+  touchTurn(state, threadOf(state, call.thread), call.at);
 }

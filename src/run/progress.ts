@@ -90,7 +90,7 @@ export function waitedMs(state: RunState, end: Status): number {
 
 function othersWorkAt(state: RunState, at: number): boolean {
   const inWorkflow = [...state.workflows.values()].some(
-    ({ threads, end }) => (threads[0]?.origin?.at ?? Infinity) < at && (end?.at ?? Infinity) > at,
+    ({ threads, end }) => (threads[0]?.at ?? Infinity) < at && (end?.at ?? Infinity) > at,
   );
   return (
     inWorkflow ||

@@ -33,7 +33,8 @@ export interface Thread {
   /** The rest is from the thread's own stream. */
   turnEnds: Status[];
   calls: Call[];
-  lastMessage?: string;
+  said: (Timed & { key: string; kind: "message" | "report"; content: Text })[];
+  retries: (Timed & { error: Failure })[];
   advice?: Text;
 }
 
@@ -42,7 +43,7 @@ export interface Workflow {
   phases: { id: string; name: string }[];
   started: Set<string>;
   finished: Set<string>;
-  threads: Thread[];
+  threads: (Timed & { thread: Thread })[];
   end?: Timed & { result: string; error?: Failure };
 }
 
@@ -111,7 +112,14 @@ export function createState(budgetCents: number): RunState {
 }
 
 export function threadOf(state: RunState, id: string): Thread {
-  const thread = state.threads.get(id) ?? { id, statuses: [], turnEnds: [], calls: [] };
+  const thread = state.threads.get(id) ?? {
+    id,
+    statuses: [],
+    turnEnds: [],
+    calls: [],
+    said: [],
+    retries: [],
+  };
   state.threads.set(id, thread);
   return thread;
 }
@@ -132,5 +140,7 @@ export const keyOf = {
   preview: (eventId: string): string => `preview:${eventId}`,
   activity: (thread: string, after: Status | undefined): string =>
     `activity:${thread}:${after?.id ?? "start"}`,
+  retrying: (thread: string, after: Status | undefined): string =>
+    `retrying:${thread}:${after?.id ?? "start"}`,
   budget: (capCents: number): string => `budget:${capCents}`,
 };

@@ -148,7 +148,7 @@ export function subagentCard(scene: Scene, thread: string): Content {
 
 export function workflowCard({ snapshot: { run } }: Scene, id: string, workflow: Workflow): Content {
   const { name, phases, started, finished, threads, end } = workflow;
-  const busy = end ? 0 : threads.filter(({ statuses }) => isBusy(statuses.at(-1))).length;
+  const busy = end ? 0 : threads.filter(({ thread }) => isBusy(thread.statuses.at(-1))).length;
   const results: Record<string, string> = {
     completed: "✅ completed",
     stopped: "⏹️ stopped",
