@@ -8,6 +8,9 @@ export interface Http {
   close(): Promise<void>;
 }
 
+/** Without these, fetch keeps a copy of an upload in memory, in case of a redirect. */
+const UNBUFFERED = { redirect: "error", window: null };
+
 /** The one route for outbound HTTP. It has no cap on connections: every followed thread holds one open. */
 export function createHttp(proxy: { httpsProxy?: string; noProxy?: string } = {}): Http {
   const dispatcher = new EnvHttpProxyAgent({
@@ -17,7 +20,10 @@ export function createHttp(proxy: { httpsProxy?: string; noProxy?: string } = {}
   });
   return {
     // The global fetch, because undici's own does not recognise the FormData that both SDKs upload with.
-    fetch: (input, init) => fetch(input, { ...init, dispatcher } as unknown as RequestInit),
+    fetch: (input, init) => {
+      const options = { ...init, ...(init?.body instanceof FormData && UNBUFFERED), dispatcher };
+      return fetch(input, options as unknown as RequestInit);
+    },
     dispatcher,
     close: () => dispatcher.destroy(),
   };
