@@ -64,6 +64,9 @@ export async function redisWarnings(redis: Redis): Promise<string[]> {
   const info = await redis.info();
   const field = (name: string): string | undefined => new RegExp(`^${name}:(.*)$`, "m").exec(info)?.[1];
   const warnings: string[] = [];
+  if (Number.parseFloat(field("redis_version") ?? "") < 6.2) {
+    warnings.push(`Redis ${field("redis_version")} is too old to record a run. Upgrade to 6.2 or later.`);
+  }
   if (field("aof_enabled") === "0") {
     warnings.push(
       "Redis has append-only persistence off, so a restart can lose runs, decisions and audit entries. Set `appendonly yes`.",

@@ -2,7 +2,9 @@ import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { key, PREFIX, RUN_LIFETIME_MS } from "./keys.js";
 
-export const QUEUE = { runs: "runs", timers: "timers", prefix: `${PREFIX}:queue` } as const;
+export const QUEUE = { runs: "runs", timers: "timers" } as const;
+/** BullMQ's own check of the server prints plain text into a JSON log. `redisWarnings` covers the same. */
+export const QUEUE_OPTIONS = { prefix: `${PREFIX}:queue`, skipVersionCheck: true };
 /** A process that has not queued its job by now has died. */
 const UNWOKEN_MS = 2_000;
 /** The keys that BullMQ keeps after its last job has gone. */
@@ -25,7 +27,7 @@ export interface Queues {
 export async function openQueues(redis: Redis): Promise<Queues> {
   const options = {
     connection: redis,
-    prefix: QUEUE.prefix,
+    ...QUEUE_OPTIONS,
     defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     streams: { events: { maxLen: 100 } },
   };

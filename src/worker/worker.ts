@@ -2,7 +2,7 @@ import { type Job, WaitingError, Worker } from "bullmq";
 import { isBadToken, tokenError } from "../slack/errors.js";
 import { key } from "../store/keys.js";
 import { createLeases } from "../store/lease.js";
-import { QUEUE, type RunJob } from "../store/queues.js";
+import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../store/queues.js";
 import { sleep, within } from "../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
@@ -69,7 +69,7 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
 
   const options = {
     connection: store.redis,
-    prefix: QUEUE.prefix,
+    ...QUEUE_OPTIONS,
     lockDuration: LOCK_MS,
     stalledInterval: STALLED_MS,
     // By default a second crash would fail the job for good.
