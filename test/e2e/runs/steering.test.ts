@@ -1,0 +1,188 @@
+import { cardFor, overBoth, rest } from "./support.js";
+
+const HELD = "Your reply is held";
+const sent = (session) => session.received.slice(1).map(({ type, outcome }) => `${type} ${outcome}`);
+const withBob = { config: { defaults: { approvers: ["requester", "U0BOB"] } } };
+
+overBoth("replies reach the agent as typed and in order, during a turn or after it", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, card } = await world.run();
+
+  const typed = ["only if a < b && c, see https://example.com/?a=1&b=2", "and “keep” —all of today’s"];
+  await ana.say("this is not for the agent");
+  for (const text of typed) await ana.say(text, { thread: card });
+  for (const text of typed) expect((await session.nextMessage()).content.at(-1).text).toBe(text);
+  session.endsTurn();
+  await rest(world);
+
+  await ana.say("one more thing", { thread: card });
+  expect((await session.nextMessage()).text).toMatch(/^ana writes in Slack:\s+one more thing$/);
+  session.says("Done that too.");
+  await slack.waitForMessage({ text: "Done that too.", thread: card });
+  expect(sent(session)).toEqual(Array(3).fill("user.message accepted"));
+  expect(ana.privately()).toEqual([]);
+});
+
+overBoth("a reply is held while the coordinator waits on a call, and sent after it", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, card } = await world.run();
+  session.asks("bash", { command: "psql primary" });
+  const request = await cardFor(world, "psql primary");
+
+  await ana.say("then vacuum", { thread: card });
+  expect((await ana.waitForPrivate(HELD)).threadTs).toBe(card.ts);
+  await slack.waitForEdit(request, "A reply from ana is held: “then vacuum”");
+  await ana.say("and reindex", { thread: card });
+  await slack.waitForEdit(request, "“and reindex”");
+  expect(sent(session)).toEqual([]);
+
+  await ana.click(request, "Allow");
+  expect((await session.nextMessage()).text).toContain("then vacuum");
+  expect((await session.nextMessage()).text).toContain("and reindex");
+  await slack.waitForEdit(request, "Allowed by @ana");
+  expect(request.text).not.toContain("held");
+  expect(sent(session)).toEqual([
+    "user.tool_confirmation accepted",
+    "user.message accepted",
+    "user.message accepted",
+  ]);
+});
+
+overBoth("a reply that the API refuses because a call has just opened is held too", async (world) => {
+  const { agents, ana, expect } = world;
+  const { session, card } = await world.run();
+  const sending = agents.faults.hold("events.send", "before");
+  await ana.say("then vacuum", { thread: card });
+  await sending.reached;
+  session.asks("bash", { command: "psql primary" });
+  sending.release();
+
+  await ana.waitForPrivate(HELD);
+  await ana.click(await cardFor(world, "A reply from ana is held"), "Allow");
+  expect((await session.nextMessage()).text).toContain("then vacuum");
+  expect(sent(session)).toEqual([
+    "user.message refused",
+    "user.tool_confirmation accepted",
+    "user.message accepted",
+  ]);
+  expect(ana.privately()).toHaveLength(1);
+});
+
+overBoth("the author of a held correction can deny the call with it", withBob, async (world) => {
+  const { slack, ana, bob, expect } = world;
+  const { session, card } = await world.run();
+  const call = session.asks("bash", { command: "psql primary" });
+  const request = await cardFor(world, "psql primary");
+  await ana.say("no, use the replica", { thread: card });
+  await slack.waitForEdit(request, { button: "Deny and send this" });
+
+  await bob.click(request, "Deny and send this");
+  await bob.waitForPrivate("Only the author of the held reply");
+  await ana.click(request, "Deny and send this");
+  await expect(call.answer).resolves.toMatchObject({ result: "deny", deny_message: "no, use the replica" });
+  await slack.waitForEdit(request, "Denied by @ana: no, use the replica");
+  session.endsTurn();
+  await rest(world);
+  expect(sent(session)).toEqual(["user.tool_confirmation accepted"]);
+});
+
+overBoth("a reply in a subagent's thread goes to the coordinator, marked", async (world) => {
+  const { slack, agents, ana, expect } = world;
+  const { session } = await world.run();
+  session.subagent("analyst");
+  const second = session.subagent("analyst");
+  const own = await slack.waitForMessage({ text: /^analyst #2/, thread: null });
+
+  await ana.say("look at the replica", { thread: own });
+  const { text } = await session.nextMessage();
+  expect(text).toContain(`about your subagent analyst #2 (thread ${second.threadId})`);
+  expect(text).toContain("look at the replica");
+
+  // The API does not say whether a session takes a message while only a subagent waits.
+  agents.settings.messagesWhileChildWaits = "refuse";
+  const call = second.asks("bash", { command: "psql primary" });
+  const request = await cardFor(world, "psql primary");
+  await ana.say("no, the replica", { thread: own });
+  expect((await ana.waitForPrivate(HELD)).threadTs).toBe(own.ts);
+  await slack.waitForEdit(request, { button: "Deny and send this" });
+  await ana.click(request, "Deny and send this");
+  await expect(call.answer).resolves.toMatchObject({ result: "deny", deny_message: "no, the replica" });
+  expect((await session.nextMessage()).text).toMatch(/analyst #2.*no, the replica/s);
+});
+
+overBoth("a reply to a card that shows before the app has recorded it is not lost", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session } = await world.run();
+  const posting = slack.hold("chat.postMessage", "after");
+  session.subagent("analyst");
+  await posting.reached;
+
+  await ana.say("look at the replica", { thread: slack.messages(slack.general).at(-1) });
+  posting.release();
+  await expect.poll(() => session.received.at(-1).text).toMatch(/subagent analyst.*look at the replica/s);
+});
+
+overBoth("Stop interrupts the session, and no held reply restarts it", async (world) => {
+  const { slack, ana, bob, expect } = world;
+  const { session, card } = await world.run();
+  const analyst = session.subagent("analyst");
+  session.asks("bash", { command: "psql primary" });
+  const request = await cardFor(world, "psql primary");
+  await ana.say("then vacuum", { thread: card });
+  await ana.waitForPrivate(HELD);
+
+  await bob.click(card, "Stop");
+  await bob.waitForPrivate("Only @ana can stop this run.");
+  await ana.click(card, "Stop");
+  await ana.waitForPrivate(/The run was stopped, so your message was not sent.*then vacuum/s);
+  await slack.waitForMessage({ text: "Stopped by ana. 1 held message went back unsent.", thread: card });
+  await rest(world);
+
+  expect(sent(session)).toEqual(["user.interrupt accepted"]);
+  expect([session.interrupted, analyst.interrupted]).toEqual([true, true]);
+  expect(card.text).toMatch(/^Lead · ⏹️ Stopped.*analyst {2}⏹️ stopped/s);
+  expect([...card.buttons, ...request.buttons]).toEqual([]);
+
+  await ana.say("go on after all", { thread: card });
+  expect((await session.nextMessage()).text).toContain("go on after all");
+  session.endsTurn();
+  await slack.waitForEdit(card, "✅ Done");
+});
+
+overBoth("Stop on a subagent's card stops that thread alone, and tells the coordinator", async (world) => {
+  const { slack, ana, bob, expect } = world;
+  const { session, card } = await world.run();
+  const [slow, other] = [session.subagent("slow"), session.subagent("other")];
+  session.waits();
+  const own = await slack.waitForMessage({ text: /^slow/, button: "Stop", thread: null });
+
+  await bob.click(own, "Stop");
+  await bob.waitForPrivate("Only @ana can stop this run.");
+  await ana.click(own, "Stop");
+  expect((await session.nextMessage()).text).toMatch(/ana stopped your subagent slow.*will send no report/);
+  await slack.waitForEdit(own, "⏹️ stopped");
+  await slack.waitForMessage({ text: "ana stopped slow.", thread: card });
+
+  expect(own.buttons).not.toContain("Stop");
+  expect(session.accepted("user.interrupt")).toMatchObject([{ session_thread_id: slow.threadId }]);
+  expect([slow, other, session].map(({ interrupted }) => interrupted)).toEqual([true, false, false]);
+  await slack.waitForEdit(card, /^Lead · ⏳ Working.*other {2}⏳ working.*slow {2}⏹️ stopped/s);
+});
+
+overBoth("Skip interrupts one consultation of the advisor, and nothing else", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, card } = await world.run();
+  const advisor = session.consults();
+  const line = await slack.waitForMessage({ text: "Consulting the advisor", thread: card });
+
+  await ana.click(line, "Skip");
+  await advisor.nextInterrupt();
+  await slack.waitForEdit(line, "The consultation was skipped");
+  expect(line.buttons).toEqual([]);
+  session.says("I will manage alone.");
+  session.endsTurn();
+  await rest(world);
+
+  expect(session.received.slice(1)).toMatchObject([{ session_thread_id: advisor.threadId }]);
+  expect(card.text).toContain("✅ Done");
+});
