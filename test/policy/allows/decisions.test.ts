@@ -1,0 +1,76 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { configSchema } from "../../../src/config/schema.js";
+import { text } from "../../../src/config/values.js";
+import { decide, decideAlone } from "../../../src/policy/decide.js";
+import { applyChange, type Change, type Snapshot } from "../../../src/run/change.js";
+import { type CallRecord, isOpen, type Run } from "../../../src/run/records.js";
+import { type Happening, justified } from "./oracle.js";
+import { type Call, SEED, type Trial, trial, type Workspace, workspace } from "./trials.js";
+
+const HOUR_MS = 3_600_000;
+const schema = configSchema({ resource: () => text, agentName: text, variable: text });
+
+/** Plays a trial against the policy alone. A crash loses its press; one that loses a Deny lasts until calls expire. */
+function play({ people, defaultRules }: Workspace, { requester, agentRules, channel, rounds }: Trial) {
+  const config = schema.parse({
+    agents: { lead: { id: "agent_1", environment: "env_1", rules: agentRules } },
+    defaults: { rules: defaultRules, expire_after: "1h" },
+    channels: { C1: channel },
+  });
+  const run = { agent: "lead", channel: "C1", requester, startedBy: requester, allowances: [] };
+  let snapshot: Snapshot = { revision: 0, run: run as unknown as Run, inbox: [], calls: new Map() };
+  let now = 0;
+  const calls: Call[] = [];
+  const history: Happening[] = [];
+  const recordOf = (index: number) => snapshot.calls.get(String(index)) as CallRecord;
+
+  function commit(change: Change) {
+    snapshot = applyChange(snapshot, JSON.parse(JSON.stringify(change)));
+    for (const record of [...snapshot.calls.values()].filter(isOpen))
+      snapshot = applyChange(snapshot, decideAlone(config, snapshot.run, record, now) ?? {});
+  }
+
+  for (const round of rounds) {
+    for (const call of round.calls) {
+      const id = String(calls.push(call) - 1);
+      const record = {
+        ...call,
+        id,
+        step: "confirm",
+        preview: { cut: call.isLong },
+        openedAt: now,
+        votes: [],
+      };
+      history.push({ asked: call });
+      commit({ calls: [record as unknown as CallRecord] });
+    }
+    for (const { user, call, way, crashes } of round.presses) {
+      const index = call % calls.length;
+      const choice = way === "deny" ? { result: way } : { result: "allow" as const, from: way };
+      const person = { id: user, name: user, ...people[user] };
+      const { change } = decide(config, snapshot.run, recordOf(index), person, choice, now);
+      if (!crashes) {
+        history.push({ on: calls[index] as Call, user, way });
+        commit(change);
+      } else if (way === "deny") {
+        now += HOUR_MS;
+        history.push("expiry");
+        commit({});
+      }
+    }
+  }
+  return { calls, history, allowed: calls.map((_, index) => recordOf(index).decision?.result === "allow") };
+}
+
+test("the policy allows exactly the calls that votes, an allowance or a rule justify", () => {
+  const seen = new Set<string | undefined>();
+  const property = fc.property(workspace, trial, (place, run) => {
+    const { calls, history, allowed } = play(place, run);
+    const grounds = justified(place, run, history);
+    expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
+    for (const call of calls) seen.add(grounds.get(call));
+  });
+  fc.assert(property, { seed: SEED, numRuns: 1_000 });
+  expect(seen).toEqual(new Set(["rule", "allowance", "one vote", "several votes", undefined]));
+});

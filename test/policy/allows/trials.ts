@@ -1,0 +1,97 @@
+import fc from "fast-check";
+
+export const SEED = Number(process.env.SEED ?? 4);
+export const GROUPS = ["S0SRE", "S0OPS"];
+const USERS = ["U0ANA", "U0BOB", "U0CAT", "U0GUS", "U0OLA"] as const;
+
+type ValueOf<A> = A extends fc.Arbitrary<infer T> ? T : never;
+const oneOf = fc.constantFrom;
+const sometimes = <T>(value: fc.Arbitrary<T>, oneIn = 2) =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: oneIn - 1 }, { arbitrary: value, weight: 1 });
+const list = <T>(item: fc.Arbitrary<T>, minLength: number, maxLength: number) =>
+  fc.array(item, { minLength, maxLength, size: "max" });
+
+const approvers = fc.oneof(
+  fc.subarray(["requester", "members", ...GROUPS, ...USERS], { minLength: 1, maxLength: 4 }),
+  oneOf(["members"], ["U0GUS", "U0OLA"]),
+);
+
+const asking = fc
+  .record({
+    approvers: sometimes(approvers),
+    self_approval: sometimes(fc.boolean()),
+    approvals: sometimes(oneOf(1, 2, 2, 3)),
+    batch: sometimes(fc.boolean(), 3),
+    allowance: sometimes(fc.boolean(), 3),
+  })
+  .filter(({ approvals = 1, batch, allowance }) => approvals === 1 || !(batch || allowance));
+
+const rule = fc
+  .tuple(
+    fc.record({
+      tool: oneOf("*", "*", "bash", "Wr*", "read", "get_*"),
+      server: sometimes(oneOf("github", "j*"), 6),
+      agent: sometimes(oneOf("Lead", "db*"), 4),
+    }),
+    fc.oneof(
+      { arbitrary: asking, weight: 5 },
+      { arbitrary: oneOf({ allow: true }, { deny: "Not here." }), weight: 2 },
+    ),
+  )
+  .map(([match, effect]) => ({ ...match, ...effect }));
+
+const call = fc
+  .tuple(
+    oneOf<{ tool: string; server?: string }[]>(
+      ...[{ tool: "bash" }, { tool: "write" }, { tool: "write" }, { tool: "read" }],
+      ...[
+        { tool: "read", server: "github" },
+        { tool: "get_issue", server: "github" },
+      ],
+    ),
+    fc.record({ caller: oneOf("Lead", "Lead", "dba"), isLong: oneOf(false, false, false, false, true) }),
+  )
+  .map(([what, how]) => ({ ...what, ...how }));
+
+const press = fc.record({
+  user: oneOf(...USERS),
+  /** Counts round the calls made so far. */
+  call: fc.nat(11),
+  way: oneOf("card", "card", "card", "allowance", "allowance", "allowance", "review", "full-input", "deny"),
+  crashes: oneOf(...Array<boolean>(9).fill(false), true),
+});
+
+const round = fc.record({ calls: list(call, 2, 3), presses: list(press, 5, 10) });
+
+/** One run: its agent's rules, its channel's settings, and two rounds of calls and presses. */
+export const trial = fc.record({
+  requester: oneOf("U0ANA", "U0BOB"),
+  agentRules: list(rule, 0, 2),
+  channel: fc.record({
+    approvers,
+    allow_guests: fc.boolean(),
+    allow_outsiders: fc.boolean(),
+    rules: list(rule, 0, 2),
+  }),
+  rounds: fc.tuple(round, round),
+});
+
+const personWho = (standing: fc.Arbitrary<"member" | "guest" | "outsider">) =>
+  fc.record({ standing, groups: fc.subarray(GROUPS) });
+const member = personWho(oneOf("member"));
+
+export const workspace = fc.record({
+  defaultRules: list(rule, 0, 1),
+  people: fc.record({
+    U0ANA: member,
+    U0BOB: member,
+    U0CAT: member,
+    U0GUS: personWho(oneOf("guest", "guest", "member")),
+    U0OLA: personWho(oneOf("outsider", "guest")),
+  }),
+});
+
+export type Trial = ValueOf<typeof trial>;
+export type Workspace = ValueOf<typeof workspace>;
+export type Call = ValueOf<typeof call>;
+export type Press = ValueOf<typeof press>;
