@@ -69,15 +69,9 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
       foldThreadCreated(state, event, at);
       break;
     case "session.error":
-    case "workflow_run.error": {
-      const { error } = event;
-      // A struggling model reports every attempt; once a turn is enough.
-      if (error.type.startsWith("model_") && error.retry_status?.type === "retrying") {
-        insert(threadOf(state, stream).retries, { at, error });
-        touchTurn(state, threadOf(state, stream), at);
-      } else put(state, { ...entry, kind: "error", error });
+    case "workflow_run.error":
+      foldError(state, stream, event, at);
       break;
-    }
     case "session.usage":
     case "session.updated":
       state.costCents = Math.max(state.costCents, event.usage?.list_cost ?? 0);
@@ -130,6 +124,20 @@ function foldPreview(
   preview.text += event.delta.content.text;
   put(state, { kind: "preview", key: keyOf.preview(eventId), thread, at: state.latestAt + 1, eventId });
   return true;
+}
+
+function foldError(
+  state: RunState,
+  stream: string,
+  { id, error }: EventOf<"session.error">,
+  at: number,
+): void {
+  const thread = threadOf(state, stream);
+  // A struggling model reports every attempt; once a turn is enough.
+  const repeats = error.type.startsWith("model_") && error.retry_status?.type === "retrying";
+  insert(repeats ? thread.retries : thread.errors, { at, error });
+  if (repeats) touchTurn(state, thread, at);
+  else put(state, { kind: "error", key: id, thread: stream, at, error });
 }
 
 function foldReceived(state: RunState, event: EventOf<"agent.thread_message_received">, at: number): void {

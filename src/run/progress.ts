@@ -88,6 +88,24 @@ export function waitedMs(state: RunState, end: Status): number {
   return stopped ? 0 : (end.at - startedAt) / 1000;
 }
 
+/** Whether an error has already said why this turn failed. An MCP server's does not end a turn. */
+export function isExplained(state: RunState, thread: string, end: Status): boolean {
+  const { errors = [], turnEnds = [] } = state.threads.get(thread) ?? {};
+  const { at = 0, error } = latestAt(errors, end.at) ?? {};
+  const isFatal = error?.retry_status?.type === "exhausted" && !error.type.startsWith("mcp_");
+  return end.reason === "retries_exhausted" && isFatal && at > (latestAt(turnEnds, end.at - 1)?.at ?? 0);
+}
+
+/** Whether an interrupt ended the thread's latest work. */
+export function wasInterrupted(state: RunState, thread: string): boolean {
+  const { statuses = [], origin } = state.threads.get(thread) ?? {};
+  const startedAt = statuses.findLast(isRunning)?.at ?? origin?.at ?? 0;
+  const endedAt = statuses.at(-1)?.at ?? 0;
+  return state.interrupts.some(
+    (each) => (each.thread ?? thread) === thread && each.at > startedAt && each.at <= endedAt,
+  );
+}
+
 function othersWorkAt(state: RunState, at: number): boolean {
   const inWorkflow = [...state.workflows.values()].some(
     ({ threads, end }) => (threads[0]?.at ?? Infinity) < at && (end?.at ?? Infinity) > at,

@@ -35,6 +35,7 @@ export interface Thread {
   calls: Call[];
   said: (Timed & { key: string; kind: "message" | "report"; content: Text })[];
   retries: (Timed & { error: Failure })[];
+  errors: (Timed & { error: Failure })[];
   advice?: Text;
 }
 
@@ -119,6 +120,7 @@ export function threadOf(state: RunState, id: string): Thread {
     calls: [],
     said: [],
     retries: [],
+    errors: [],
   };
   state.threads.set(id, thread);
   return thread;

@@ -1,4 +1,4 @@
-import { isBusy, isRunning, statusOf } from "../run/progress.js";
+import { isBusy, isRunning, statusOf, wasInterrupted } from "../run/progress.js";
 import { awaitsPerson, type Run } from "../run/records.js";
 import { keyOf, MAIN, type Workflow } from "../run/state.js";
 import { ACTION } from "./actions.js";
@@ -113,10 +113,7 @@ function standingOf({ state, snapshot: { run, calls } }: Scene, thread: string):
   const statuses = state.threads.get(thread)?.statuses ?? [];
   const end = statuses.findLast(({ reason }) => reason) ?? status;
   const startedAt = statuses.findLast(isRunning)?.at ?? 0;
-  const interrupted = state.interrupts.some(
-    (each) => (each.thread ?? thread) === thread && each.at > startedAt && each.at <= (status?.at ?? 0),
-  );
-  if (interrupted || (facts?.stoppedAt ?? 0) * 1000 > startedAt) return "stopped";
+  if (wasInterrupted(state, thread) || (facts?.stoppedAt ?? 0) * 1000 > startedAt) return "stopped";
   return end?.reason === "end_turn" ? "done" : "failed";
 }
 

@@ -1,6 +1,14 @@
 import { PRIORITY } from "../run/delivery.js";
 import type { Text } from "../run/events.js";
-import { budgetCents, isBusy, statusOf, turnCalls, waitedMs } from "../run/progress.js";
+import {
+  budgetCents,
+  isBusy,
+  isExplained,
+  statusOf,
+  turnCalls,
+  waitedMs,
+  wasInterrupted,
+} from "../run/progress.js";
 import { type CallRecord, heldReplies, type NoteCommand } from "../run/records.js";
 import { type Entry, keyOf, MAIN, type Status, type Thread } from "../run/state.js";
 import { ACTION } from "./actions.js";
@@ -146,16 +154,12 @@ function preview(name: string, text: string): Content {
 }
 
 function turnEnd(scene: Scene, base: Base, thread: string, status: Status): Item[] {
-  const notice = stopNotice(status, thread === MAIN);
+  const notice = isExplained(scene.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
   const waited = thread === MAIN ? waitedMs(scene.state, status) : 0;
-  const call = waited > LONG_TURN_MS && mention(scene.snapshot.run.requester);
-  if (!call) return notice ? [fixed(base, line(notice))] : [];
-  return [
-    fixed(
-      base,
-      line(`${call} ${notice ?? `${safe(nameOf(scene, MAIN))} has finished, after ${duration(waited)}.`}`),
-    ),
-  ];
+  if (waited <= LONG_TURN_MS) return notice ? [fixed(base, line(notice))] : [];
+  const verb = status.reason === "end_turn" ? "finished" : "stopped";
+  const said = notice ?? `${safe(nameOf(scene, MAIN))} has ${verb}, after ${duration(waited)}.`;
+  return [fixed(base, line(`${mention(scene.snapshot.run.requester)} ${said}`))];
 }
 
 function budgetItem(scene: Scene, base: Base, capCents: number): Item {
@@ -189,9 +193,11 @@ function advisorItems(scene: Scene, base: Base, thread: string): Item[] {
   const skipped =
     snapshot.run.subagents[thread]?.stoppedAt || state.interrupts.some((each) => each.thread === thread);
   const consulting = !skipped && !snapshot.run.ended && isBusy(statusOf(state, thread));
-  const text = consulting
-    ? "💡 Consulting the advisor…"
-    : `💡 The consultation ${skipped ? "was skipped" : "failed"}; the agent goes on without advice.`;
+  const stopped = !skipped && (snapshot.run.ended || wasInterrupted(state, thread));
+  const ending = stopped
+    ? "was stopped"
+    : `${skipped ? "was skipped" : "failed"}; the agent goes on without advice`;
+  const text = consulting ? "💡 Consulting the advisor…" : `💡 The consultation ${ending}.`;
   const skip = consulting
     ? button("Skip", ACTION.stopThread, { run: snapshot.run.id, id: thread })
     : undefined;
