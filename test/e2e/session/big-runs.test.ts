@@ -1,0 +1,179 @@
+import { describe } from "vitest";
+import { scenario } from "../../harness/scenario.js";
+import { callsTo, finish, heardBy } from "./support.js";
+
+const feed = { config: { defaults: { subagent_threads: "C0FEED" } } };
+
+scenario("a workflow's Stop asks the coordinator, once, and claims no more", async (world) => {
+  const { slack, ana, bob, expect } = world;
+  const { session, card: thread } = await world.run();
+  const workflow = session.workflow("audit");
+  workflow.agent("scanner");
+  const card = await slack.waitForMessage({ text: "Workflow audit", button: "Stop", thread });
+  await bob.click(card, "Stop");
+  await bob.waitForPrivate("Only @ana can stop this run");
+
+  await Promise.all([ana.click(card, "Stop"), ana.click(card, "Stop")]);
+  expect((await session.nextMessage()).text).toContain(`end the workflow run ${workflow.id}`);
+  await slack.waitForMessage({ text: "Only the coordinator can end a workflow", thread });
+  expect(card.text).toContain("running");
+  workflow.ends("stopped");
+  await finish(world, session);
+  expect(card.text).toContain("stopped");
+  expect(session.accepted("user.interrupt")).toEqual([]);
+  expect(heardBy(session)).toHaveLength(2);
+});
+
+scenario("at the cap, a workflow's Stop says that the coordinator cannot be asked yet", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, card: thread } = await world.run();
+  session.workflow("audit").agent("scanner").spends(1_000);
+  await slack.waitForMessage({ button: "Raise budget", thread });
+  await ana.click(await slack.waitForMessage({ text: "Workflow audit", thread }), "Stop");
+  expect((await slack.waitForMessage("pressed Stop")).text).toMatch(/pressed Stop.*paused at its budget/);
+  expect(heardBy(session)).toHaveLength(1);
+});
+
+scenario("stopping the run also asks for its workflow's end; a failure shows on the card", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, card: thread } = await world.run();
+  const workflow = session.workflow("audit");
+  const card = await slack.waitForMessage({ text: "Workflow audit", thread });
+  await ana.click(thread, "Stop");
+  expect((await session.nextMessage()).text).toContain("End every open workflow run (audit)");
+  expect(session.received.map(({ type }) => type).slice(1)).toEqual(["user.interrupt", "user.message"]);
+  await slack.waitForMessage({ text: "Stopping does not end a workflow", thread });
+  workflow.ends({ type: "timeout_error", message: "ran for too long" });
+  await slack.waitForEdit(card, /failed.*ran out of time/s);
+});
+
+scenario("subagents move to the companion channel, linked both ways", feed, async (world) => {
+  const { slack, ana, expect } = world;
+  const channel = slack.addChannel("feed");
+  const { session, card } = await world.run();
+  const reviewer = session.subagent("reviewer", "read the diff");
+  const own = await slack.waitForMessage({ text: /^reviewer/, channel, thread: null });
+  const leadsTo = (from: typeof card) => from.links.map(({ url }) => slack.follow(url));
+  await expect.poll(() => leadsTo(card)).toContain(own);
+  await expect.poll(() => leadsTo(own)).toContain(card);
+  await slack.waitForMessage({ text: "read the diff", channel, thread: own });
+
+  const remark = await ana.say("mind the tests", { thread: own });
+  expect((await session.nextMessage()).text).toMatch(/about your subagent reviewer.*mind the tests/s);
+  await expect.poll(() => remark.reactions).toHaveLength(1);
+
+  reviewer.asks("bash", { command: "git log" });
+  await slack.waitForMessage({ button: "Allow", channel: slack.general, thread: card });
+  await ana.click(await slack.waitForEdit(own, { button: "Stop" }), "Stop");
+  await reviewer.nextInterrupt();
+  expect(slack.messages(slack.general)).toEqual([card]);
+});
+
+scenario("a run in a private channel or a DM is not copied to the companion", feed, async (world) => {
+  const { slack, people, expect } = world;
+  const companion = slack.addChannel("feed");
+  const places = [
+    slack.addChannel("hr", { kind: "private", members: [people.ana] }),
+    slack.dmWith(people.ana),
+  ];
+  await Promise.all(
+    places.map(async (channel) => {
+      const { session } = await world.run(`salaries in ${channel.id}`, { channel });
+      session.subagent("reviewer");
+      await slack.waitForMessage({ text: /^reviewer/, channel, thread: null });
+    }),
+  );
+  expect(slack.findMessages({ channel: companion })).toEqual([]);
+});
+
+scenario(
+  "subagents stay where they are if the companion is shared outside, or is out of reach",
+  { config: { ...feed.config, channels: { C0OPS: { subagent_threads: "C0LOCKED" } } } },
+  async (world) => {
+    const { slack, expect } = world;
+    const shared = slack.addChannel("feed", { extShared: true });
+    slack.addChannel("locked", { kind: "private", bot: false });
+    await Promise.all(
+      [slack.general, slack.addChannel("ops")].map(async (channel) => {
+        (await world.run(`work in ${channel.id}`, { channel })).session.subagent("reviewer");
+        await slack.waitForMessage({ text: /^reviewer/, channel, thread: null });
+      }),
+    );
+    expect(slack.findMessages({ channel: shared })).toEqual([]);
+  },
+);
+
+scenario("a run goes on when its companion channel is archived under it", feed, async (world) => {
+  const { slack, expect } = world;
+  const companion = slack.addChannel("feed");
+  const { session, card: thread } = await world.run();
+  slack.archive(companion);
+  session.subagent("reviewer").reports("Fine.");
+  session.says("All done.");
+  await finish(world, session);
+  expect(slack.findMessages({ text: "All done.", thread })).toHaveLength(1);
+  expect(slack.findMessages({ text: "Fine.", channel: slack.general })).toHaveLength(1);
+  expect(session.accepted("user.interrupt")).toEqual([]);
+});
+
+scenario("an idle subagent's card archives its thread", async (world) => {
+  const { slack, ana, bob, expect } = world;
+  const { session, card } = await world.run();
+  const reviewer = session.subagent("reviewer");
+  const own = await slack.waitForMessage({ text: /^reviewer/, thread: null });
+  expect(own.buttons).toEqual(["Stop"]);
+  reviewer.reports("Fine.");
+  await finish(world, session);
+  expect(own.buttons).toEqual(["Archive"]);
+
+  await bob.click(own, "Archive");
+  await bob.waitForPrivate("Only @ana");
+  expect(reviewer.archived).toBe(false);
+  await ana.click(own, "Archive");
+  await slack.waitForEdit(own, "archived");
+  await slack.waitForEdit(card, /reviewer\s+\S+ archived/);
+  expect(reviewer.archived).toBe(true);
+  expect(own.buttons).toEqual([]);
+});
+
+scenario("Archive on a subagent that has gone back to work says that it did not happen", async (world) => {
+  const { slack, ana, expect } = world;
+  const { session } = await world.run();
+  const reviewer = session.subagent("reviewer");
+  reviewer.reports("Fine.");
+  const stale = slack.snapshot(await slack.waitForMessage({ button: "Archive" }));
+  session.delegates(reviewer, "once more");
+  await ana.click(stale, "Archive");
+  await slack.waitForMessage("asked to archive a subagent, but that did not happen");
+  expect(reviewer.archived).toBe(false);
+});
+
+// Apart from the others, since so many events would keep their apps from acknowledging in time.
+describe("at full size", () => {
+  scenario("a workflow of 1,000 agents is one card, and its approvals still arrive", async (world) => {
+    const { slack, ana, expect } = world;
+    const { session, card: thread } = await world.run();
+    const workflow = session.workflow("audit", { phases: ["scan", "fix", "verify"] });
+    workflow.phase("scan");
+    for (let n = 0; n < 998; n++) workflow.agent("scanner").reports("clean");
+    workflow.phase("fix");
+    workflow.agent("idler");
+    const fixer = workflow.agent("fixer");
+    const card = await slack.waitForMessage({ text: "1000 agents · 2 working · 998 finished", thread });
+    expect(card.text).toMatch(/Workflow audit.*running\s+✓ scan\s+… fix\s+○ verify/);
+
+    const call = fixer.asks("bash", { command: "rm old.log" });
+    const request = await slack.waitForMessage({ text: "fixer", button: "Allow", thread });
+    await ana.click(request, "Allow");
+    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+    await slack.waitForEdit(request, "Allowed by @ana");
+    call.finish();
+    workflow.ends();
+    await finish(world, session);
+
+    expect(card.text).toMatch(/completed.*1000 agents · 1000 finished/s);
+    expect(card.buttons).toEqual([]);
+    expect(slack.findMessages()).toEqual([thread, card, request]);
+    expect([...callsTo(world, "threads.stream"), ...callsTo(world, "threads.events")]).toEqual([]);
+  });
+});
