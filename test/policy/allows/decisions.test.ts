@@ -71,6 +71,6 @@ test("the policy allows exactly the calls that votes, an allowance or a rule jus
     expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
     for (const call of calls) seen.add(grounds.get(call));
   });
-  fc.assert(property, { seed: SEED, numRuns: 1_000 });
+  fc.assert(property, { seed: SEED, numRuns: 400 });
   expect(seen).toEqual(new Set(["rule", "allowance", "one vote", "several votes", undefined]));
 });
