@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { type AgentsApi, createAgentsApi } from "../agents/api.js";
 import { createAgentsClient } from "../agents/client.js";
@@ -13,6 +14,7 @@ import { openQueues, type Queues } from "../store/queues.js";
 import { createRunStore, type RunStore } from "../store/runs.js";
 import { createTransactions, type Transactions } from "../store/transact.js";
 import { checkFormat } from "../store/version.js";
+import { PlainError } from "../support/errors.js";
 import { createHttp, type Http } from "../support/http.js";
 import { createLogger, type Logger } from "../support/log.js";
 import { createMetrics, type Metrics } from "../support/metrics.js";
@@ -74,6 +76,13 @@ export function wire(base: Base, redis: Redis, queues: Queues): Wired {
 
 /** For a command that does one thing and leaves. */
 export async function withServices<T>(settings: Settings, use: (services: Wired) => Promise<T>): Promise<T> {
+  const { redisUrl, dataDir } = settings.env;
+  // A new, empty store would report that there is nothing to stop.
+  if (!redisUrl && !existsSync(dataDir)) {
+    throw new PlainError(
+      `There is no Switchboard data in ${dataDir}. Run this where \`switchboard start\` runs, or set REDIS_URL or SWITCHBOARD_DATA_DIR as it has them.`,
+    );
+  }
   const base = createBase(settings, createLogger("silent"));
   const location = await locateRedis(settings.env);
   let redis: Redis | undefined;
