@@ -1,4 +1,8 @@
+import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { scenario } from "../../harness/scenario.js";
 import { callsTo, finish, heardBy, type Scene, serve } from "./support.js";
 
@@ -182,4 +186,18 @@ scenario("a report that was written just before Close is still delivered", async
   await world.slack.waitForMessage("ana closed the run");
   await finish(world);
   world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
+});
+
+// Not through the stand-ins, which keep every file in memory.
+scenario("a large file passes through without being held in memory", { start: false }, async (world) => {
+  const megabytes = 256;
+  let receivedBytes = 0;
+  const url = await serve(world, async (request, response) => {
+    for await (const chunk of request) receivedBytes += chunk.length;
+    Readable.from(Array(request.method === "GET" ? megabytes : 0).fill(Buffer.alloc(MB))).pipe(response);
+  });
+  const relay = fileURLToPath(new URL("relay.mjs", import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, [relay, url]);
+  world.expect(receivedBytes).toBeGreaterThan(megabytes * MB);
+  world.expect(Number.parseInt(stdout, 10)).toBeLessThan((megabytes * MB) / 2);
 });
