@@ -126,8 +126,9 @@ overBoth("Stop interrupts the session, and no held reply restarts it", async (wo
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();
   const analyst = session.subagent("analyst");
+  session.consults();
   session.asks("bash", { command: "psql primary" });
-  const request = await cardFor(world, "psql primary");
+  await cardFor(world, "psql primary");
   await ana.say("then vacuum", { thread: card });
   await ana.waitForPrivate(HELD);
 
@@ -141,7 +142,9 @@ overBoth("Stop interrupts the session, and no held reply restarts it", async (wo
   expect(sent(session)).toEqual(["user.interrupt accepted"]);
   expect([session.interrupted, analyst.interrupted]).toEqual([true, true]);
   expect(card.text).toMatch(/^Lead · ⏹️ Stopped.*analyst {2}⏹️ stopped/s);
-  expect([...card.buttons, ...request.buttons]).toEqual([]);
+  expect(slack.findMessages({ thread: card }).flatMap(({ buttons }) => buttons)).toEqual(["Details"]);
+  expect(card.buttons).toEqual([]);
+  expect(slack.findMessages("The consultation was stopped")).toHaveLength(1);
 
   await ana.say("go on after all", { thread: card });
   expect((await session.nextMessage()).text).toContain("go on after all");

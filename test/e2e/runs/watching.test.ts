@@ -153,6 +153,16 @@ scenario("every kind of error is said in plain words, with what to do", async (w
   }
 });
 
+scenario("an error that ends the turn gives its own advice, and no other", async (world) => {
+  const { slack, expect } = world;
+  const { session, card } = await world.run();
+  session.fails("billing_error");
+  await rest(world);
+  expect(card.text).toContain("Did not finish");
+  expect(slack.findMessages("check the organisation's credit")).toHaveLength(1);
+  expect(slack.findMessages("Reply here to try again")).toEqual([]);
+});
+
 scenario("every reason for a stop is said in plain words, with what to do", async (world) => {
   const { slack, expect } = world;
   const inventedStop = { type: "session.status_idle", stop_reason: { type: "out_of_tea" } };
