@@ -1,0 +1,162 @@
+import { restore } from "../../fixtures/stored-run.js";
+import { scenario } from "../../harness/scenario.js";
+import {
+  ask,
+  carrying,
+  DECISION,
+  finish,
+  PROMPT,
+  REPLY,
+  type Scene,
+  sentTo,
+  timesShown,
+  untilAtRest,
+} from "./story.js";
+
+const DAY_MS = 86_400_000;
+const notStarted = { start: false };
+
+async function lifetimes({ redis }: Scene) {
+  const keys = await redis.keys("*");
+  return Promise.all(keys.map(async (key) => ({ key, ms: await redis.pttl(key) })));
+}
+
+async function immortal(world: Scene) {
+  return (await lifetimes(world)).filter(({ ms }) => ms === -1).map(({ key }) => key);
+}
+
+/** The queues' keys that stand for work: jobs, and the lists and sets that hold them. */
+async function jobs({ redis }: Scene) {
+  const keys = await redis.keys("switchboard:queue:*");
+  return keys.filter((key) => !/:(meta|id|events|marker|stalled|stalled-check)$/.test(key));
+}
+
+scenario(
+  "a finished run has no stream, job or polling, and every key but the version will expire",
+  async (world) => {
+    const { slack, agents, ana, expect } = world;
+    const run = await world.run();
+    const { call, request } = await ask(world, run);
+    await ana.click(request, "Allow");
+    await call.answer;
+    run.session.subagent("helper").reports("Nothing to tidy.");
+    run.session.spends(5);
+    await finish(world, run);
+    expect(agents.openStreams).toBe(0);
+    expect(await jobs(world)).toEqual([]);
+    const callsAbout = () => [
+      agents.calls.filter(carrying(run.session.id)).length,
+      slack.calls.filter(({ args }) => args.channel === slack.general.id).length,
+    ];
+    const atRest = callsAbout();
+
+    // The whole life of another run goes by.
+    await finish(world, await world.run("another", { channel: slack.addChannel("other") }));
+    expect(callsAbout()).toEqual(atRest);
+    await expect.poll(() => immortal(world)).toEqual(["switchboard:version"]);
+    const own = (await lifetimes(world)).filter(({ key }) => key.includes(`:run:${run.id}:`));
+    expect(new Set(own.map(({ ms }) => Math.round(ms / DAY_MS)))).toEqual(new Set([30]));
+  },
+);
+
+const lookIn = { timing: { lingerMs: 1_000, lookInMs: 2_500 } };
+
+scenario("a run with an open call stops being followed, and is looked in on", lookIn, async (world) => {
+  const { slack, expect } = world;
+  const run = await world.run();
+  const { call, request } = await ask(world, run);
+  const rests = () => world.logs.filter((line) => line.includes('"rested":true')).length;
+  // The first look finds nothing new, and must leave a timer for the next.
+  await expect.poll(rests).toBe(2);
+  await untilAtRest(world);
+  expect(request.buttons).toContain("Allow");
+
+  call.answerInConsole();
+  await slack.waitForEdit(request, "Allowed outside Slack");
+  await finish(world, run);
+  await expect.poll(() => jobs(world)).toEqual([]);
+  expect(timesShown(world, "wants to run")).toBe(1);
+});
+
+scenario("a click wakes a run that is no longer followed", { timing: { lingerMs: 1_000 } }, async (world) => {
+  const { ana, expect } = world;
+  const run = await world.run();
+  const { call, request } = await ask(world, run);
+  await untilAtRest(world);
+  expect(await jobs(world)).toContain("switchboard:queue:timers:delayed");
+
+  await ana.click(request, "Allow");
+  await call.answer;
+  await finish(world, run);
+  expect(sentTo(run)).toEqual([PROMPT, DECISION]);
+  expect(await jobs(world)).toEqual([]);
+});
+
+scenario(
+  "a reply or a click on a run that has expired is told so",
+  { timing: { lingerMs: 0 } },
+  async (world) => {
+    const { agents, ana, redis, expect } = world;
+    const run = await world.run();
+    const { request } = await ask(world, run);
+    await untilAtRest(world);
+    const lapsed = (await lifetimes(world)).filter(({ ms }) => ms > 0 && ms < 31 * DAY_MS);
+    await redis.del(lapsed.map(({ key }) => key));
+
+    await ana.say("are you there?", { thread: run.card });
+    await ana.waitForPrivate(/not sent.*This run has expired.*30 days/);
+    await ana.click(request, "Allow");
+    await ana.waitForPrivate(/^This run has expired/);
+    expect(sentTo(run)).toEqual([PROMPT]);
+
+    await ana.mention("start over", { thread: run.card });
+    const session = await agents.nextSession("start over");
+    await ana.say("and quickly", { thread: run.card });
+    await session.nextMessage();
+    expect(sentTo({ session })).toEqual([PROMPT, REPLY]);
+  },
+);
+
+scenario("an approval that was left open in format 1 can still be given", notStarted, async (world) => {
+  const { slack, ana, expect } = world;
+  const { session, call } = await restore(world, "format-1.json");
+  const card = await slack.waitForMessage({ thread: null });
+  const request = await slack.waitForMessage({ button: "Allow" });
+
+  await world.start();
+  await ana.click(request, "Allow");
+  await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+  await finish(world, { session, card });
+  expect(request.text).toContain("Allowed by @ana");
+  expect(card.text).toContain("Done");
+  expect(sentTo({ session })).toEqual([PROMPT, DECISION]);
+  for (const text of ["tidy the logs", "The logs fill the disk.", "wants to run", "1 tool call"])
+    expect(timesShown(world, text), text).toBe(1);
+});
+
+scenario("a store in a newer format is refused at start, and left as it is", notStarted, async (world) => {
+  const { slack, redis, expect } = world;
+  await redis.set("switchboard:version", 2);
+  await expect(world.start()).rejects.toThrow(
+    /format 2, which is newer than the format 1.*Upgrade Switchboard/,
+  );
+  expect(await redis.keys("*")).toEqual(["switchboard:version"]);
+  expect(await redis.get("switchboard:version")).toBe("2");
+  expect(slack.calls).toEqual([]);
+});
+
+scenario("start-up warns of a Redis that has no persistence or may evict", notStarted, async (world) => {
+  const { redis, logs, expect } = world;
+  const warnings = () =>
+    logs.map((line) => JSON.parse(line)).flatMap(({ level, msg }) => (level === "warn" ? msg : []));
+  await world.start("worker");
+  expect(warnings()).toEqual([]);
+
+  await redis.config("SET", "appendonly", "no");
+  await redis.config("SET", "maxmemory-policy", "allkeys-lru");
+  await world.start("worker");
+  expect(warnings()).toEqual([
+    expect.stringMatching(/persistence off.*appendonly yes/),
+    expect.stringMatching(/may evict.*allkeys-lru.*noeviction/),
+  ]);
+});
