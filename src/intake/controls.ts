@@ -130,7 +130,8 @@ export async function raiseBudget(intake: Intake, run: Run, user: string, typed:
   const by = await mayRaise(intake, run, user);
   const place = placeFor(intake.config, run.channel);
   const cents = await recorded(intake, run, user, "raise", () => budgetFor(place, typed));
-  await control(intake, run.id, ({ run: { summary } }) => {
+  await control(intake, run.id, ({ run: { summary }, inbox }) => {
+    if (inbox.some((each) => each.type === "raise" && each.cents >= cents)) return undefined;
     const least = Math.max(summary.costCents, summary.budgetCents);
     if (cents <= least) throw new PlainError(`The new budget must be more than ${usd(least)}.`);
     const outcome = `${usd(summary.budgetCents)} to ${usd(cents)}`;
@@ -183,4 +184,13 @@ export async function takeOver(intake: Intake, run: Run, user: string, once?: st
     audit: [{ action: "takeover" as const, who: user, outcome: `from ${run.requester}` }],
   };
   await control(intake, run.id, () => change, once);
+}
+
+/** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */
+export async function repost({ transactions }: Intake, runId: string, ts: string): Promise<void> {
+  await transactions.update(runId, ({ run }) =>
+    ["done", "ended"].includes(run.summary.status)
+      ? {}
+      : { change: { put: [{ type: "repost" as const, ...stamp(), ts }] } },
+  );
 }

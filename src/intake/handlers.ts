@@ -1,7 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { placeFor } from "../policy/place.js";
-import { stamp } from "../run/commands.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
 import { raiseForm } from "../view/forms.js";
@@ -12,6 +11,7 @@ import {
   controlThread,
   mayRaise,
   raiseBudget,
+  repost,
   revokeAllowance,
   stopRun,
   stopWorkflow,
@@ -40,19 +40,13 @@ const openRaiseForm: Handler = async (intake, { user, snapshot: { run } }) => {
   return { form: raiseForm(run, placeFor(intake.config, run.channel).max_budget_cents) };
 };
 
-/** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */
 async function onDeletion(
   intake: Intake,
   { channel, previous_message: message }: z.infer<typeof deletionSchema>,
 ): Promise<void> {
   if (message.bot_id !== (await intake.people.identity()).bot_id) return;
   const pointer = await intake.directory.pointer(channel, message.thread_ts ?? message.ts);
-  if (!pointer) return;
-  await intake.transactions.update(pointer.run, ({ run }) =>
-    ["done", "ended"].includes(run.summary.status)
-      ? {}
-      : { change: { put: [{ type: "repost" as const, ...stamp(), ts: message.ts }] } },
-  );
+  if (pointer) await repost(intake, pointer.run, message.ts);
 }
 
 /** Everything that Slack can send us, and what answers it. */

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import type { Posted } from "../run/delivery.js";
 import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 import { parseFields } from "./writes.js";
 
@@ -12,6 +13,7 @@ export interface Pointer {
 export interface Directory {
   pointer(channel: string, ts: string): Promise<Pointer | undefined>;
   threadsOf(runId: string): Promise<{ channel: string; ts: string }[]>;
+  ledgerOf(runId: string): Promise<Posted[]>;
   recent(sinceMs: number): Promise<string[]>;
   /** Runs that are followed, or have a call open. */
   live(): Promise<string[]>;
@@ -39,6 +41,9 @@ export function createDirectory(redis: Redis): Directory {
       const threads = parseFields<string>(await redis.hgetall(key.run(runId, "threads")));
       return [...threads].map(([ts, channel]) => ({ channel, ts }));
     },
+    ledgerOf: async (runId) => [
+      ...parseFields<Posted>(await redis.hgetall(key.run(runId, "ledger"))).values(),
+    ],
     recent: (sinceMs) => redis.zrevrangebyscore(key.recent, "+inf", sinceMs),
     live: () => redis.zrevrangebyscore(key.live, "+inf", oldest()),
     liveCount: async (user) =>

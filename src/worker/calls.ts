@@ -14,7 +14,7 @@ import { reveal } from "../view/text/escape.js";
 import { inputPreview, targetOf } from "../view/text/tool-input.js";
 import { backendOf } from "./backends.js";
 import type { Owner } from "./context.js";
-import type { Duty } from "./duties.js";
+import { type Duty, earliest } from "./duties.js";
 import type { Reading } from "./reading.js";
 
 /** Calls that open this close together are one burst, which notifies once. */
@@ -41,8 +41,11 @@ export async function audienceFor({ config, desk, people }: Owner, record: CallR
 export function callsDuty(owner: Owner, reading: Reading): Duty {
   const { agents, config, desk, state } = owner;
   const touched = new Set<string>();
-  /** An event that comes late may still correct these. What an earlier owner settled stands. */
+  /** An event that comes late may still correct these, and any that merely looked closed. */
   const settledHere = new Set<string>();
+  /** Calls that look closed although our decision went out, and when its echo must be listable. */
+  const doubted = new Map<string, number>();
+  let lookedAt = 0;
   const strangers = new Map<string, string>();
 
   /** Rules match on the caller's name, so a thread that has not introduced itself is looked up. */
@@ -133,10 +136,26 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
     return (call && outcomeOf(state, call, record.step)) ?? (run.ended ? "closed" : undefined);
   }
 
+  function isInDoubt({ id, sent, attemptAt }: CallRecord, { run }: Snapshot): boolean {
+    if (run.ended || !(sent || attemptAt)) return false;
+    if (!doubted.has(id)) doubted.set(id, Date.now() + owner.timing.settleMs);
+    return reading.checkedAt < (doubted.get(id) ?? 0);
+  }
+
+  /** The look is a task of its own, so that it never delays a card. */
+  function nextLook(): number | undefined {
+    for (const id of doubted.keys()) if (!desk.snapshot.calls.has(id)) doubted.delete(id);
+    const dueAt = earliest([...doubted.values()].filter((at) => at > lookedAt));
+    if (dueAt === undefined || Date.now() < dueAt) return dueAt;
+    lookedAt = Date.now();
+    void owner.duties.persist(() => reading.catchUp());
+    return nextLook();
+  }
+
   function settle(record: CallRecord, snapshot: Snapshot): Change | undefined {
     const outcome = outcomeFor(record, snapshot);
     if (!outcome) return isOpen(record) ? decideAlone(config, snapshot.run, record, Date.now()) : undefined;
-    if (outcome === record.outcome) return undefined;
+    if (outcome === record.outcome || (outcome === "closed" && isInDoubt(record, snapshot))) return undefined;
     settledHere.add(record.id);
     // A passed gate is followed by a step of its own, and no event will prompt that.
     if (record.step === "gate") state.changed.calls.add(record.call);
@@ -156,7 +175,7 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
     }
     const corrigible = [...touched]
       .flatMap((call) => [recordId("confirm", call), recordId("respond", call)])
-      .filter((id) => settledHere.has(id));
+      .filter((id) => settledHere.has(id) || desk.settled.get(id)?.outcome === "closed");
 
     await desk.change((snapshot) => {
       const known = [...snapshot.calls.values(), ...corrigible.flatMap((id) => desk.settled.get(id) ?? [])];
@@ -167,6 +186,6 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
       return changes.length > 0 ? mergeChanges(changes) : undefined;
     });
     touched.clear();
-    return undefined;
+    return nextLook();
   };
 }

@@ -1,4 +1,4 @@
-import { isRefusal } from "../agents/errors.js";
+import { isRefusal, throttledMs } from "../agents/errors.js";
 import { mountFile, uploadFile } from "../agents/files.js";
 import { note } from "../run/commands.js";
 import type { MessageBlock } from "../run/events.js";
@@ -6,6 +6,7 @@ import { labelOf } from "../run/progress.js";
 import type { CarriedFile, MessageCommand } from "../run/records.js";
 import { codeOf, isFinal } from "../slack/errors.js";
 import { fetchFile } from "../slack/files.js";
+import { backoffMs, sleep } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
 import { MB, spool } from "../support/spool.js";
 import { code, label, safe } from "../view/blocks.js";
@@ -14,7 +15,7 @@ import { quoteThread } from "./quote-thread.js";
 
 /** What the model takes as an image block. A larger image is still mounted. */
 const IMAGE = { types: ["image/png", "image/jpeg", "image/gif", "image/webp"], bytes: 5 * MB };
-const FILE_TRIES = 3;
+const FILE_TRIES = 6;
 
 /** Takes the next step towards a message's content, and stores it, so that a crash repeats at most that step. */
 export async function prepareMessage(owner: Owner, message: MessageCommand): Promise<undefined> {
@@ -41,7 +42,7 @@ export async function prepareMessage(owner: Owner, message: MessageCommand): Pro
 }
 
 /** Uploads the file, or mounts it if that is done. A file never keeps its message from going. */
-async function carry(owner: Owner, file: CarriedFile, tries = FILE_TRIES): Promise<Partial<CarriedFile>> {
+async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partial<CarriedFile>> {
   const { agents, config, desk, signal } = owner;
   const maxBytes = config.limits.file_mb * MB;
   await owner.lease.check();
@@ -59,7 +60,9 @@ async function carry(owner: Owner, file: CarriedFile, tries = FILE_TRIES): Promi
     if (isRefusal(err)) return { problem: `Anthropic refused it (${err.apiMessage})` };
     if (isFinal(err)) return { problem: `Slack would not hand it over (${codeOf(err)})` };
     owner.log.warn({ err }, "could not carry a file");
-    return tries > 1 ? carry(owner, file, tries - 1) : { problem: "the transfer kept failing" };
+    if (tries === FILE_TRIES) return { problem: "the transfer kept failing" };
+    await sleep(throttledMs(err) ?? backoffMs(tries), signal);
+    return carry(owner, file, tries + 1);
   }
 }
 
