@@ -24,6 +24,7 @@ USER 1000:1000
 EXPOSE 3000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT || 3000}/readyz`).then((response) => process.exit(response.ok ? 0 : 1))"]
-# The image has no Redis of its own: set REDIS_URL.
+# The image has no Redis of its own: set REDIS_URL. Without it, `start` says so, provided that it can write here.
+ENV SWITCHBOARD_DATA_DIR=/tmp/switchboard
 ENTRYPOINT ["switchboard"]
 CMD ["start"]
