@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { scenario } from "../../harness/scenario.js";
 
 async function get({ port }, path) {
@@ -61,10 +62,17 @@ scenario("in HTTP mode one port serves Slack and the probes", { transport: "http
   expect(await get(app, "/")).toBe("404 not found");
 });
 
-scenario("the metrics follow a run from its start to its rest", async (world) => {
+scenario("the metrics in the manual follow a run from its start to its rest", async (world) => {
   const { app, slack, ana, expect } = world;
   const idle = { live_runs: 0, owned_runs: 0, open_approvals: 0, oldest_approval_age_seconds: 0 };
   expect(await scrape(app)).toMatchObject({ ...idle, spend_today_usd: 0, delivery_lag_seconds_count: 0 });
+
+  const names = (text, pattern) =>
+    [...text.matchAll(pattern)].map(([, name, type]) => `${name} ${type}`).sort();
+  const manual = readFileSync(new URL("../../../docs/operating.md", import.meta.url), "utf8");
+  expect(names(manual, /^\| `(\w+)` +\| (gauge|counter|histogram) /gm)).toEqual(
+    names(await get(app, "/metrics"), /^# TYPE switchboard_(\w+) (\w+)$/gm),
+  );
 
   const { session, card } = await world.run();
   session.spends(84);
