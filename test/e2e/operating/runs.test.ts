@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { runCommand } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
 
@@ -120,3 +122,14 @@ scenario("a stop that names no known run stops nothing", async (world) => {
   await world.run("runs still start");
   expect(session.accepted("user.interrupt")).toEqual([]);
 });
+
+scenario(
+  "from the wrong folder, stopping everything does not claim success",
+  { start: false },
+  async (world) => {
+    const result = await runCommand(world, ["runs", "stop", "--all"], { env: { REDIS_URL: undefined } });
+    world.expect(result).toMatchObject({ code: 1, stdout: "" });
+    world.expect(result.stderr).toMatch(/no Switchboard data in .*REDIS_URL/);
+    world.expect(existsSync(join(world.folder, ".switchboard"))).toBe(false);
+  },
+);
