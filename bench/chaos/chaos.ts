@@ -1,0 +1,106 @@
+import { TIMING, type Timing } from "../../src/support/timing.js";
+import { createWorld } from "../../test/harness/world.js";
+import { type Backend, startBackend } from "./backend.js";
+import { startFleet } from "./fleet.js";
+import { PROCESS_FAULTS } from "./process-faults.js";
+import { startRun } from "./run.js";
+import { playTurns } from "./scenes.js";
+import { SET_ASIDE } from "./set-aside.js";
+import { createStage, type Stage } from "./stage.js";
+import { type StormPlan, storm } from "./storm.js";
+import { wireFaults } from "./wire-faults.js";
+
+const LATENCY_MS = 20;
+
+export interface Plan extends StormPlan {
+  /** How many ordinary runs there are, besides those set aside. */
+  runs: number;
+  /** What has not happened this long after the start is lost. */
+  giveUpMs: number;
+  withoutLookup?: boolean;
+  /** The kinds of fault to leave out. */
+  without?: RegExp;
+  /** In place of the waits that the app has in production. */
+  timing?: Partial<Timing>;
+}
+
+export interface Outcome {
+  /** The faults that hit, by kind. */
+  hits: Map<string, number>;
+  checks: number;
+  lost: string[];
+  doubled: string[];
+  windows: string[];
+  /** For finding out why, by file name. */
+  evidence: Record<string, string>;
+}
+
+async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome> {
+  const { world, checks } = stage;
+  const fleet = await startFleet(stage, plan.timing);
+  const wire = wireFaults(stage, { withoutLookup: plan.withoutLookup, aimMs: plan.stormMs / 5 });
+  const kinds = [...PROCESS_FAULTS, ...wire, ...SET_ASIDE].filter(({ name }) => !plan.without?.test(name));
+  const hits = new Map(kinds.map(({ name }) => [name, 0]));
+  const giveUp = setTimeout(stage.end, plan.giveUpMs);
+
+  let isStormy = true;
+  for (let number = 0; number < plan.runs; number++) {
+    stage.play(`user${number}`, async () => {
+      // Spread out, so that the start of a run meets faults too.
+      await stage.sleep((plan.stormMs * number) / plan.runs / 3);
+      await playTurns(await startRun(stage, `user${number}`), backend, number, () => isStormy);
+    });
+  }
+  await storm(stage, fleet, kinds, plan, hits);
+  isStormy = false;
+  stage.note("the storm is over");
+  await Promise.all(stage.scripts);
+  stage.note("the scripts are over");
+
+  // Until every run is at rest, a write in doubt may yet be made again.
+  const isSettled = async () => (await world.isAtRest()) && checks.every(({ count }) => count() > 0);
+  const rested = await stage.until(isSettled).catch(() => world.isAtRest());
+  stage.expect("every run at rest", () => Number(rested));
+  clearTimeout(giveUp);
+
+  stage.note("the end");
+  const lines = (items: readonly object[]) => items.map((item) => JSON.stringify(item)).join("\n");
+  return {
+    hits,
+    checks: checks.length,
+    lost: checks.filter(({ count }) => count() === 0).map(({ what }) => what),
+    doubled: checks.filter(({ count }) => count() > 1).map(({ what }) => what),
+    windows: stage.windows,
+    evidence: {
+      "journal.txt": stage.journal.join("\n"),
+      "slack.txt": world.slack.transcript(),
+      "app.jsonl": world.logs.join(""),
+      "slack-calls.jsonl": lines(world.slack.calls),
+      "api-calls.jsonl": lines(world.agents.calls),
+      "events.jsonl": lines(
+        stage.threads.flatMap(({ threadId, events }) => events.map((event) => ({ threadId, ...event }))),
+      ),
+    },
+  };
+}
+
+/** Plays scripted runs through a storm of faults, and compares Slack and the sessions with the scripts. */
+export async function runChaos(plan: Plan): Promise<Outcome> {
+  const timing = { ...TIMING, ...plan.timing };
+  const backend = await startBackend();
+  const world = await createWorld({
+    start: false,
+    slack: { latencyMs: LATENCY_MS },
+    agents: { latencyMs: LATENCY_MS, heartbeatMs: timing.silenceMs / 4 },
+    lead: { tool_backends: { ship: { url: backend.url, secret_env: "SHIP_SECRET" } } },
+    env: { SHIP_SECRET: "a secret for the chaos run" },
+  });
+  const stage = createStage(world, timing);
+  try {
+    return await play(stage, backend, plan);
+  } finally {
+    stage.end();
+    backend.close();
+    await world.close();
+  }
+}

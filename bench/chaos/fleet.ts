@@ -1,0 +1,95 @@
+import type { Timing } from "../../src/support/timing.js";
+import { type AppProcess, startProcess } from "../../test/harness/process.js";
+import type { Stage } from "./stage.js";
+
+const TIMING_MODULE = new URL("../../dist/support/timing.js", import.meta.url).href;
+const START_TRIES = 3;
+
+export interface Member {
+  role: "slack" | "worker";
+  process: AppProcess;
+}
+
+export type Fleet = Awaited<ReturnType<typeof startFleet>>;
+
+/** The product has no setting for its waits, so shorter ones are put in place before it loads. */
+function preload(timing: Partial<Timing>): string[] {
+  const source = `import { TIMING } from "${TIMING_MODULE}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
+  return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
+}
+
+/** Two processes of each role and their Redis, kept as an orchestrator would keep them. */
+export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
+  const { world } = stage;
+  const stopped = new WeakSet<AppProcess>();
+
+  async function launch(role: Member["role"], tries = START_TRIES): Promise<AppProcess> {
+    stage.signal.throwIfAborted();
+    try {
+      const app = await startProcess(world, role, { nodeArguments: timing ? preload(timing) : [] });
+      stage.note(`${role} ${app.child.pid} is up`);
+      void app.exited.then(
+        (code) => stopped.has(app) || stage.broke(`${role} ${app.child.pid}`, `it exited with ${code}`),
+      );
+      return app;
+    } catch (error) {
+      if (tries === 1) throw error;
+      return launch(role, tries - 1);
+    }
+  }
+
+  async function ownedRuns({ process }: Member): Promise<number> {
+    const page = await fetch(`http://127.0.0.1:${process.port}/metrics`).then((reply) => reply.text());
+    return Number(/^\w+owned_runs (\d+)/m.exec(page)?.[1]);
+  }
+
+  /** As the private Redis and the Compose file have it. Otherwise a kill can lose acknowledged writes. */
+  const makeDurable = () => world.redis.config("SET", "appendfsync", "always");
+
+  await makeDurable();
+  const roles = ["slack", "slack", "worker", "worker"] as const;
+  const members: Member[] = await Promise.all(
+    roles.map(async (role) => ({ role, process: await launch(role) })),
+  );
+  const workers = members.filter(({ role }) => role === "worker");
+
+  return {
+    members,
+    workers,
+    intakes: members.filter(({ role }) => role === "slack"),
+
+    /** The worker that owns the most runs, once one owns any. */
+    busiest: () =>
+      stage.until(async () => {
+        const counts = await Promise.all(workers.map(ownedRuns));
+        return workers.find((_, index) => counts[index] && counts[index] === Math.max(...counts));
+      }),
+
+    /** Ends them, does `meanwhile`, and starts new ones. */
+    async replace<T>(chosen: Member[], signal: NodeJS.Signals, meanwhile?: () => T | Promise<T>) {
+      stage.note(
+        `${signal} to ${chosen.map(({ role, process }) => `${role} ${process.child.pid}`).join(", ")}`,
+      );
+      for (const { process } of chosen) stopped.add(process);
+      await Promise.all(chosen.map(({ process }) => process.kill(signal)));
+      const result = await meanwhile?.();
+      await Promise.all(
+        chosen.map(async (member) => Object.assign(member, { process: await launch(member.role) })),
+      );
+      return result;
+    },
+
+    async freeze({ role, process: { child } }: Member, ms: number) {
+      stage.note(`freezing ${role} ${child.pid}`);
+      child.kill("SIGSTOP");
+      await stage.sleep(ms).finally(() => child.kill("SIGCONT"));
+    },
+
+    async restartRedis(awayMs: number) {
+      await world.redisServer.kill();
+      await stage.sleep(awayMs);
+      await world.redisServer.start();
+      await makeDurable();
+    },
+  };
+}
