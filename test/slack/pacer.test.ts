@@ -4,6 +4,7 @@ import { afterAll, describe, it } from "vitest";
 import { PRIORITY, type Priority } from "../../src/run/delivery.js";
 import type { Budget } from "../../src/slack/budgets.js";
 import { createPacer, type Pacer } from "../../src/slack/pacer.js";
+import { key } from "../../src/store/keys.js";
 import { startRedis } from "../harness/redis.js";
 
 const server = await startRedis();
@@ -64,17 +65,17 @@ describe.concurrent("the pacer", () => {
     expect(granted).toEqual([5, 1, 3, 1]);
   });
 
-  it("serves the most urgent first, whoever asked first and in whichever process", async ({ expect }) => {
-    // Too small a burst for any of it to be kept back, so that only the waiting decides.
-    const shared = budget(1, 120);
-    const served: string[] = [];
-    await one.take([shared], request);
-    await Promise.all([
-      one.take([shared], result).then(() => served.push("result")),
-      one.take([shared], answer).then(() => served.push("answer")),
-      other.take([shared], request).then(() => served.push("request")),
-    ]);
-    expect(served).toEqual(["request", "answer", "result"]);
+  it("holds lower priorities back, in every process, while a higher one waits", async ({ expect }) => {
+    const shared = bucket(10);
+    await drain(one, shared, answer);
+    // The bucket fills up before the answer that found it empty comes back.
+    await connections[0].hset(key.budget(shared.name), "tokens", 10);
+    expect(await isGranted(other, [shared], progress)).toBe(false);
+    expect(await isGranted(other, [shared], request)).toBe(true);
+    expect(await isGranted(other, [shared], result)).toBe(false);
+
+    expect(await isGranted(other, [shared], answer)).toBe(true);
+    expect(await isGranted(one, [shared], result)).toBe(true);
   });
 
   it("takes from all of a call's budgets or from none", async ({ expect }) => {

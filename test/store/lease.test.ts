@@ -1,0 +1,54 @@
+import { Redis } from "ioredis";
+import { expect, onTestFinished, test } from "vitest";
+import { createLeases, FencedError } from "../../src/store/lease.js";
+import { createRunStore, unborn } from "../../src/store/runs.js";
+import { startRedis } from "../harness/redis.js";
+
+const run = { id: "r1", channel: "C0", requester: "U0", summary: { status: "working", costCents: 0 } };
+
+async function setUp() {
+  const server = await startRedis();
+  const redis = new Redis(server.url);
+  onTestFinished(() => {
+    redis.disconnect();
+    return server.close();
+  });
+  const store = createRunStore(redis, 60_000);
+  await store.write(unborn(run), {}, {});
+  const take = createLeases(store);
+  return { store, read: () => store.read(run.id), take: () => take(run.id) };
+}
+
+test("an owner that has been replaced can write nothing, and learns so before any outside write", async () => {
+  const { read, take } = await setUp();
+  const old = await take();
+  await old.ledger.save([{ id: "kept" }]);
+  const successor = await take();
+  const snapshot = await read();
+
+  for (const attempt of [
+    () => old.check(),
+    () => old.ledger.save([{ id: "late" }]),
+    () => old.ledger.remove("kept"),
+    () => old.write(snapshot, { run: { ended: "Too late." } }),
+    () => old.rest(snapshot, undefined),
+  ]) {
+    await expect(attempt()).rejects.toThrow(FencedError);
+  }
+  expect(await read()).toEqual(snapshot);
+  expect(await successor.ledger.load()).toEqual([{ id: "kept" }]);
+  expect(await successor.write(snapshot, { run: { crowded: true } })).toBe(true);
+});
+
+test("a run cannot come to rest over a change that its owner has not seen", async () => {
+  const { store, read, take } = await setUp();
+  const lease = await take();
+  const seen = await read();
+  await store.write(seen, { run: { crowded: true } }, {});
+  expect(await lease.rest(seen, undefined)).toBe(false);
+
+  expect(await lease.rest(await read(), undefined)).toBe(true);
+  expect(await take()).toBeUndefined();
+  await store.write(await read(), { run: { crowded: false } }, {});
+  expect(await take()).toBeDefined();
+});
