@@ -2,7 +2,7 @@ import type { CallDriver } from "../../src/sandbox/agents/driver/call-driver.js"
 import type { ThreadDriver } from "../../src/sandbox/agents/driver/thread-driver.js";
 import type { SessionDriver } from "../../src/sandbox/agents/index.js";
 import type { Message } from "../../src/sandbox/slack/index.js";
-import { createPerson, type Finder } from "./person.js";
+import { createPerson, type Finder, type Person } from "./person.js";
 import type { Check, Stage } from "./stage.js";
 
 type Pattern = string | RegExp;
@@ -16,7 +16,7 @@ export function occurrences(messages: Message[], pattern: Pattern): number {
 }
 
 /** Each command that is typed has a prompt of its own, and may start one session at most. */
-async function begin(stage: Stage, person: ReturnType<typeof createPerson>): Promise<SessionDriver> {
+async function begin(stage: Stage, person: Person): Promise<SessionDriver> {
   const { agents } = stage.world;
   const prompts: string[] = [];
   const started = () => agents.sessions.filter(({ prompt }) => prompts.some((each) => prompt.includes(each)));

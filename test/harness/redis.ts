@@ -4,8 +4,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-export type TestRedis = Awaited<ReturnType<typeof startRedis>>;
-
 /** A Redis of its own, with AOF, on a unix socket. It can be killed and brought back with its data. */
 export async function startRedis(...extraArguments: string[]) {
   const dir = mkdtempSync(join(tmpdir(), "redis-"));

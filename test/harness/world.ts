@@ -12,7 +12,7 @@ import { TIMING, type Timing } from "../../src/support/timing.js";
 import { startRedis } from "./redis.js";
 
 /** The app's own waits, shortened. Slack's rate limits and the API's stay as they are. */
-export const BRISK: Timing = { ...TIMING, requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
+const BRISK: Timing = { ...TIMING, requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
 
 type Agents = Awaited<ReturnType<typeof startAgents>>;
 type Yaml = Record<string, unknown>;

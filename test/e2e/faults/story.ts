@@ -19,7 +19,7 @@ export function sentTo({ session }: Pick<Run, "session">) {
 }
 
 export const PROMPT = "user.message accepted";
-export const REPLY = PROMPT;
+export const REPLY = "user.message accepted";
 export const DECISION = "user.tool_confirmation accepted";
 
 /** Picks out a call to either service by what it carries. */

@@ -6,7 +6,7 @@ import { scenario } from "../../harness/scenario.js";
 /** All that an operator's shell needs besides Redis and the API key. */
 const withoutSlack = { env: { SLACK_BOT_TOKEN: undefined, SLACK_APP_TOKEN: undefined } };
 
-scenario("the operator finds a run and stops that one alone", async (world) => {
+scenario("the operator finds a run and stops that one alone", { timing: { costMs: 300 } }, async (world) => {
   const { slack, people, expect } = world;
   const channel = slack.addChannel("ops");
   const [runaway, other] = await Promise.all([
