@@ -46,7 +46,7 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
   const forSocket = {
     ...options,
     rejectRateLimitedCalls: false,
-    retryConfig: { retries: 100_000, factor: 1.5, maxTimeout: 10_000 },
+    retryConfig: { forever: true, factor: 1.5, maxTimeout: 10_000 },
   };
   const receiver = env.slackAppToken
     ? new SocketModeReceiver({
