@@ -1,5 +1,5 @@
 import type { Timing } from "../../src/support/timing.js";
-import { type AppProcess, startProcess } from "../../test/harness/process.js";
+import { type AppProcess, startProcessNow } from "../../test/harness/process.js";
 import type { Stage } from "./stage.js";
 
 const TIMING_MODULE = new URL("../../dist/support/timing.js", import.meta.url).href;
@@ -26,7 +26,7 @@ export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
   async function launch(role: Member["role"], tries = START_TRIES): Promise<AppProcess> {
     stage.signal.throwIfAborted();
     try {
-      const app = await startProcess(world, role, { nodeArguments: timing ? preload(timing) : [] });
+      const app = await startProcessNow(world, role, { nodeArguments: timing ? preload(timing) : [] });
       stage.note(`${role} ${app.child.pid} is up`);
       void app.exited.then(
         (code) => stopped.has(app) || stage.broke(`${role} ${app.child.pid}`, `it exited with ${code}`),

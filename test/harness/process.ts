@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { inProcessTurn } from "./turns.js";
 import type { World } from "./world.js";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -41,7 +42,12 @@ export async function runCommand(world: Setting, words: string[], options: Optio
 export type AppProcess = Awaited<ReturnType<typeof startProcess>>;
 
 /** `switchboard start` as a process of its own, with the timing that it has in production. */
-export async function startProcess(world: Setting, role = "all", options: Options = {}) {
+export function startProcess(world: Setting, role = "all", options: Options = {}) {
+  return inProcessTurn(() => startProcessNow(world, role, options));
+}
+
+/** The same without waiting for a turn, for when starts are meant to collide. */
+export async function startProcessNow(world: Setting, role: string, options: Options) {
   const { child, exited } = launch(world, ["start", "--role", role], options);
   const port = await new Promise<number>((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {

@@ -1,17 +1,14 @@
 import { type TestContext, test } from "vitest";
-import { createMutex } from "../../src/support/async.js";
+import { whenThereIsRoom } from "./turns.js";
 import { createWorld, type World, type WorldOptions } from "./world.js";
 
 type Body = (world: World & { expect: TestContext["expect"] }) => Promise<void>;
-
-/** Ten apps that all start in the same instant would share one event loop's three seconds for their first ack. */
-const inTurn = createMutex();
 
 /** An end-to-end test in a world of its own. They run side by side, since most of their time is Slack's pacing. */
 export function scenario(name: string, ...rest: [Body] | [WorldOptions, Body]) {
   const [options, body] = rest.length === 1 ? [{}, rest[0]] : rest;
   test.concurrent(name, async ({ expect, onTestFailed, onTestFinished }) => {
-    const world = await inTurn(() => createWorld(options));
+    const world = await whenThereIsRoom(() => createWorld(options));
     onTestFinished(world.close);
     onTestFailed(() =>
       console.error(`${name}\n${world.slack.transcript()}\n${world.logs.slice(-15).join("")}`),

@@ -62,7 +62,7 @@ test.concurrent("two people take the scripted team from an alert to a report", a
 
   expect(await stop()).toBe(0);
   expect(readdirSync(folder)).toEqual([]);
-}, 180_000);
+});
 
 async function service({ onTestFinished }) {
   const agents = await startAgents();

@@ -5,9 +5,12 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { chromium } from "playwright-core";
 import type { TestContext } from "vitest";
+import { inProcessTurn } from "../../harness/turns.js";
 
 /** Runs `switchboard demo` in an empty folder, and opens its page in Chromium. */
-export async function openDemo(
+export const openDemo: typeof openNow = (...given) => inProcessTurn(() => openNow(...given));
+
+async function openNow(
   { onTestFinished }: Pick<TestContext, "onTestFinished">,
   { words = [] as string[], env = {}, prepare = (_folder: string): unknown => undefined } = {},
 ) {
