@@ -1,4 +1,14 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** Files that mostly wait go first, so that the rest can use the cores meanwhile and none is left alone at the end. */
+class WaitersFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) =>
+      [/\/(chaos|demo)\.test/, /\/e2e\//, /./].findIndex((kind) => kind.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -10,6 +20,7 @@ export default defineConfig({
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,
     maxConcurrency: 10,
+    sequence: { sequencer: WaitersFirst },
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },
 });
