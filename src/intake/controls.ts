@@ -163,8 +163,11 @@ export async function revokeAllowance(
   });
 }
 
-async function hasLeft({ people }: Intake, { requester, channel }: Run): Promise<boolean> {
-  return (await people.user(requester)).standing === "gone" || !(await people.isIn(requester, channel));
+/** Undefined if there is no telling: a private channel that the bot is out of seems to have nobody in it. */
+async function hasLeft({ people }: Intake, { requester, channel }: Run): Promise<boolean | undefined> {
+  if ((await people.user(requester)).standing === "gone") return true;
+  if (await people.isIn(requester, channel)) return false;
+  return (await people.isIn((await people.identity()).user_id, channel)) || undefined;
 }
 
 export async function takeOver(intake: Intake, run: Run, user: string, once?: string[]): Promise<void> {
@@ -172,7 +175,12 @@ export async function takeOver(intake: Intake, run: Run, user: string, once?: st
   const { approvers } = placeFor(intake.config, run.channel);
   const entries = [...approvers.filter((entry) => entry !== "requester"), ...intake.config.admins];
   const person = await authoriseAmong(intake, run, user, entries, "take over this run");
-  if (!(await lookUp(intake, run, user, hasLeft(intake, run)))) {
+  const left = await lookUp(intake, run, user, hasLeft(intake, run));
+  if (left === undefined)
+    throw new PlainError(
+      "I am not in that run's channel, so I cannot tell who has left it. Invite me back first.",
+    );
+  if (!left) {
     throw new PlainError(
       `${mention(run.requester)} is still in this channel. A run can be taken over only once its requester has left.`,
     );
@@ -183,7 +191,12 @@ export async function takeOver(intake: Intake, run: Run, user: string, once?: st
     put: [note(stamp().id, said)],
     audit: [{ action: "takeover" as const, who: user, outcome: `from ${run.requester}` }],
   };
-  await control(intake, run.id, () => change, once);
+  const unlessBeaten = ({ run: { requester } }: Snapshot): Change => {
+    if (requester !== run.requester)
+      throw new PlainError(`${mention(requester)} has just taken over this run.`);
+    return change;
+  };
+  await control(intake, run.id, unlessBeaten, once);
 }
 
 /** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */

@@ -51,7 +51,7 @@ export function decide(
     return { terms, change: { calls: [{ ...record, decision }], audit: [entry("decision", choice.result)] } };
   }
 
-  const votes = [...record.votes, voteOf(person)];
+  const votes = [...record.votes.filter(({ user }) => user !== person.id), voteOf(person)];
   const audit = [entry("vote", `allow (${choice.from})`)];
   if (stillNeeded(terms, votes, run).length > 0)
     return { terms, change: { calls: [{ ...record, votes }], audit } };
@@ -85,7 +85,9 @@ export function objectionTo(
   if (countsTowards(terms, person, run).length === 0) return "own-run";
   if (choice.result !== "allow") return undefined;
 
-  if (record.votes.some((vote) => vote.user === person.id)) return "voted";
+  // If the rule has been eased since, the votes may be enough, and a second press settles the call.
+  const hasVoted = record.votes.some((vote) => vote.user === person.id);
+  if (hasVoted && stillNeeded(terms, record.votes, run).length > 0) return "voted";
   if (record.preview.cut && choice.from !== "full-input") return "unread";
   const offered = { card: true, "full-input": true, review: terms.batch, allowance: terms.allowance };
   return offered[choice.from] ? undefined : "not-offered";

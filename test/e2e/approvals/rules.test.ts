@@ -36,6 +36,22 @@ scenario("two approvals take two people, neither of them the requester", ruled([
   expect(confirmations(session)).toEqual([[call.id, "allow"]]);
 });
 
+scenario("a vote is enough once its rule has been eased", ruled([twoOfSre]), async (world) => {
+  const { slack, bob, people, lead, environment, expect } = world;
+  slack.addGroup("sre", Object.values(people));
+  const { call, request } = await runThatAsks(world, "make deploy");
+  await bob.click(request, "Allow");
+  await slack.waitForEdit(request, "Approved by @bob");
+
+  await world.stop();
+  const rules = [{ ...twoOfSre, approvals: 1 }];
+  world.configure({ agents: { lead: { id: lead.id, environment: environment.id, rules } } });
+  await world.start();
+  await bob.click(request, "Allow");
+  await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+  await slack.waitForEdit(request, /Allowed by @bob(?!,)/);
+});
+
 scenario("one Deny settles it, whoever has already approved", ruled([twoOfSre]), async (world) => {
   const { slack, ana, bob, cat, people, expect } = world;
   slack.addGroup("sre", Object.values(people));

@@ -121,3 +121,31 @@ scenario(
     await expect(call.answer).resolves.toMatchObject({ result: "allow" });
   },
 );
+
+const admins = { config: { admins: ["U0BOB", "U0CAT"] } };
+
+scenario(
+  "nobody takes over a run in a private channel whose members cannot be seen",
+  admins,
+  async (world) => {
+    const { slack, bob, people } = world;
+    const channel = slack.addChannel("war-room", { kind: "private", members: [people.ana] });
+    const { id, session } = await world.run("tidy the logs", { channel });
+    await finish(world, session);
+    await world.stop();
+    slack.removeFrom(channel, slack.bot);
+    await world.start();
+    await bob.command(`/agent takeover ${id}`);
+    await bob.waitForPrivate("I cannot tell who has left it");
+  },
+);
+
+scenario("of two people who take over at once, one does", admins, async (world) => {
+  const { slack, bob, cat, people, expect } = world;
+  const { id } = await world.run();
+  slack.removeFrom(slack.general, people.ana);
+  await Promise.all([bob, cat].map((each) => each.command(`/agent takeover ${id}`)));
+  const told = () => [bob, cat].flatMap((each) => each.privately().map(({ text }) => text));
+  await expect.poll(told).toHaveLength(2);
+  expect(told().filter((text) => text.includes("You have taken over"))).toHaveLength(1);
+});
