@@ -1,11 +1,11 @@
 import { text as readText } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import type { AgentConfig, Config } from "../config/schema.js";
-import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
+import { type CallRecord, type Decision, isOpen, type Run, recordId } from "../run/records.js";
 import { PlainError } from "../support/errors.js";
 import { limited, MB } from "../support/spool.js";
 import type { Owner } from "./context.js";
-import { isStopping } from "./decisions.js";
+import { denialByStop, isStoppedSince, isStopping } from "./decisions.js";
 import type { Duty } from "./duties.js";
 import type { Reading } from "./reading.js";
 
@@ -81,8 +81,16 @@ export function backendsDuty(owner: Owner, reading: Reading): Duty {
     });
   }
 
+  /** A Stop cancels an earlier Allow, even if the interrupt has not closed the call. */
+  function isCancelled({ call, thread, openedAt }: CallRecord): boolean {
+    const approval = desk.record(recordId("gate", call)) ?? desk.record(recordId("confirm", call));
+    return isStoppedSince(desk.snapshot, thread, approval?.decision?.at ?? openedAt);
+  }
+
   async function answer(record: CallRecord): Promise<void> {
-    const decision: Decision = { ...(await call(record)), via: "backend", by: [], at: Date.now() };
+    const decision: Decision = isCancelled(record)
+      ? denialByStop()
+      : { ...(await call(record)), via: "backend", by: [], at: Date.now() };
     await desk.change(({ calls }) => {
       const now = calls.get(record.id);
       return now && isOpen(now) ? { calls: [{ ...now, decision }] } : undefined;

@@ -21,6 +21,14 @@ export function isStopping({ inbox }: Snapshot, thread?: string): boolean {
   );
 }
 
+export function isStoppedSince({ run }: Snapshot, thread: string, at: number): boolean {
+  return at <= Math.max(run.stoppedAt ?? 0, run.subagents[thread]?.stoppedAt ?? 0);
+}
+
+export function denialByStop(): Decision {
+  return { result: "deny", via: "stop", by: [], at: Date.now(), text: "The run was stopped." };
+}
+
 /** Sends each decision to the session. It does not wait for the replay: the record has all that it needs. */
 export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): Duty {
   const { desk, timing } = owner;
@@ -36,22 +44,14 @@ export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): D
       return record && decide(record, snapshot);
     });
 
-  function isCancelled({ decision, thread }: CallRecord, { run }: Snapshot): boolean {
-    const stoppedAt = Math.max(run.stoppedAt ?? 0, run.subagents[thread]?.stoppedAt ?? 0);
-    return decision?.result === "allow" && decision.at <= stoppedAt;
+  function isCancelled({ decision, thread }: CallRecord, snapshot: Snapshot): boolean {
+    return decision?.result === "allow" && isStoppedSince(snapshot, thread, decision.at);
   }
 
   /** The interrupt usually closes the call. If it does not, the session gets a denial in place of the Allow. */
   function cancel(record: CallRecord): Change {
-    const decision: Decision = {
-      result: "deny",
-      via: "stop",
-      by: [],
-      at: Date.now(),
-      text: "The run was stopped.",
-    };
     return {
-      calls: [{ ...record, decision, attemptAt: undefined }],
+      calls: [{ ...record, decision: denialByStop(), attemptAt: undefined }],
       audit: [
         {
           action: "decision",

@@ -235,3 +235,22 @@ scenario("a slow backend holds up neither an approval nor Stop", later, async (w
   await finish(world);
   expect(session.accepted("user.custom_tool_result")).toEqual([]);
 });
+
+scenario("a Stop cancels an Allow that has not reached the backend", later, async (world) => {
+  const { slack, agents, ana, expect } = world;
+  const { url, requests } = await backend(world, (response) => response.end("dropped"));
+  await startWith(world, { drop_table: { url } }, { rules: [{ tool: "drop_table", approvers: ["U0ANA"] }] });
+  const { session, card } = await world.run();
+  const call = session.callsCustom("drop_table", { table: "orders" });
+  const request = await slack.waitForMessage({ button: "Allow" });
+
+  await world.stop();
+  await world.start("slack");
+  await ana.click(request, "Allow");
+  await ana.click(card, "Stop");
+  // The interrupt is refused, so nothing closes the call.
+  agents.faults.next("events.send", 400);
+  await world.start("worker");
+  expect(await call.result).toMatchObject({ is_error: true, text: expect.stringContaining("stopped") });
+  expect(requests).toEqual([]);
+});
