@@ -21,6 +21,10 @@ export async function afterRefusal(owner: Owner, item: Item, error: unknown): Pr
   }
   if (troubleOf(error) !== "unreachable") return;
 
+  // A thread that was finished in the companion channel stays there, wherever the view now puts it.
+  const thread = reconciler.locate(item.where.underKey ?? "");
+  if (thread && thread.channel !== item.where.channel) return;
+
   await desk.change(({ run }) => {
     if (item.where.channel === run.companion) return { run: { companion: undefined } };
     if (item.where.channel !== run.channel || run.unseen || run.ended) return undefined;

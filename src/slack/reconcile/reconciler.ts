@@ -57,6 +57,8 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       }
     },
     refuse(item, error) {
+      const hasMoved = (items.get(item.key) ?? item).where.channel !== item.where.channel;
+      if (hasMoved) return;
       unqueue(item.key);
       items.delete(item.key);
       refused.set(item.key, item);
@@ -160,8 +162,17 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     items.delete(key);
   }
 
+  /** A thread that the view has moved to another channel is posted again there. */
+  function leaveIfMoved({ key, where }: Item): void {
+    const posted = messages.get(key)?.posted;
+    if (!posted || posted.sealed || posted.where.channel === where.channel) return;
+    for (const each of posted.keys) messages.delete(each);
+    spawn(() => ledger.remove(posted.id));
+  }
+
   function show(item: Item): void {
     const { key } = item;
+    leaveIfMoved(item);
     const message = messages.get(key);
     if (message?.posted.sealed) return;
     if (refused.has(key) && refused.get(key)?.where.channel === item.where.channel) {

@@ -116,6 +116,26 @@ scenario("a run goes on when its companion channel is archived under it", feed, 
   expect(session.accepted("user.interrupt")).toEqual([]);
 });
 
+scenario(
+  "a subagent's thread moves to the run's channel if the companion is archived",
+  feed,
+  async (world) => {
+    const { slack, expect } = world;
+    const companion = slack.addChannel("feed");
+    const { session } = await world.run();
+    const reviewer = session.subagent("reviewer", "read the diff");
+    await slack.waitForMessage({ text: "read the diff", channel: companion });
+    slack.archive(companion);
+    reviewer.says("Halfway.");
+    const thread = await slack.waitForMessage({ text: /^reviewer/, channel: slack.general, thread: null });
+    reviewer.reports("Fine.");
+    await finish(world, session);
+    for (const text of ["read the diff", "Halfway.", "Fine."])
+      expect(slack.findMessages({ text, thread })).toHaveLength(1);
+    expect(session.accepted("user.interrupt")).toEqual([]);
+  },
+);
+
 scenario("an idle subagent's card archives its thread", async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();
