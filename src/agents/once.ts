@@ -1,5 +1,6 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import type { Mutex } from "../support/async.js";
+import { stampAttempt } from "../support/attempt.js";
 import type { Logger } from "../support/log.js";
 import type { AgentsApi } from "./api.js";
 import { isRefusal, statusOf, throttledMs } from "./errors.js";
@@ -43,8 +44,8 @@ export async function writeOnce<T>(api: AgentsApi, intent: Intent<T>): Promise<A
 }
 
 async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>> {
-  const now = Date.now();
-  if (!(await intent.record(now))) return { kind: "later", atMs: now };
+  const { at: now, stored } = await stampAttempt((at) => intent.record(at));
+  if (!stored) return { kind: "later", atMs: now };
   try {
     return { kind: "done", value: await intent.write() };
   } catch (error) {

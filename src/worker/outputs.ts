@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { APIError } from "@anthropic-ai/sdk";
 import { isRefusal } from "../agents/errors.js";
 import { downloadFile, listOutputs, type Output } from "../agents/files.js";
 import { PRIORITY } from "../run/delivery.js";
@@ -8,6 +9,7 @@ import { codeOf, isFinal } from "../slack/errors.js";
 import { shareFile, stageFile } from "../slack/files.js";
 import { readSince } from "../slack/history.js";
 import { sleep } from "../support/async.js";
+import { stampAttempt } from "../support/attempt.js";
 import { PlainError } from "../support/errors.js";
 import { MB, spool, tooLarge } from "../support/spool.js";
 import { code, label, safe } from "../view/blocks.js";
@@ -18,6 +20,11 @@ import type { Reading } from "./reading.js";
 /** No event announces a file and the listing lags, so it is read this many times after a turn. */
 const LOOKS = 3;
 const DONE = "done";
+
+/** A rejected key says nothing about the files, which can be had once the operator mends it. */
+function isWithheld(error: unknown): error is APIError {
+  return isRefusal(error) && error.status !== 401;
+}
 
 /** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
 export function outputsDuty(owner: Owner, reading: Reading): Duty {
@@ -59,7 +66,7 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
           slack,
           { id, title },
           thread,
-          () => mark({ [name]: `${id} ${hash} ${Date.now()}` }),
+          () => stampAttempt((at) => mark({ [name]: `${id} ${hash} ${at}` })),
           signal,
         );
       }
@@ -71,7 +78,9 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
     try {
       await upload(output, thread);
     } catch (error) {
-      const refusal = isRefusal(error) ? `Anthropic would not hand it over (${error.apiMessage})` : undefined;
+      const refusal = isWithheld(error)
+        ? `Anthropic would not hand it over (${error.apiMessage})`
+        : undefined;
       const reason =
         error instanceof PlainError
           ? error.message
@@ -97,7 +106,7 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
     if (Date.now() < round.nextAt) return round.nextAt;
 
     const outputs = await listOutputs(agents, run.session ?? "", signal).catch((error) =>
-      isRefusal(error) ? [] : Promise.reject(error),
+      isWithheld(error) ? [] : Promise.reject(error),
     );
     for (const output of outputs) {
       if (desk.marks.get(`output:${output.version}`) !== DONE)

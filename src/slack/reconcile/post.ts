@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
 import { keyOf } from "../../run/state.js";
 import { sleep } from "../../support/async.js";
+import { stampAttempt } from "../../support/attempt.js";
 import type { Item } from "../../view/item.js";
 import { type Budget, postBudgets } from "../budgets.js";
 import { codeOf, isFinal, troubleOf } from "../errors.js";
@@ -71,17 +72,9 @@ async function post(
   const { text, blocks, hash } = compose(batch, asText);
   const keys = batch.map((item) => item.key);
   const { thread, where } = batch[0] as Item;
-  const intent = {
-    id: randomUUID(),
-    keys,
-    lane: lane.id,
-    where,
-    ...address,
-    thread,
-    attemptAt: Date.now(),
-    hash,
-  };
-  await ledger.save([intent]);
+  const draft = { id: randomUUID(), keys, lane: lane.id, where, ...address, thread, hash };
+  const { at } = await stampAttempt((attemptAt) => ledger.save([{ ...draft, attemptAt }]));
+  const intent = { ...draft, attemptAt: at };
 
   let ts: string | undefined;
   try {

@@ -162,6 +162,15 @@ scenario("an output is shared once when Slack's answer is lost", async (world) =
   world.expect(world.slack.findMessages("was not uploaded")).toEqual([]);
 });
 
+scenario("outputs wait for a key that is rejected for a while", async (world) => {
+  const { session } = await world.run();
+  world.agents.faults.next("files.list", 401, { times: 3 });
+  world.agents.faults.next("files.download", 401);
+  session.writesOutput("report.md", "# Cause", { lagMs: 0 });
+  await finish(world, session);
+  world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
+});
+
 scenario("an output that cannot be carried is named once, and the others still go", oneMb, async (world) => {
   const { slack, expect } = world;
   const { session, card: thread } = await world.run();
