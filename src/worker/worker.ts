@@ -6,6 +6,7 @@ import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../store/queues.js";
 import { sleep, within } from "../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
+import { TurnTakingWorker } from "./taking-turns.js";
 
 /** Together these hand a dead worker's runs to another within about twelve seconds. */
 const LOCK_MS = 10_000;
@@ -13,6 +14,8 @@ const STALLED_MS = 2_000;
 const SWEEP_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
+/** A few round trips to a Redis in another zone. */
+const STAND_BACK_MS = 25;
 
 export interface RunningWorker {
   /** Hands every run back to the queue. */
@@ -75,10 +78,8 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
     // By default a second crash would fail the job for good.
     maxStalledCount: 1_000_000,
   };
-  const runs = new Worker<RunJob>(QUEUE.runs, process, {
-    ...options,
-    concurrency: 2 * config.limits.live_runs,
-  });
+  const concurrency = 2 * config.limits.live_runs;
+  const runs = new TurnTakingWorker<RunJob>(QUEUE.runs, process, { ...options, concurrency }, STAND_BACK_MS);
   const timers = new Worker<RunJob>(QUEUE.timers, (job) => queues.wake(job.data.run), options);
   runs.on("lockRenewalFailed", (jobs) => {
     for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();

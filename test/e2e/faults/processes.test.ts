@@ -185,17 +185,14 @@ scenario(
 
 scenario("two workers share the runs, and one channel's rate limit", notStarted, async (world) => {
   const { slack, expect } = world;
-  const workers = await Promise.all([world.start("worker"), world.start("worker")]);
   await world.start("slack");
-  async function ownsRuns({ port }) {
-    const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
-    return /^switchboard_owned_runs [1-9]/m.test(metrics);
-  }
-  // Which worker takes a run is up to BullMQ, so runs are started until each has some.
-  const runs = [];
-  while (runs.length < 4 || (await Promise.all(workers.map(ownsRuns))).includes(false)) {
-    expect(runs.length).toBeLessThan(12);
-    runs.push(await world.run(`job ${runs.length}.`));
+  // With this limit a worker has room for two runs, so the split does not depend on timing.
+  world.configure({ limits: { live_runs: 1 } });
+  const workers = await Promise.all([world.start("worker"), world.start("worker")]);
+  const runs = await Promise.all(["a", "b", "c", "d"].map((name) => world.run(`job ${name}.`)));
+  for (const { port } of workers) {
+    const metrics = await fetch(`http://127.0.0.1:${port}/metrics`);
+    expect(await metrics.text()).toContain("\nswitchboard_owned_runs 2\n");
   }
 
   // Every scenario ends by checking that Slack gave no 429.
