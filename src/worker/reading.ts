@@ -47,7 +47,8 @@ export function createReading(owner: Owner): Reading {
   let ready = false;
   let newsAt = Date.now();
   let checkedAt = 0;
-  let costAt = Date.now();
+  let costAskedAt = Date.now();
+  let costKnownAt = costAskedAt;
   let unfollow: (() => void) | undefined;
 
   function take(thread: string, event: RunEvent): void {
@@ -124,10 +125,14 @@ export function createReading(owner: Owner): Reading {
   }
 
   async function refreshCost(): Promise<void> {
-    costAt = Date.now();
+    costAskedAt = Date.now();
     const how = { priority: PRIORITY.progress, signal: AbortSignal.timeout(COST_PATIENCE_MS) };
-    // Not worth a wait or a retry: the next look or the next idle brings it.
-    await retrieveSession(agents, source(MAIN).session, how).then(absorb, () => {});
+    try {
+      absorb(await retrieveSession(agents, source(MAIN).session, how));
+      costKnownAt = costAskedAt;
+    } catch {
+      // Not worth a quick retry: the next look or the next idle brings it.
+    }
     duties.tick();
   }
 
@@ -154,8 +159,8 @@ export function createReading(owner: Owner): Reading {
       }
       unfollow ??= startFollowing(MAIN);
       await end(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
-      if (!isWorking(state) || newsAt <= costAt) return;
-      if (Date.now() < costAt + timing.costMs) return costAt + timing.costMs;
+      if (!isWorking(state) || newsAt <= costKnownAt) return;
+      if (Date.now() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
       await refreshCost();
     },
   };

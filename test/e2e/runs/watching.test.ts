@@ -107,6 +107,22 @@ scenario("the cost moves while a turn lasts", { timing: { costMs: 300 } }, async
   await world.slack.waitForEdit(card, /Working.*\$0\.84 of \$10/s);
 });
 
+scenario(
+  "a failed look at the cost is made again, with no news",
+  { timing: { costMs: 300 } },
+  async (world) => {
+    const { slack, agents, expect } = world;
+    const { session, card } = await world.run();
+    await slack.waitForEdit(card, "Working");
+    // The third failure is later than any look that the tool call itself brings about.
+    agents.faults.next("sessions.retrieve", 500, { times: 3 });
+    session.spends(84);
+    session.uses("bash", { command: "make" });
+    await slack.waitForEdit(card, /Working.*\$0\.84 of \$10/s);
+    expect(agents.calls.filter(({ fault }) => fault)).toHaveLength(3);
+  },
+);
+
 scenario("an error or an unknown event ends nothing: the answer still comes", async (world) => {
   const { slack, expect } = world;
   const { session, card } = await world.run();
