@@ -4,6 +4,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+/** By default Redis puts off a write while an fsync runs, and a kill then loses what it has acknowledged. */
+const DURABLE = ["--appendonly", "yes", "--appendfsync", "no", "--save", ""];
+
 /** A Redis of its own, with AOF, on a unix socket. It can be killed and brought back with its data. */
 export async function startRedis(...extraArguments: string[]) {
   const dir = mkdtempSync(join(tmpdir(), "redis-"));
@@ -11,8 +14,8 @@ export async function startRedis(...extraArguments: string[]) {
   let server: ChildProcess | undefined;
 
   async function start() {
-    const options = ["--port", "0", "--unixsocket", path, "--dir", dir, "--appendonly", "yes", "--save", ""];
-    const child = spawn(process.env.REDIS_SERVER ?? "redis-server", [...options, ...extraArguments]);
+    const options = ["--port", "0", "--unixsocket", path, "--dir", dir, ...DURABLE, ...extraArguments];
+    const child = spawn(process.env.REDIS_SERVER ?? "redis-server", options);
     server = child;
     await new Promise<void>((resolve, reject) => {
       let output = "";

@@ -7,7 +7,12 @@ test("a refused, reset or hanging call has no effect, and a dropped one has", as
   for (const fault of [529, "reset", "hang", "drop"] as const) agents.faults.next("sessions.create", fault);
   await expect(api.sessions.create(base)).rejects.toMatchObject({ type: "overloaded_error" });
   await expect(api.sessions.create(base)).rejects.toBeInstanceOf(APIConnectionError);
-  await expect(api.sessions.create(base, { timeout: 500 })).rejects.toBeInstanceOf(APIConnectionTimeoutError);
+  // On a busy machine the time can run out before the call has arrived.
+  while (!agents.calls.some(({ fault }) => fault === "hang")) {
+    await expect(api.sessions.create(base, { timeout: 500 })).rejects.toBeInstanceOf(
+      APIConnectionTimeoutError,
+    );
+  }
   expect(agents.sessions).toHaveLength(0);
   await expect(api.sessions.create(base)).rejects.toBeInstanceOf(APIConnectionError);
   const since = new Date(Date.now() - 60_000).toISOString();

@@ -89,6 +89,7 @@ scenario(
     expect(form.text).toContain("; rm -r /srv");
 
     await ana.click(await requestFor(world, "make clean"), "Deny", { near: "make clean" });
+    await taken.answer;
     await ana.submit(ticking(["Call 1", "Call 2"]));
     await ana.form(/1 of 2 were recorded.*already settled/s);
     await plain.answer;

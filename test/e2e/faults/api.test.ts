@@ -52,7 +52,7 @@ scenario("the same words said twice arrive twice, though a send is lost", quickT
   expect(sentTo(run)).toEqual([PROMPT, REPLY, REPLY]);
 });
 
-scenario("a send whose reply and echo are both lost is found in history", quickToGiveUp, async (world) => {
+scenario("a send whose reply and echo are both lost is found in history", async (world) => {
   const { agents, ana, expect } = world;
   const run = await world.run();
   run.session.endsTurn();

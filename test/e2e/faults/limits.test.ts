@@ -1,3 +1,4 @@
+import { describe } from "vitest";
 import { scenario } from "../../harness/scenario.js";
 import { ask, DECISION, finish, PROMPT, REPLY, sentTo, timesShown, untilAtRest } from "./story.js";
 
@@ -60,21 +61,30 @@ scenario(
   },
 );
 
-scenario("5 MB of result, input and answer are cut with a mark, and hold up no other run", async (world) => {
-  const { slack, expect } = world;
-  const big = await world.run("read the log");
-  const other = await world.run("say hello", { channel: slack.addChannel("quiet") });
-  big.session.uses("write", { file_path: "huge.log", content: FIVE_MB }, FIVE_MB);
-  big.session.says(FIVE_MB);
-  big.session.endsTurn();
-  other.session.says("Hello.");
-  other.session.endsTurn();
+// Apart from the others, since parsing this much would keep their apps from acknowledging in time.
+describe("at full size", () => {
+  scenario(
+    "5 MB of result, input and answer are cut with a mark, and hold up no other run",
+    async (world) => {
+      const { slack, expect } = world;
+      const big = await world.run("read the log");
+      const other = await world.run("say hello", { channel: slack.addChannel("quiet") });
+      big.session.uses("write", { file_path: "huge.log", content: FIVE_MB }, FIVE_MB);
+      big.session.says(FIVE_MB);
+      big.session.endsTurn();
+      other.session.says("Hello.");
+      other.session.endsTurn();
 
-  const hello = await slack.waitForMessage({ text: "Hello.", thread: other.card });
-  const mark = await slack.waitForMessage({ text: /Cut here: 5,070,000 more characters/, thread: big.card });
-  await untilAtRest(world);
-  expect(hello.postedAtMs).toBeLessThan(mark.postedAtMs);
-  expect(slack.thread(big.card).length).toBeLessThanOrEqual(12);
-  expect(timesShown(world, "One more line of a very long log.")).toBeGreaterThan(850);
-  expect(timesShown(world, "✓ write huge.log")).toBe(1);
+      const hello = await slack.waitForMessage({ text: "Hello.", thread: other.card });
+      const mark = await slack.waitForMessage({
+        text: /Cut here: 5,070,000 more characters/,
+        thread: big.card,
+      });
+      await untilAtRest(world);
+      expect(hello.postedAtMs).toBeLessThan(mark.postedAtMs);
+      expect(slack.thread(big.card).length).toBeLessThanOrEqual(12);
+      expect(timesShown(world, "One more line of a very long log.")).toBeGreaterThan(850);
+      expect(timesShown(world, "✓ write huge.log")).toBe(1);
+    },
+  );
 });

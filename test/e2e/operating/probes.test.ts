@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { clearOfMidnight } from "../../harness/midnight.js";
 import { scenario } from "../../harness/scenario.js";
 
 async function get({ port }, path) {
@@ -74,6 +75,7 @@ scenario("the metrics in the manual follow a run from its start to its rest", as
     names(await get(app, "/metrics"), /^# TYPE switchboard_(\w+) (\w+)$/gm),
   );
 
+  await clearOfMidnight();
   const { session, card } = await world.run();
   session.spends(84);
   const askedAt = Date.now();

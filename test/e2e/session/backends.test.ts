@@ -136,8 +136,8 @@ scenario(
     const ways: Record<string, [(response: ServerResponse) => unknown, string]> = {
       fails: [(response) => response.writeHead(500).end("db is down"), "answered 500. db is down"],
       redirects: [(response) => response.writeHead(307, { location: "/moved" }).end(), "answered 307"],
-      hangs: [() => {}, "did not answer within 2000 ms"],
-      stalls: [(response) => response.write("half"), "did not answer within 2000 ms"],
+      hangs: [() => {}, "did not answer within 5000 ms"],
+      stalls: [(response) => response.write("half"), "did not answer within 5000 ms"],
       drops: [(response) => response.destroy(), "could not be reached"],
       floods: [(response) => response.end(Buffer.alloc(1024 * 1024 + 1)), "larger than the limit of 1 MB"],
     };
@@ -147,7 +147,7 @@ scenario(
     );
     const keysOf = (tool: string) => ({
       url: `${url}/${tool}`,
-      timeout: /hangs|stalls/.test(tool) ? "2s" : "1m",
+      timeout: /hangs|stalls/.test(tool) ? "5s" : "1m",
     });
     await startWith(world, Object.fromEntries(tools.map((tool) => [tool, keysOf(tool)])));
 

@@ -1,3 +1,4 @@
+import { clearOfMidnight } from "../../harness/midnight.js";
 import { scenario } from "../../harness/scenario.js";
 import { callsTo, finish, heardBy, type Scene } from "./support.js";
 
@@ -170,6 +171,7 @@ scenario(
   { config: { daily_budget_usd: 12 } },
   async (world) => {
     const { slack, agents, ana, bob, people, expect } = world;
+    await clearOfMidnight();
     const { notice } = await pausedRun(world);
     await finish(world);
     await ana.click(notice, "Raise budget");
