@@ -96,8 +96,8 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
       if (command.type === "note" && !reconciler.isDone(command.id))
         reconciler.show(noteItem(scene, command));
       else if (command.type === "note") done.push(command.id);
-      else if (command.type === "repost" && reading.ready)
-        await reconciler.repost(command.ts).then(() => done.push(command.id));
+      else if (command.type === "repost" && reading.ready && (await reconciler.repost(command.ts)))
+        done.push(command.id);
     }
     if (done.length > 0) await desk.change(() => ({ done }));
     return undefined;

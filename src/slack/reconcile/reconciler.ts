@@ -18,8 +18,8 @@ export interface Reconciler {
   isDone(key: string): boolean;
   isSealed(key: string): boolean;
   isIdle(): boolean;
-  /** Posts a deleted message again, if people still need it. */
-  repost(ts: string): Promise<void>;
+  /** Posts a deleted message again, if people still need it. False while it may be a post that is under way. */
+  repost(ts: string): Promise<boolean>;
   /** Tries again what Slack refused. */
   retry(): void;
   /** Puts finished messages out of reach of any later replay. */
@@ -219,8 +219,10 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     isIdle: () => tasks === 0,
     async repost(ts) {
       const message = [...messages.values()].find(({ posted }) => posted.ts === ts);
-      const needed = message?.posted.keys.some((key) => items.get(key)?.role && !items.get(key)?.final);
-      if (message && needed) await board.forget(message);
+      if (!message) return tasks === 0;
+      const needed = message.posted.keys.some((key) => items.get(key)?.role && !items.get(key)?.final);
+      if (needed) await board.forget(message);
+      return true;
     },
     retry() {
       const again = [...refused.values()].filter((item) => item.role !== "preview");

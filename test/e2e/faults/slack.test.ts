@@ -103,6 +103,27 @@ scenario(
   },
 );
 
+scenario("a request that is deleted before its post is recorded comes back", async (world) => {
+  const { slack, ana, expect } = world;
+  const run = await world.run();
+  const analyst = run.session.subagent("db-analyst", "find the slow query");
+  const analystCard = () => slack.waitForMessage({ text: /^db-analyst/, thread: null });
+  const first = await analystCard();
+  const hold = slack.hold("chat.postMessage", "after", { when: carrying("rm old.log") });
+  const { call, request } = await ask(world, run);
+  slack.deleteMessage(request);
+  // Once this card is back, the owner has heard of the earlier deletion too.
+  slack.deleteMessage(first);
+  await analystCard();
+  hold.release();
+
+  await ana.click(await slack.waitForMessage({ button: "Allow", thread: run.card }), "Allow");
+  await call.answer;
+  analyst.reports("Found a lock.");
+  await finish(world, run);
+  expect(timesShown(world, "Allowed by @ana")).toBe(1);
+});
+
 scenario("a run whose card is deleted goes on under a new one", async (world) => {
   const { slack, ana, expect } = world;
   const run = await world.run();
