@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PRIORITY } from "../run/delivery.js";
+import { withDeadline } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
 import { TRANSFER_MS, tooLarge } from "../support/spool.js";
 import type { Calling, SlackApi } from "./api.js";
@@ -33,7 +34,7 @@ export async function fetchFile(
   const response = await slack.fetch(url, {
     headers: { authorization: `Bearer ${slack.web.token}` },
     redirect: "manual",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(TRANSFER_MS)]),
+    signal: withDeadline(signal, TRANSFER_MS),
   });
   // A refusal can come as a sign-in page with status 200.
   const isSignIn = response.headers.get("content-type")?.includes("text/html") && !mimetype.includes("html");

@@ -20,6 +20,14 @@ export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
   return Promise.race([work, late]).finally(() => timer.abort());
 }
 
+/** Aborts with `signal`, or with a `TimeoutError` after `ms`. */
+export function withDeadline(signal: AbortSignal, ms: number): AbortSignal {
+  const deadline = AbortSignal.timeout(ms);
+  // Node 20 collects a timeout that only `any` refers to, which then never fires. A listener keeps it alive.
+  deadline.addEventListener("abort", () => {});
+  return AbortSignal.any([signal, deadline]);
+}
+
 export type Mutex = <T>(task: () => Promise<T>) => Promise<T>;
 
 /** Runs tasks one at a time, in the order given. */

@@ -2,6 +2,7 @@ import { text as readText } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import type { AgentConfig, Config } from "../config/schema.js";
 import { type CallRecord, type Decision, isOpen, type Run, recordId } from "../run/records.js";
+import { withDeadline } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
 import { limited, MB } from "../support/spool.js";
 import type { Owner } from "./context.js";
@@ -42,7 +43,7 @@ export function backendsDuty(owner: Owner, reading: Reading): Duty {
         "webhook-signature": webhook.sign(record.call, now, body),
       },
       redirect: "manual",
-      signal: AbortSignal.any([signal, AbortSignal.timeout(backend.timeout_ms)]),
+      signal: withDeadline(signal, backend.timeout_ms),
     });
     const text = await readText(limited(response, REPLY_BYTES));
     if (response.ok) return { result: "answer", text };
