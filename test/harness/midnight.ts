@@ -1,6 +1,6 @@
 import { vi } from "vitest";
+import { DAY_MS } from "../../src/store/keys.js";
 
-const DAY_MS = 86_400_000;
 const MARGIN_MS = 45_000;
 
 /** Spend is counted by the UTC day, so a test of it must not straddle midnight. */
