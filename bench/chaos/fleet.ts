@@ -43,7 +43,7 @@ export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
     return Number(/^\w+owned_runs (\d+)/m.exec(page)?.[1]);
   }
 
-  /** As the private Redis and the Compose file have it. Otherwise a kill can lose acknowledged writes. */
+  /** As the private Redis and the Compose file have it: every write waits for the disk. */
   const makeDurable = () => world.redis.config("SET", "appendfsync", "always");
 
   await makeDurable();
