@@ -4,8 +4,8 @@ import { build } from "esbuild";
 
 await build({
   absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
-  entryPoints: ["src/sandbox/page/main.tsx", "src/sandbox/page/index.html"],
-  outdir: "dist/sandbox/page",
+  entryPoints: ["src/sandbox/demo/page/main.tsx", "src/sandbox/page/index.html"],
+  outdir: "dist/sandbox/demo/page",
   loader: { ".html": "copy" },
   bundle: true,
   minify: true,

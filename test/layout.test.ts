@@ -3,25 +3,31 @@ import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import { expect, it } from "vitest";
 
+const PURE = ["session", "run", "policy", "view"];
+const SERVICES = ["support", "config", ...PURE, "store", "pacing", "agents", "slack"];
+
 /** The other folders of `src/` that each one may import. */
 const MAY_IMPORT: Record<string, string[]> = {
   support: [],
-  run: [],
+  session: [],
+  run: ["session"],
   config: ["support"],
-  policy: ["run", "config"],
-  view: ["run"],
-  store: ["support", "run"],
-  agents: ["support", "run", "config"],
-  slack: ["support", "run", "view", "store"],
-  intake: ["support", "run", "config", "policy", "view", "store", "agents", "slack"],
-  worker: ["support", "run", "config", "policy", "view", "store", "agents", "slack"],
-  cli: ["support", "run", "config", "policy", "view", "store", "agents", "slack", "intake", "worker"],
+  policy: ["session", "run", "config"],
+  view: ["session", "run"],
+  store: ["support", "session", "run"],
+  pacing: ["support", "run", "store"],
+  agents: ["support", "session", "run", "config"],
+  slack: ["support", "session", "run", "view", "store", "pacing"],
+  operations: SERVICES,
+  intake: [...SERVICES, "operations"],
+  worker: [...SERVICES, "operations"],
+  app: [...SERVICES, "operations", "intake", "worker"],
+  cli: [...SERVICES, "operations", "app"],
   // It checks the product, so it shares no code with it.
   sandbox: [],
 };
 const MAY_IMPORT_SANDBOX = /^cli\/demo(\.ts$|\/)/;
 
-const PURE = ["run", "policy", "view"];
 const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:util"];
 
 const IMPORT = /(?:^(?:import|export)\b[^;"=]*?\bfrom |^import |\bimport\()"([^"]+)"/gm;
@@ -62,6 +68,8 @@ it.each([
   ["sandbox/a.ts", 'import { fold } from "../run/fold.js";'],
   ["cli/start.ts", 'const sandbox = await import("../sandbox/team.js");'],
   ["store/a.ts", 'import { setup } from "../../test/setup.js";'],
+  ["session/a.ts", 'import type { Run } from "../run/records.js";'],
+  ["operations/a.ts", 'import type { Intake } from "../intake/context.js";'],
   ["utils/a.ts", ""],
 ])("catches %s with %j", (file, source) => {
   expect(violations(file, source)).toHaveLength(1);

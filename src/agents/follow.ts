@@ -1,6 +1,6 @@
 import type { Priority } from "../run/delivery.js";
-import { parseEvent, type RunEvent } from "../run/events.js";
-import { MAIN } from "../run/state.js";
+import { parseEvent, type RunEvent } from "../session/events.js";
+import { MAIN } from "../session/state.js";
 import { backoffMs, sleep } from "../support/async.js";
 import type { AgentsApi, Reading } from "./api.js";
 import { isRefusal } from "./errors.js";

@@ -1,7 +1,7 @@
 import type { SessionCreateParams } from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
 import { z } from "zod";
 import { PRIORITY } from "../run/delivery.js";
-import type { UserEvent } from "../run/events.js";
+import type { UserEvent } from "../session/events.js";
 import type { AgentsApi, Reading } from "./api.js";
 import { statusOf } from "./errors.js";
 

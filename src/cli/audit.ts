@@ -2,9 +2,9 @@ import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { stringify } from "csv-stringify";
 import ms, { type StringValue } from "ms";
+import { withServices } from "../app/services.js";
 import { loadSettings } from "../config/settings.js";
 import { AUDIT_COLUMNS, type AuditRow, readAudit } from "../store/audit.js";
-import { withServices } from "./services.js";
 
 interface AuditOptions {
   csv?: boolean;

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { sendEvent } from "../agents/sessions.js";
+import { type Wired, withServices } from "../app/services.js";
 import { loadSettings, type Need } from "../config/settings.js";
 import { stopBy } from "../run/commands.js";
 import type { Run } from "../run/records.js";
@@ -7,7 +8,6 @@ import { sleep } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
 import { label } from "../view/blocks.js";
 import { plural, usd } from "../view/words.js";
-import { type Wired, withServices } from "./services.js";
 
 /** How long a worker gets to carry out a stop before the command interrupts the session itself. */
 const WORKER_PATIENCE_MS = 3_000;

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { startApp, untilSignalled } from "../app/app.js";
 import { loadSettings, type Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
-import { startApp, untilSignalled } from "./app.js";
 
 export function registerStart(program: Command): void {
   program

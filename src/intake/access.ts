@@ -1,5 +1,5 @@
+import { placeFor } from "../policy/channel.js";
 import { type Act, admitted, groupsIn, isAmong, type Person, whoMay } from "../policy/people.js";
-import { placeFor } from "../policy/place.js";
 import type { CallRecord, Run } from "../run/records.js";
 import { codeOf } from "../slack/errors.js";
 import { within } from "../support/async.js";

@@ -1,5 +1,5 @@
 import { PRIORITY } from "../run/delivery.js";
-import { keyOf } from "../run/state.js";
+import { keyOf } from "../session/state.js";
 import { isFinal, troubleOf } from "../slack/errors.js";
 import { msOf, readMessages, tsOf } from "../slack/history.js";
 import { DAY_MS } from "../store/keys.js";

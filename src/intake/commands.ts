@@ -1,8 +1,8 @@
 import type { App } from "@slack/bolt";
 import { explain, isRefusal } from "../agents/errors.js";
 import { loadRoster } from "../agents/roster.js";
+import { placeFor } from "../policy/channel.js";
 import { admitted } from "../policy/people.js";
-import { placeFor } from "../policy/place.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { awaitsPerson } from "../run/records.js";

@@ -1,9 +1,9 @@
-import { placeFor } from "../policy/place.js";
+import { placeFor } from "../policy/channel.js";
 import { peopleIn, termsOf } from "../policy/terms.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { automaticMessage, note, stamp } from "../run/commands.js";
 import { type Author, isUnsent, type Run } from "../run/records.js";
-import { MAIN } from "../run/state.js";
+import { MAIN } from "../session/state.js";
 import { PlainError } from "../support/errors.js";
 import { safe } from "../view/blocks.js";
 import { mention, usd } from "../view/words.js";

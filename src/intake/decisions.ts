@@ -1,10 +1,10 @@
+import { placeFor } from "../policy/channel.js";
 import { type Choice, decide, type Objection, objectionTo } from "../policy/decide.js";
 import type { Person } from "../policy/people.js";
-import { placeFor } from "../policy/place.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../policy/terms.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { awaitsPerson, type CallRecord, heldReplies, type Run } from "../run/records.js";
-import { MAIN } from "../run/state.js";
+import { MAIN } from "../session/state.js";
 import { PlainError } from "../support/errors.js";
 import {
   denyForm,

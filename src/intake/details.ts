@@ -1,11 +1,11 @@
 import type { ModalView } from "@slack/types";
 import { explain, isRefusal } from "../agents/errors.js";
 import { listEvents } from "../agents/follow.js";
-import { placeFor } from "../policy/place.js";
+import { placeFor } from "../policy/channel.js";
 import { ruleLists } from "../policy/rules.js";
 import { PRIORITY } from "../run/delivery.js";
-import { fold } from "../run/fold.js";
-import { createState } from "../run/state.js";
+import { fold } from "../session/fold.js";
+import { createState } from "../session/state.js";
 import { safe } from "../view/blocks.js";
 import { detailsForm, noticeForm } from "../view/forms.js";
 import { authoriseAmong } from "./access.js";

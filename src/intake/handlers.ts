@@ -1,6 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import { placeFor } from "../policy/place.js";
+import { placeFor } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
 import { raiseForm } from "../view/forms.js";

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Change, Snapshot } from "../run/change.js";
 import { note, stamp } from "../run/commands.js";
 import { isUnsent, type MessageCommand } from "../run/records.js";
-import { MAIN } from "../run/state.js";
+import { MAIN } from "../session/state.js";
 import { msOf, readMessages, type SlackMessage, tsOf } from "../slack/history.js";
 import { decodeSlackText, mentionedUsers } from "../slack/incoming-text.js";
 import { handBack, tellPrivately } from "../slack/privately.js";

@@ -1,6 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import { placeFor } from "../policy/place.js";
+import { placeFor } from "../policy/channel.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { PlainError } from "../support/errors.js";
 import { SHORTCUT } from "../view/actions.js";

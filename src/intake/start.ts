@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { parseUsd } from "../config/money.js";
-import { type Place, placeFor } from "../policy/place.js";
+import { type Place, placeFor } from "../policy/channel.js";
 import { stamp } from "../run/commands.js";
 import type { MessageCommand, Run, SlackFile } from "../run/records.js";
 import { msOf, tsOf } from "../slack/history.js";

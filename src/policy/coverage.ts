@@ -1,7 +1,7 @@
 import type { Roster, RosterAgent } from "../config/roster.js";
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS, type Tool } from "../config/tools.js";
-import type { LabelledRule } from "./place.js";
+import type { LabelledRule } from "./channel.js";
 import { firstMatches, ruleLists, type Setting } from "./rules.js";
 import { namesIn, policyOf } from "./toolsets.js";
 

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.js";
 import type { AuditEntry, Change } from "../run/change.js";
 import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
+import { placeFor } from "./channel.js";
 import { admitted, type Person } from "./people.js";
-import { placeFor } from "./place.js";
 import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
 /** What a person asks for. An Allow says how it was given, since not every way is open to every call. */

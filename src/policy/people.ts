@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Quorum } from "../run/ruling.js";
-import type { Place } from "./place.js";
+import type { Place } from "./channel.js";
 
 export interface Person {
   id: string;

@@ -1,7 +1,7 @@
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS } from "../config/tools.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
-import { type LabelledRule, labelled, placeFor } from "./place.js";
+import { type LabelledRule, labelled, placeFor } from "./channel.js";
 
 /** A configured agent, by its name in the config, in a channel. */
 export interface Setting {

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.js";
 import type { Allowance, CallRecord, Run, Vote } from "../run/records.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
+import { placeFor } from "./channel.js";
 import { isAmong, type Person, quorumsOf } from "./people.js";
-import { placeFor } from "./place.js";
 import { quorumFor, rulingFor } from "./rules.js";
 
 type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller">;

@@ -1,5 +1,6 @@
 /** What Redis holds about a run. Changing a shape here is a change of the store's format. Times are epoch ms. */
-import type { MessageBlock } from "./events.js";
+import type { Need, Outcome } from "../session/calls.js";
+import type { MessageBlock } from "../session/events.js";
 
 export type RunStatus = "starting" | "working" | "waiting" | "paused" | "done" | "ended";
 
@@ -76,8 +77,7 @@ export interface Allowance {
 }
 
 /** `gate` is our own approval of a custom tool that a rule restricts but the session does not ask about. */
-export type Step = "confirm" | "gate" | "respond";
-export type Outcome = "allowed" | "denied" | "answered" | "closed";
+export type Step = Need | "gate";
 
 /** One thing to decide about one call. It goes open → decided → settled by the session's events. */
 export interface CallRecord {

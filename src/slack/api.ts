@@ -1,10 +1,10 @@
 import type { WebClient } from "@slack/web-api";
+import type { Pacer } from "../pacing/pacer.js";
+import { type Budget, type Method, methodBudget } from "../pacing/rate-limits.js";
 import { PRIORITY, type Priority } from "../run/delivery.js";
 import { sleep } from "../support/async.js";
 import type { Metrics } from "../support/metrics.js";
-import { type Budget, type Method, methodBudget } from "./budgets.js";
 import { retryAfterMs, troubleOf } from "./errors.js";
-import type { Pacer } from "./pacer.js";
 
 const TRIES = 3;
 const RETRY_MS = 200;

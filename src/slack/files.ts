@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { postBudgets } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { withDeadline } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
 import { TRANSFER_MS, tooLarge } from "../support/spool.js";
 import type { Calling, SlackApi } from "./api.js";
-import { postBudgets } from "./budgets.js";
 
 const FILE_HOSTS = ["files.slack.com", "files.slack-gov.com"];
 

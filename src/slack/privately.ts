@@ -1,10 +1,10 @@
+import { postBudgets } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { line } from "../view/blocks.js";
 import type { Content } from "../view/text/limits.js";
 import { splitText } from "../view/text/split.js";
 import { codeBlocks } from "../view/text/tool-input.js";
 import type { SlackApi } from "./api.js";
-import { postBudgets } from "./budgets.js";
 
 const RESPONSE_MS = 5_000;
 /** A response URL takes five posts, and Slack takes no message longer than four of these. */

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { type AuditEntry, type Change, inOrder, type Snapshot } from "../run/change.js";
 import type { CallRecord, Command, Run } from "../run/records.js";
-import { MAIN } from "../run/state.js";
+import { MAIN } from "../session/state.js";
 import { auditWrites } from "./audit.js";
 import { type Commit, createCommit, type Guards, type Verdict, type Write } from "./commit.js";
 import { key } from "./keys.js";

@@ -1,11 +1,11 @@
 import type { RichTextElement } from "@slack/types";
-import { closedAt, needOf } from "../run/calls.js";
-import { turnCalls } from "../run/progress.js";
 import { recordId } from "../run/records.js";
-import type { Call, RunState, Thread } from "../run/state.js";
+import { closedAt, needOf } from "../session/calls.js";
+import { turnCalls } from "../session/progress.js";
+import type { Call, RunState, Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { actions, button, context, dotted, label } from "./blocks.js";
-import type { Scene } from "./scene.js";
+import type { Scene } from "./context.js";
 import type { Content } from "./text/limits.js";
 import { targetOf } from "./text/tool-input.js";
 import { plural } from "./words.js";

@@ -1,10 +1,10 @@
-import { isBusy, isRunning, statusOf, wasInterrupted } from "../run/progress.js";
 import { awaitsPerson, type Run } from "../run/records.js";
-import { keyOf, MAIN, type Workflow } from "../run/state.js";
+import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress.js";
+import { keyOf, MAIN, type Workflow } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
+import { nameOf, type Scene } from "./context.js";
 import { errorNotice } from "./notices.js";
-import { nameOf, type Scene } from "./scene.js";
 import type { Content } from "./text/limits.js";
 import { linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
 

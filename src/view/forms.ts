@@ -1,7 +1,7 @@
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
-import { turnCalls } from "../run/progress.js";
 import type { CallRecord, Run } from "../run/records.js";
-import type { RunState } from "../run/state.js";
+import { turnCalls } from "../session/progress.js";
+import type { RunState } from "../session/state.js";
 import { ACTION, encodeRef, FORM } from "./actions.js";
 import { ACTIVITY_CALLS, standingOf, toolName } from "./activity.js";
 import { actions, button, context, dotted, label, plain, safe, section } from "./blocks.js";

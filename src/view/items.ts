@@ -1,5 +1,6 @@
 import { PRIORITY } from "../run/delivery.js";
-import type { Text } from "../run/events.js";
+import { type CallRecord, heldReplies, type NoteCommand } from "../run/records.js";
+import type { Text } from "../session/events.js";
 import {
   budgetCents,
   isBusy,
@@ -8,17 +9,16 @@ import {
   turnCalls,
   waitedMs,
   wasInterrupted,
-} from "../run/progress.js";
-import { type CallRecord, heldReplies, type NoteCommand } from "../run/records.js";
-import { type Entry, keyOf, MAIN, type Status, type Thread } from "../run/state.js";
+} from "../session/progress.js";
+import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { activity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard, workflowCard } from "./cards.js";
+import { nameOf, type Scene, whereIs } from "./context.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
 import { requestCard } from "./request.js";
-import { nameOf, type Scene, whereIs } from "./scene.js";
 import type { Content } from "./text/limits.js";
 import { renderMarkdown } from "./text/markdown.js";
 import { maskPartial } from "./text/mask.js";

@@ -1,5 +1,5 @@
-import type { Failure } from "../run/events.js";
-import type { Status } from "../run/state.js";
+import type { Failure } from "../session/events.js";
+import type { Status } from "../session/state.js";
 import { code, safe } from "./blocks.js";
 
 const DETAIL_CHARS = 300;

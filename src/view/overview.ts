@@ -1,8 +1,8 @@
 import type { HomeView, KnownBlock } from "@slack/types";
 import type { CallRecord, Run } from "../run/records.js";
 import { code, context, dotted, plain, safe, section, sections } from "./blocks.js";
+import type { Needs } from "./context.js";
 import { requestCard } from "./request.js";
-import type { Needs } from "./scene.js";
 import type { Content } from "./text/limits.js";
 import { linkToRun, STATUS_WORDS, usd } from "./words.js";
 

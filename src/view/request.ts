@@ -2,7 +2,7 @@ import type { Button, KnownBlock } from "@slack/types";
 import { type CallRecord, type Decision, isOpen, type MessageCommand, type Run } from "../run/records.js";
 import { ACTION } from "./actions.js";
 import { actions, button, code, context, dotted, label, quote, safe, section } from "./blocks.js";
-import type { Needs } from "./scene.js";
+import type { Needs } from "./context.js";
 import { escapeText } from "./text/escape.js";
 import type { Content } from "./text/limits.js";
 import { codeBlocks } from "./text/tool-input.js";

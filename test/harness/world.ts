@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { stringify } from "yaml";
-import { type RunningApp, startApp } from "../../src/cli/app.js";
+import { type RunningApp, startApp } from "../../src/app/app.js";
 import { loadSettings, type Role } from "../../src/config/settings.js";
 import { startAgents } from "../../src/sandbox/agents/index.js";
 import { type Channel, startSlack } from "../../src/sandbox/slack/index.js";

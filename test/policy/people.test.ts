@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
+import { placeFor } from "../../src/policy/channel.js";
 import { admitted, groupsIn, isAmong, type Person, quorumsOf, whoMay } from "../../src/policy/people.js";
-import { placeFor } from "../../src/policy/place.js";
 
 const person = (standing: Person["standing"], groups: string[] = []): Person => ({
   id: "UANA",

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Posted, PRIORITY } from "../../src/run/delivery.js";
-import { keyOf } from "../../src/run/state.js";
+import { keyOf } from "../../src/session/state.js";
 import { createSlackApi } from "../../src/slack/api.js";
 import { createReconciler } from "../../src/slack/reconcile/reconciler.js";
 import { createMetrics } from "../../src/support/metrics.js";

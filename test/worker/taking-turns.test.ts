@@ -4,7 +4,7 @@ import { pipeline } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { expect, onTestFinished, test } from "vitest";
-import { TurnTakingWorker } from "../../src/worker/taking-turns.js";
+import { TurnTakingWorker } from "../../src/worker/runtime/taking-turns.js";
 import { startRedis } from "../harness/redis.js";
 
 /** The same Redis, with every reply a few milliseconds late. */

@@ -1,13 +1,13 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startDemoPage } from "../../sandbox/demo-server.js";
+import { startApp } from "../../app/app.js";
+import { startDemoPage } from "../../sandbox/demo/server.js";
+import { ALERT } from "../../sandbox/demo/team/lines.js";
 import { startSlack } from "../../sandbox/slack/index.js";
-import { ALERT } from "../../sandbox/team-lines.js";
 import { createClosers } from "../../support/closers.js";
 import { PlainError } from "../../support/errors.js";
 import { createLogger } from "../../support/log.js";
-import { startApp } from "../app.js";
 import { liveTeam, scriptedTeam } from "./teams.js";
 
 export interface RunningDemo {

@@ -1,7 +1,7 @@
 import type { Roster, RosterAgent } from "../../config/roster.js";
 import type { Config } from "../../config/schema.js";
+import { type LabelledRule, labelled } from "../../policy/channel.js";
 import { coverageGaps } from "../../policy/coverage.js";
-import { type LabelledRule, labelled } from "../../policy/place.js";
 import { fits } from "../../policy/rules.js";
 import { namesIn, policyOf } from "../../policy/toolsets.js";
 import { checkRegions } from "./agent-files.js";

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
+import { labelled, type Place, placeFor } from "../../policy/channel.js";
 import { restricts } from "../../policy/coverage.js";
-import { labelled, type Place, placeFor } from "../../policy/place.js";
 import { quorumFor, rulingFor } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/ruling.js";
 import { distinct, type Finding, fail, warn } from "./finding.js";

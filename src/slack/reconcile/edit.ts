@@ -1,10 +1,10 @@
+import { EDITS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { sleep } from "../../support/async.js";
 import type { Item } from "../../view/item.js";
-import { EDITS } from "../budgets.js";
 import { troubleOf } from "../errors.js";
-import type { Board, Message } from "./board.js";
 import { compose, mostUrgent } from "./compose.js";
+import type { Board, Message } from "./state.js";
 
 /** Progress is compared with Slack at most this often, however fast events come. */
 const GATHER_MS = 200;

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
+import { type Budget, postBudgets } from "../../pacing/rate-limits.js";
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
-import { keyOf } from "../../run/state.js";
+import { keyOf } from "../../session/state.js";
 import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import type { Item } from "../../view/item.js";
-import { type Budget, postBudgets } from "../budgets.js";
 import { codeOf, isFinal, troubleOf } from "../errors.js";
 import { METADATA_TYPE, readSince } from "../history.js";
-import type { Board, Lane } from "./board.js";
 import { compose, mostUrgent, pack } from "./compose.js";
 import { replacePreview } from "./preview.js";
+import type { Board, Lane } from "./state.js";
 
 /** Progress waits this share of the gap between its edits, so that a quick turn arrives as one message. */
 const GATHER_SHARE = 1 / 3;

@@ -1,10 +1,10 @@
+import { EDITS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { sleep } from "../../support/async.js";
 import type { Item } from "../../view/item.js";
-import { EDITS } from "../budgets.js";
 import { isFinal } from "../errors.js";
-import type { Board, Message } from "./board.js";
 import { edit } from "./edit.js";
+import type { Board, Message } from "./state.js";
 
 /** A short answer is finished by then and needs no preview. A finished one waits no longer for an edit. */
 const PATIENCE_MS = 1_000;

@@ -1,12 +1,12 @@
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
-import { keyOf } from "../../run/state.js";
+import { keyOf } from "../../session/state.js";
 import { createMutex } from "../../support/async.js";
 import type { Item } from "../../view/item.js";
-import type { Board, Lane, Message, ReconcileOptions } from "./board.js";
 import { refresh } from "./edit.js";
 import { drainLane } from "./post.js";
 import { admitPreview, deletePreview } from "./preview.js";
-import { createTurn } from "./turn.js";
+import { createTurn } from "./priority-wait.js";
+import type { Board, Lane, Message, ReconcileOptions } from "./state.js";
 
 /** Makes Slack match the items that it is shown, each exactly once, whatever an earlier owner left behind. */
 export interface Reconciler {

@@ -1,0 +1,90 @@
+import type { AddressInfo } from "node:net";
+import type { Role, Settings } from "../config/settings.js";
+import { type RunningIntake, startIntake } from "../intake/app.js";
+import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
+import { openQueues } from "../store/queues.js";
+import { checkFormat } from "../store/version.js";
+import { createClosers } from "../support/closers.js";
+import { type Logger, outageLog } from "../support/log.js";
+import type { Timing } from "../support/timing.js";
+import { startWorker } from "../worker/runtime/worker.js";
+import { startServer } from "./server.js";
+import { createBase, wire } from "./services.js";
+
+export interface AppOptions {
+  settings: Settings;
+  log: Logger;
+  role?: Role;
+  /** The address to listen on. Default: all. */
+  host?: string;
+  timing?: Timing;
+}
+
+export interface RunningApp {
+  port: number;
+  close(): Promise<void>;
+}
+
+export async function startApp({
+  settings,
+  log,
+  role = "all",
+  host,
+  timing,
+}: AppOptions): Promise<RunningApp> {
+  const base = createBase(settings, log, timing);
+  const closers = createClosers(log);
+  closers.add(base.http.close);
+
+  try {
+    const location = await locateRedis(settings.env, { own: true });
+    closers.add(location.stop);
+    // Owners wait out an outage. Whatever answers a person, or a probe, must not.
+    const patient = await openRedis(location.options, { failFast: false });
+    closers.add(() => patient.disconnect());
+    const noteRedis = outageLog(log, "Redis");
+    patient.on("reconnecting", () => noteRedis(false)).on("ready", () => noteRedis(true));
+    const hasty = await openRedis(location.options, { failFast: true });
+    closers.add(() => hasty.disconnect());
+    await checkFormat(patient);
+    for (const warning of await redisWarnings(patient)) log.warn(warning);
+    const queues = await openQueues(patient);
+    closers.add(queues.close);
+
+    const front = wire(base, hasty, queues);
+    let intake: RunningIntake | undefined;
+    let started = false;
+    const problem = (): string | undefined =>
+      !started ? "starting" : intake?.isConnected() === false ? "the Slack socket is down" : undefined;
+    const server = await startServer(front, { slackEvents: () => intake?.requestListener, problem }, host);
+    closers.add(() => server.close().closeAllConnections());
+
+    if (role !== "worker") intake = await startIntake(front, settings.env, base.http);
+    const worker =
+      role === "slack"
+        ? undefined
+        : await startWorker(wire(base, patient, queues)).catch(async (error) => {
+            await intake?.close();
+            throw error;
+          });
+    closers.add(() => Promise.all([intake?.close(), worker?.close()]));
+
+    started = true;
+    const { port } = server.address() as AddressInfo;
+    log.info(
+      { role, port, transport: intake && (intake.requestListener ? "http" : "socket") },
+      "Switchboard is running",
+    );
+    return { port, close: closers.close };
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}
+
+/** Resolves on the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function untilSignalled(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => resolve());
+  });
+}

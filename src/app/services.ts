@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import type { Redis } from "ioredis";
+import { type AgentsApi, createAgentsApi } from "../agents/api.js";
+import { createAgentsClient } from "../agents/client.js";
+import type { Settings } from "../config/settings.js";
+import { createPacer } from "../pacing/pacer.js";
+import { AGENT_READS } from "../pacing/rate-limits.js";
+import { createSlackApi, type SlackApi } from "../slack/api.js";
+import { createSlackClient } from "../slack/client.js";
+import { createPeople, type People } from "../slack/people.js";
+import { locateRedis, openRedis } from "../store/connection.js";
+import { createDirectory, type Directory } from "../store/directory.js";
+import { openQueues, type Queues } from "../store/queues.js";
+import { createRunStore, type RunStore } from "../store/runs.js";
+import { createTransactions, type Transactions } from "../store/transact.js";
+import { checkFormat } from "../store/version.js";
+import { PlainError } from "../support/errors.js";
+import { createHttp, type Http } from "../support/http.js";
+import { createLogger, type Logger } from "../support/log.js";
+import { createMetrics, type Metrics } from "../support/metrics.js";
+import { TIMING, type Timing } from "../support/timing.js";
+
+/** What a process has one of. */
+export interface Base extends Settings {
+  http: Http;
+  metrics: Metrics;
+  timing: Timing;
+  log: Logger;
+}
+
+export interface Wired extends Base {
+  store: RunStore;
+  directory: Directory;
+  queues: Queues;
+  transactions: Transactions;
+  agents: AgentsApi;
+  slack: SlackApi;
+  people: People;
+  fetch: typeof fetch;
+}
+
+export function createBase(settings: Settings, log: Logger, timing = TIMING): Base {
+  return { ...settings, http: createHttp(settings.env), metrics: createMetrics(), timing, log };
+}
+
+/** Everything that rests on one Redis connection. `queues` may rest on another. */
+export function wire(base: Base, redis: Redis, queues: Queues): Wired {
+  const { env, config, metrics, timing, log } = base;
+  const { fetch } = base.http;
+  const pacer = createPacer(redis);
+  const store = createRunStore(redis, config.audit_retention_ms);
+  const web = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch, timing, log });
+  const slack = createSlackApi({ web, pacer, metrics, fetch });
+  const agents = createAgentsApi(
+    createAgentsClient({ apiKey: env.anthropicApiKey, baseUrl: env.anthropicBaseUrl, fetch, timing }),
+    {
+      take: (priority, signal) => pacer.take([AGENT_READS], priority, signal),
+      pause: (ms) => pacer.pause(AGENT_READS, ms),
+    },
+    timing,
+    metrics,
+  );
+  const transactions = createTransactions(store, queues, log);
+  return {
+    ...base,
+    fetch,
+    store,
+    queues,
+    transactions,
+    agents,
+    slack,
+    directory: createDirectory(redis),
+    people: createPeople(slack),
+  };
+}
+
+/** For a command that does one thing and leaves. */
+export async function withServices<T>(settings: Settings, use: (services: Wired) => Promise<T>): Promise<T> {
+  const { redisUrl, dataDir } = settings.env;
+  // A new, empty store would report that there is nothing to stop.
+  if (!redisUrl && !existsSync(dataDir)) {
+    throw new PlainError(
+      `There is no Switchboard data in ${dataDir}. Run this where \`switchboard start\` runs, or set REDIS_URL or SWITCHBOARD_DATA_DIR as it has them.`,
+    );
+  }
+  const base = createBase(settings, createLogger("silent"));
+  const location = await locateRedis(settings.env);
+  let redis: Redis | undefined;
+  let queues: Queues | undefined;
+  try {
+    redis = await openRedis(location.options, { failFast: false });
+    await checkFormat(redis);
+    queues = await openQueues(redis);
+    return await use(wire(base, redis, queues));
+  } finally {
+    await queues?.close();
+    redis?.disconnect();
+    await Promise.all([location.stop(), base.http.close()]);
+  }
+}

@@ -1,0 +1,116 @@
+import type { ReactNode } from "react";
+import type { PageMessage } from "../server-state.js";
+import { Blocks } from "./blocks/blocks.js";
+import { Composer } from "./composer.js";
+import { Avatar, Icon } from "./icons.js";
+import { MessageRow } from "./message.js";
+import { useSession } from "./session.js";
+
+function useConversation(): { channel: string; title: string; messages: PageMessage[] } {
+  const { place, dm, bot, channels, messages } = useSession();
+  const channel = place.room === "dm" ? dm : place.room;
+  const name = channels.find(({ id }) => id === channel)?.name;
+  return {
+    channel,
+    title: name ? `#${name}` : bot.realName,
+    messages: messages.filter((message) => message.channel === channel),
+  };
+}
+
+export function Room(): ReactNode {
+  const { place, bot, home, suggestions, channels } = useSession();
+  const { channel, title, messages } = useConversation();
+  if (place.room === "home") {
+    return (
+      <main className="pane">
+        <header>
+          <Avatar person={bot} />
+          <h2>{title}</h2>
+          <span>Home</span>
+        </header>
+        <div className="home">
+          {home ? (
+            <Blocks surface={home.id} blocks={home.definition.blocks} />
+          ) : (
+            <p className="quiet">Nothing here yet.</p>
+          )}
+        </div>
+      </main>
+    );
+  }
+  const isDm = place.room === "dm";
+  return (
+    <main className="pane">
+      <header>
+        {isDm && <Avatar person={bot} />}
+        <h2>{title}</h2>
+        {isDm && <span>Messages</span>}
+      </header>
+      <div className="scroller">
+        <div>
+          <div className="intro">
+            <h3>{title}</h3>
+            <p>
+              {isDm
+                ? "Only you and the app see this conversation."
+                : `Type /agent run and a task, or mention @${bot.realName}.`}
+            </p>
+          </div>
+          {messages
+            .filter(({ threadTs }) => !threadTs)
+            .map((message) => (
+              <MessageRow
+                key={message.ts}
+                message={message}
+                replies={messages.filter(({ threadTs }) => threadTs === message.ts)}
+              />
+            ))}
+        </div>
+      </div>
+      <Composer
+        channel={channel}
+        label={`Message ${title}`}
+        suggestions={channel === channels[0]?.id ? suggestions : []}
+      />
+    </main>
+  );
+}
+
+export function Thread({ ts }: { ts: string }): ReactNode {
+  const { place, go } = useSession();
+  const { channel, title, messages } = useConversation();
+  const root = messages.find((message) => message.ts === ts);
+  const replies = messages.filter(({ threadTs }) => threadTs === ts);
+  return (
+    <aside className="pane thread" aria-label="Thread">
+      <header>
+        <h2>Thread</h2>
+        <span>{title}</span>
+        <button
+          type="button"
+          className="plain"
+          aria-label="Close thread"
+          onClick={() => go({ room: place.room })}
+        >
+          <Icon name="close" />
+        </button>
+      </header>
+      <div className="scroller">
+        <div>
+          {root ? (
+            <MessageRow message={root} />
+          ) : (
+            <p className="intro quiet">This message is not available.</p>
+          )}
+          {replies.length > 0 && (
+            <p className="rule">{replies.length === 1 ? "1 reply" : `${replies.length} replies`}</p>
+          )}
+          {replies.map((message) => (
+            <MessageRow key={message.ts} message={message} />
+          ))}
+        </div>
+      </div>
+      <Composer channel={channel} threadTs={ts} label="Reply" suggestions={[]} />
+    </aside>
+  );
+}

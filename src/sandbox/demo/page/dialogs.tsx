@@ -1,0 +1,56 @@
+import { type ReactNode, type SubmitEvent, useState } from "react";
+import type { PageState } from "../server-state.js";
+import { Blocks } from "./blocks/blocks.js";
+import { answersIn } from "./blocks/fields.js";
+import { Modal } from "./modal.js";
+import { useSession } from "./session.js";
+
+export function Form({ view: { id, definition } }: { view: NonNullable<PageState["form"]> }): ReactNode {
+  const { act } = useSession();
+  const [errors, setErrors] = useState<Record<string, string>>();
+  const [sending, setSending] = useState(false);
+  if (definition.type !== "modal") return null;
+
+  async function submit(event: SubmitEvent<HTMLFormElement>): Promise<void> {
+    event.preventDefault();
+    setSending(true);
+    setErrors((await act({ type: "submit", answers: answersIn(event.currentTarget) })).fieldErrors);
+    setSending(false);
+  }
+  const close = (): void => void act({ type: "close-form" });
+
+  return (
+    <Modal title={definition.title.text} onClose={close}>
+      <form onSubmit={submit}>
+        <div className="content">
+          <Blocks surface={id} blocks={definition.blocks} errors={errors} />
+        </div>
+        <footer>
+          <button type="button" className="button" onClick={close}>
+            {definition.close?.text ?? "Close"}
+          </button>
+          {definition.submit && (
+            <button type="submit" className="button primary" disabled={sending}>
+              {definition.submit.text}
+            </button>
+          )}
+        </footer>
+      </form>
+    </Modal>
+  );
+}
+
+export function Notice({ text, onClose }: { text: string; onClose(): void }): ReactNode {
+  return (
+    <Modal title="That did not work" onClose={onClose}>
+      <p className="content" role="alert">
+        {text}
+      </p>
+      <footer>
+        <button type="button" className="button" onClick={onClose}>
+          OK
+        </button>
+      </footer>
+    </Modal>
+  );
+}

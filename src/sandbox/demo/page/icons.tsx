@@ -1,0 +1,42 @@
+import type { ReactNode } from "react";
+import type { PagePerson } from "../server-state.js";
+import { useSession } from "./session.js";
+
+const PATHS = {
+  close: "M5 5l10 10M15 5L5 15",
+  send: "M3 10L17 3.5 13 17l-3.5-5.5zM9.5 11.5L17 3.5",
+  thread: "M3 4h14v9H9l-4 3.5V13H3z",
+  bolt: "M11 2L4 11h5l-1 7 8-10h-5.5z",
+  eye: "M2 10c4-7 12-7 16 0-4 7-12 7-16 0zM10 8a2 2 0 100 4 2 2 0 000-4z",
+  file: "M5 2.5h6.5L15 6v11.5H5zM8 10h4M8 13h4",
+  home: "M3 9.5L10 3l7 6.5M5 8v9h10V8",
+  hash: "M8 3L6.5 17M13.5 3L12 17M3.5 7.5H17M3 12.5h13.5",
+  board:
+    "M10 5v5M10 10l-5 4M10 10l5 4M10 3a1 1 0 100 2 1 1 0 000-2zM4 14a1 1 0 100 2 1 1 0 000-2zM16 14a1 1 0 100 2 1 1 0 000-2z",
+};
+
+export function Icon({ name }: { name: keyof typeof PATHS }): ReactNode {
+  return (
+    <svg className="icon" viewBox="0 0 20 20" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+export function Avatar({ person }: { person: PagePerson }): ReactNode {
+  const { bot, people } = useSession();
+  if (person.id === bot.id) {
+    return (
+      <span className="avatar app" aria-hidden="true">
+        <Icon name="board" />
+      </span>
+    );
+  }
+  // Steps of the golden angle keep any two neighbours far apart.
+  const hue = 60 + people.findIndex(({ id }) => id === person.id) * 137.5;
+  return (
+    <span className="avatar" style={{ background: `hsl(${hue} 55% 38%)` }} aria-hidden="true">
+      {person.realName.charAt(0)}
+    </span>
+  );
+}

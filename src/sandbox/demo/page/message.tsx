@@ -1,0 +1,141 @@
+import { type ReactNode, useEffect, useRef } from "react";
+import type { PageMessage } from "../server-state.js";
+import { Blocks } from "./blocks/blocks.js";
+import { Mrkdwn } from "./blocks/text.js";
+import { Avatar, Icon } from "./icons.js";
+import { useSession } from "./session.js";
+
+const NAMED_COLOURS: Record<string, string> = { good: "#2eb67d", warning: "#ecb22e", danger: "#e01e5a" };
+
+/** `replies` is given in a channel, and left out inside a thread. */
+export function MessageRow({
+  message,
+  replies,
+}: {
+  message: PageMessage;
+  replies?: PageMessage[];
+}): ReactNode {
+  const { people, bot, me, place, go, act } = useSession();
+  const { ts, blocks, fallback, onlyFor } = message;
+  const author = people.find(({ id }) => id === message.user) ?? bot;
+  const row = useRef<HTMLElement>(null);
+  // A link to a thread opens it at its newest reply, so only replies are scrolled to.
+  const isFocused = Boolean(message.threadTs) && place.focusTs === ts;
+  useEffect(() => {
+    if (isFocused) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isFocused]);
+  const openThread = (): void => go({ room: place.room, threadTs: ts });
+
+  return (
+    <article
+      ref={row}
+      className="message"
+      data-focused={isFocused}
+      data-private={Boolean(onlyFor)}
+      data-open={Boolean(replies) && place.threadTs === ts}
+    >
+      {onlyFor && (
+        <p className="only-you">
+          <Icon name="eye" /> Only visible to you
+        </p>
+      )}
+      <Avatar person={author} />
+      <div className="body">
+        <header>
+          <b>{author.realName}</b>
+          {author.kind === "bot" && <span className="tag">APP</span>}
+          <time>{timeOf(ts)}</time>
+        </header>
+        {blocks.length > 0 ? <Blocks surface={ts} blocks={blocks} /> : fallback && <Mrkdwn text={fallback} />}
+        {message.attachments.map((attachment) => (
+          <Attachment key={JSON.stringify(attachment)} attachment={attachment} ts={ts} />
+        ))}
+        {message.files.map(({ id, name, size }) => (
+          <a key={id} className="file" href={`/files/${id}?as=${me.id}`} download={name}>
+            <Icon name="file" />
+            <b>{name}</b>
+            <span>{Math.ceil(size / 1000)} kB · Download</span>
+          </a>
+        ))}
+        {message.reactions.map(({ name, users }) => (
+          <span key={name} className="reaction" title={name}>
+            <Mrkdwn text={`:${name}: ${users.length}`} />
+          </span>
+        ))}
+        {replies && replies.length > 0 && <Replies replies={replies} onOpen={openThread} />}
+      </div>
+      {!onlyFor && (
+        <div className="tools">
+          {replies && <Tool label="Reply in thread" icon="thread" onClick={openThread} />}
+          <Tool label="Run an agent on this" icon="bolt" onClick={() => act({ type: "shortcut", ts })} />
+        </div>
+      )}
+    </article>
+  );
+}
+
+function Tool({
+  label,
+  icon,
+  onClick,
+}: {
+  label: string;
+  icon: "thread" | "bolt";
+  onClick(): void;
+}): ReactNode {
+  return (
+    <button type="button" className="plain" aria-label={label} onClick={onClick}>
+      <Icon name={icon} />
+      <span>{label}</span>
+    </button>
+  );
+}
+
+function Replies({ replies, onOpen }: { replies: PageMessage[]; onOpen(): void }): ReactNode {
+  const { people, me } = useSession();
+  const needsMe = replies.some(({ mentions, buttons }) => mentions.includes(me.id) && buttons.length > 0);
+  return (
+    <button type="button" className="replies" onClick={onOpen}>
+      {people
+        .filter(({ id }) => replies.some(({ user }) => user === id))
+        .map((person) => (
+          <Avatar key={person.id} person={person} />
+        ))}
+      <b>{replies.length === 1 ? "1 reply" : `${replies.length} replies`}</b>
+      {needsMe ? (
+        <span className="count">mentions you</span>
+      ) : (
+        <span className="quiet">Last reply {timeOf(replies.at(-1)?.ts)}</span>
+      )}
+    </button>
+  );
+}
+
+function Attachment({
+  attachment,
+  ts,
+}: {
+  attachment: PageMessage["attachments"][number];
+  ts: string;
+}): ReactNode {
+  const { color = "", title, text, fields = [], blocks = [] } = attachment;
+  return (
+    <div className="attachment" style={{ borderColor: NAMED_COLOURS[color] ?? color }}>
+      {title && <b>{title}</b>}
+      {text && <Mrkdwn text={text} />}
+      <div className="fields">
+        {fields.map((field) => (
+          <div key={field.title}>
+            <b>{field.title}</b>
+            <Mrkdwn text={field.value} />
+          </div>
+        ))}
+      </div>
+      <Blocks surface={ts} blocks={blocks} />
+    </div>
+  );
+}
+
+function timeOf(ts = "0"): string {
+  return new Date(Number(ts) * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+}

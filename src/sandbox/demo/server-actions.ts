@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { impossible } from "../slack/errors.js";
+import type { Message, Person, Slack } from "../slack/index.js";
+import { messagesSeenBy } from "./server-state.js";
+
+const SHORTCUT_ID = "run_on_message";
+
+const answers = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
+
+export const actionSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("send"),
+    channel: z.string(),
+    threadTs: z.string().optional(),
+    text: z.string().min(1).max(40_000),
+  }),
+  z.object({
+    type: z.literal("click"),
+    /** A message's ts or a view's id. */
+    surface: z.string(),
+    blockId: z.string().optional(),
+    label: z.string(),
+    answers: answers.optional(),
+  }),
+  z.object({ type: z.literal("shortcut"), ts: z.string() }),
+  z.object({ type: z.literal("submit"), answers }),
+  z.object({ type: z.literal("close-form") }),
+  z.object({ type: z.literal("open-home") }),
+]);
+
+export type Action = z.infer<typeof actionSchema>;
+
+export interface Outcome {
+  /** Why the action failed. */
+  error?: string;
+  /** What is wrong with a form's answers, by block id. */
+  fieldErrors?: Record<string, string>;
+}
+
+export async function perform(slack: Slack, person: Person, action: Action): Promise<Outcome> {
+  const actor = slack.as(person);
+  const messageAt = (ts: string): Message =>
+    messagesSeenBy(slack, person).find((message) => message.ts === ts) ??
+    impossible("That is no longer there");
+
+  switch (action.type) {
+    case "send": {
+      const channel = slack.channels.get(action.channel) ?? impossible("There is no such channel");
+      const thread = action.threadTs ? messageAt(action.threadTs) : undefined;
+      const text = withMentions(slack, action.text);
+      if (!text.startsWith("/")) await actor.say(text, { channel, thread });
+      else if (thread)
+        impossible("Slack has no slash commands in threads. Reply or mention the app instead.");
+      else await actor.command(text, { channel });
+      return {};
+    }
+    case "click": {
+      const view = [actor.currentForm(), actor.currentHome()].find((open) => open?.id === action.surface);
+      await actor.click(view ?? messageAt(action.surface), action.label, action);
+      return {};
+    }
+    case "shortcut":
+      await actor.shortcut(messageAt(action.ts), SHORTCUT_ID);
+      return {};
+    case "submit":
+      return { fieldErrors: (await actor.submit(action.answers)).errorsByBlock };
+    case "close-form":
+      await actor.closeForm();
+      return {};
+    case "open-home":
+      await actor.visitHome();
+      return {};
+  }
+}
+
+/** Slack's message box turns a typed name into a mention before anything is sent. */
+function withMentions(slack: Slack, typed: string): string {
+  return typed.replace(/(?<!\S)@([\w-]+)/g, (whole, name: string) => {
+    const person = [...slack.people.values()].find((one) => one.name.toLowerCase() === name.toLowerCase());
+    return person ? `<@${person.id}>` : whole;
+  });
+}

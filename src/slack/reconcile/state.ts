@@ -1,0 +1,63 @@
+import type { Posted, Where } from "../../run/delivery.js";
+import type { Ledger } from "../../store/lease.js";
+import type { Mutex } from "../../support/async.js";
+import type { Timing } from "../../support/timing.js";
+import type { Item } from "../../view/item.js";
+import type { SlackApi } from "../api.js";
+import type { Turn } from "./priority-wait.js";
+
+export interface ReconcileOptions {
+  runId: string;
+  slack: SlackApi;
+  ledger: Ledger;
+  timing: Timing;
+  signal: AbortSignal;
+  /** Runs a task until it succeeds or the signal aborts. */
+  persist(task: () => Promise<void>): Promise<void>;
+  /** Something was posted or given up on, or there is nothing left to do. */
+  onProgress(): void;
+  onRefused(item: Item, error: unknown): void;
+  /** A post failed in a way that does not say whether it landed. */
+  onDoubt?(error: unknown): void;
+}
+
+/** A message that Slack has. */
+export interface Message {
+  posted: Posted & { ts: string };
+  writtenAt: number;
+  /** Whether one of its items may differ from what Slack shows. */
+  stale: boolean;
+  refreshing: boolean;
+  turn: Turn;
+  /** Keeps an older edit from landing after a newer one. */
+  writing: Mutex;
+}
+
+/** What waits to be posted to one Slack thread, in order. */
+export interface Lane {
+  id: string;
+  where: Where;
+  /** Item keys, and since when each has waited. */
+  queue: Map<string, number>;
+  /** A post that may or may not have landed. Nothing follows it until that is known. */
+  doubt?: Posted;
+  /** Items of a message that Slack refused. Each goes again by itself, so that only the culprit suffers. */
+  suspects?: Set<string>;
+  draining: boolean;
+  /** Whether there has been news since the drain last looked. */
+  wanted?: boolean;
+  turn: Turn;
+}
+
+/** What posting and editing both work on. */
+export interface Board extends ReconcileOptions {
+  items: Map<string, Item>;
+  /** By the key of each item that they carry. */
+  messages: Map<string, Message>;
+  /** Records that Slack has this message, and brings it up to date. */
+  confirm(posted: Posted & { ts: string }): Promise<void>;
+  /** Drops a message from the ledger, so that its items are posted again. */
+  forget(message: Message): Promise<void>;
+  /** Gives up on an item that Slack will not take, so that it holds up no other. */
+  refuse(item: Item, error: unknown): void;
+}

@@ -1,0 +1,37 @@
+import type { Snapshot } from "../run/change.js";
+import type { Posted, Where } from "../run/delivery.js";
+import type { CallRecord } from "../run/records.js";
+import type { Quorum } from "../run/ruling.js";
+import { labelOf } from "../session/progress.js";
+import { keyOf, MAIN, type RunState } from "../session/state.js";
+
+/** Policy's word on an open call, as data. */
+export interface Needs {
+  missing: Quorum[];
+  allowance: boolean;
+}
+
+/** Everything that the view of a run is a function of. */
+export interface Scene {
+  readonly snapshot: Snapshot;
+  state: RunState;
+  consoleUrl: string;
+  /** Whom to mention when the budget is reached. */
+  readonly raisers: string[];
+  record(id: string): CallRecord | undefined;
+  needs(record: CallRecord): Needs;
+  locate(key: string): Posted | undefined;
+}
+
+/** The Slack thread that shows one of the session's threads. */
+export function whereIs({ snapshot: { run } }: Scene, thread: string): Where {
+  if (thread !== MAIN) return { channel: run.companion ?? run.channel, underKey: keyOf.subagent(thread) };
+  return run.startedIn
+    ? { channel: run.channel, underTs: run.startedIn }
+    : { channel: run.channel, underKey: keyOf.runCard };
+}
+
+/** Not escaped. */
+export function nameOf({ state, snapshot: { run } }: Scene, thread: string): string {
+  return labelOf(state, thread, run.agentName ?? run.agent);
+}

@@ -1,0 +1,117 @@
+import { text as readText } from "node:stream/consumers";
+import { Webhook } from "standardwebhooks";
+import type { AgentConfig, Config } from "../../config/schema.js";
+import { type CallRecord, type Decision, isOpen, type Run, recordId } from "../../run/records.js";
+import { withDeadline } from "../../support/async.js";
+import { PlainError } from "../../support/errors.js";
+import { limited, MB } from "../../support/spool.js";
+import type { Owner } from "../runtime/context.js";
+import type { Duty } from "../runtime/loops.js";
+import type { Reading } from "../session/reader.js";
+import { denialByStop, isStoppedSince, isStopping } from "./decisions.js";
+
+const REPLY_BYTES = MB;
+const ERROR_CHARS = 2_000;
+
+type Backend = AgentConfig["tool_backends"][string];
+type Reply = Pick<Decision, "result" | "text">;
+
+export function backendOf(config: Config, run: Run, tool: string): Backend | undefined {
+  const backends = config.agents[run.agent]?.tool_backends ?? {};
+  return Object.hasOwn(backends, tool) ? backends[tool] : undefined;
+}
+
+/** Has the operator's services answer custom tools. The reply is stored as a decision, and sent like any other. */
+export function backendsDuty(owner: Owner, reading: Reading): Duty {
+  const { config, desk, duties, signal } = owner;
+  const underWay = new Set<string>();
+
+  async function post(backend: Backend, record: CallRecord, body: string): Promise<Reply> {
+    const now = new Date();
+    const secret = owner.secrets[backend.secret_env] ?? "";
+    const webhook = secret.startsWith("whsec_")
+      ? new Webhook(secret)
+      : new Webhook(Buffer.from(secret), { format: "raw" });
+    const response = await owner.fetch(backend.url, {
+      method: "POST",
+      body,
+      headers: {
+        "content-type": "application/json",
+        // After a crash the same call comes again, and this id is how a backend knows.
+        "webhook-id": record.call,
+        "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
+        "webhook-signature": webhook.sign(record.call, now, body),
+      },
+      redirect: "manual",
+      signal: withDeadline(signal, backend.timeout_ms),
+    });
+    const text = await readText(limited(response, REPLY_BYTES));
+    if (response.ok) return { result: "answer", text };
+    return {
+      result: "error",
+      text: `The tool's backend answered ${response.status}. ${text.slice(0, ERROR_CHARS)}`.trim(),
+    };
+  }
+
+  async function call(record: CallRecord): Promise<Reply> {
+    const { run } = desk.snapshot;
+    const backend = backendOf(config, run, record.tool);
+    if (!backend) return { result: "error", text: "This tool no longer has a backend." };
+    const input = await owner.store.input(run.id, record.call);
+    const { id, session, channel, requester } = run;
+    const body = JSON.stringify({
+      tool: record.tool,
+      input,
+      agent: record.caller,
+      run: id,
+      session,
+      channel,
+      requester,
+    });
+    await owner.lease.check();
+    return post(backend, record, body).catch((err): Reply => {
+      if (signal.aborted) throw err;
+      owner.log.warn({ err, tool: record.tool }, "tool backend failed");
+      if (err instanceof PlainError)
+        return { result: "error", text: `The tool's reply was dropped: ${err.message}.` };
+      const how =
+        err.name === "TimeoutError"
+          ? `did not answer within ${backend.timeout_ms} ms`
+          : "could not be reached";
+      return { result: "error", text: `The tool's backend ${how}.` };
+    });
+  }
+
+  /** A Stop cancels an earlier Allow, even if the interrupt has not closed the call. */
+  function isCancelled({ call, thread, openedAt }: CallRecord): boolean {
+    const approval = desk.record(recordId("gate", call)) ?? desk.record(recordId("confirm", call));
+    return isStoppedSince(desk.snapshot, thread, approval?.decision?.at ?? openedAt);
+  }
+
+  async function answer(record: CallRecord): Promise<void> {
+    const decision: Decision = isCancelled(record)
+      ? denialByStop()
+      : { ...(await call(record)), via: "backend", by: [], at: Date.now() };
+    await desk.change(({ calls }) => {
+      const now = calls.get(record.id);
+      return now && isOpen(now) ? { calls: [{ ...now, decision }] } : undefined;
+    });
+    underWay.delete(record.id);
+  }
+
+  return async () => {
+    if (!reading.ready) return undefined;
+    for (const record of desk.snapshot.calls.values()) {
+      if (
+        !record.silent ||
+        !isOpen(record) ||
+        underWay.has(record.id) ||
+        isStopping(desk.snapshot, record.thread)
+      )
+        continue;
+      underWay.add(record.id);
+      void duties.persist(() => answer(record));
+    }
+    return underWay.size > 0 ? Date.now() + owner.timing.settleMs : undefined;
+  };
+}

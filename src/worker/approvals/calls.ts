@@ -1,0 +1,195 @@
+import { z } from "zod";
+import { retrieveThread } from "../../agents/sessions.js";
+import { decideAlone } from "../../policy/decide.js";
+import { groupsIn } from "../../policy/people.js";
+import { audienceOf, needsGate, peopleIn, termsOf } from "../../policy/terms.js";
+import { isOvertaken } from "../../run/calls.js";
+import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
+import { PRIORITY } from "../../run/delivery.js";
+import { awaitsPerson, type CallRecord, isOpen, recordId, type Step } from "../../run/records.js";
+import { asks, needOf, type Outcome, outcomeOf } from "../../session/calls.js";
+import { labelOf } from "../../session/progress.js";
+import { type Call, drain, MAIN } from "../../session/state.js";
+import { excerpt } from "../../view/blocks.js";
+import { reveal } from "../../view/text/escape.js";
+import { inputPreview, targetOf } from "../../view/text/tool-input.js";
+import type { Owner } from "../runtime/context.js";
+import { type Duty, earliest } from "../runtime/loops.js";
+import type { Reading } from "../session/reader.js";
+import { backendOf } from "./backends.js";
+
+/** Calls that open this close together are one burst, which notifies once. */
+export const BURST_MS = 30_000;
+const QUESTION = { tool: "ask_human", chars: 2_000 };
+const questionSchema = z.object({
+  question: z.string().trim().min(1).max(QUESTION.chars),
+  choices: z.array(z.string().trim().min(1).max(500)).max(10).nullish(),
+});
+
+/** Whom a request or a reminder mentions. */
+export async function audienceFor({ config, desk, people }: Owner, record: CallRecord): Promise<string[]> {
+  const { run } = desk.snapshot;
+  const terms = termsOf(config, run, record);
+  const alone = { id: run.requester, name: "", standing: "member" as const, groups: [] };
+  const groups = groupsIn(peopleIn(terms));
+  const needsLookUp = groups.length > 0 && audienceOf(terms, record.votes, run, alone)[0] !== run.requester;
+  // If the lookup fails the approvers are told, and the click is checked anyway.
+  const requester = needsLookUp ? await people.person(run.requester, groups).catch(() => alone) : alone;
+  return audienceOf(terms, record.votes, run, requester);
+}
+
+/** Stores a record for each call that needs us, and settles records as the session's events close them. */
+export function callsDuty(owner: Owner, reading: Reading): Duty {
+  const { agents, config, desk, state } = owner;
+  const touched = new Set<string>();
+  /** An event that comes late may still correct these, and any that merely looked closed. */
+  const settledHere = new Set<string>();
+  /** Calls that look closed although our decision went out, and when its echo must be listable. */
+  const doubted = new Map<string, number>();
+  let lookedAt = 0;
+  const strangers = new Map<string, string>();
+
+  /** Rules match on the caller's name, so a thread that has not introduced itself is looked up. */
+  async function callerOf(thread: string): Promise<string> {
+    const { run } = desk.snapshot;
+    const known =
+      thread === MAIN ? run.agentName : (state.threads.get(thread)?.origin?.name ?? strangers.get(thread));
+    if (known) return known;
+    const found = await retrieveThread(agents, run.session ?? "", thread, {
+      priority: PRIORITY.request,
+      signal: owner.signal,
+    });
+    strangers.set(thread, found?.name ?? "An agent");
+    return callerOf(thread);
+  }
+
+  function stepOf(call: Call, need: Step, caller: string): Step {
+    const gate = desk.record(recordId("gate", call.id));
+    if (need === "confirm" || gate?.outcome === "allowed" || desk.record(recordId(need, call.id)))
+      return need;
+    const { run } = desk.snapshot;
+    const { ruling } = termsOf(config, run, { ...call, step: need, caller });
+    return gate || (!asks(state, call) && needsGate(ruling, !!backendOf(config, run, call.tool)))
+      ? "gate"
+      : need;
+  }
+
+  async function draft(call: Call): Promise<CallRecord | undefined> {
+    const need = needOf(state, call);
+    if (!need) return undefined;
+    const caller = await callerOf(call.thread);
+    const step = stepOf(call, need, caller);
+    if (desk.record(recordId(step, call.id))) return undefined;
+
+    const { run } = desk.snapshot;
+    const { tool, server, input, thread } = call;
+    const question =
+      tool === QUESTION.tool && step === "respond" ? questionSchema.safeParse(input).data : undefined;
+    const preview = inputPreview(tool, input);
+    const record: CallRecord = {
+      ...{ id: recordId(step, call.id), call: call.id, step, thread, caller, tool, server },
+      label: strangers.has(thread) ? caller : labelOf(state, thread, run.agentName ?? run.agent),
+      target: targetOf(tool, input),
+      preview: question ? { ...preview, cut: false } : preview,
+      question: question && {
+        text: reveal(excerpt(question.question, QUESTION.chars)),
+        choices: question.choices ?? [],
+      },
+      openedAt: Date.now(),
+      silent: step === "respond" && !!backendOf(config, run, tool),
+      notifies: [],
+      votes: [],
+    };
+    return record.silent ? record : { ...record, notifies: await audienceFor(owner, record) };
+  }
+
+  function open(drafts: CallRecord[], { run, calls }: Snapshot): Change[] {
+    const now = Date.now();
+    const recent = [...calls.values()].filter(
+      (other) => awaitsPerson(other) && other.openedAt > now - BURST_MS,
+    );
+    const notified = new Set(recent.flatMap((other) => other.notifies));
+    // Records are listed by this time, so those of one burst must not tie.
+    const newestAt = Math.max(now, ...[...calls.values()].map(({ openedAt }) => openedAt));
+    return drafts
+      .filter(({ id }) => !desk.record(id))
+      .map((draft, index) => ({ ...draft, openedAt: newestAt + (index + 1) / 1000 }))
+      .map((record) => {
+        const inputs = { [record.call]: state.calls.get(record.call)?.input };
+        const alone = decideAlone(config, run, record, now);
+        const decided = alone?.calls?.[0];
+        // A call that config allows shows only in Activity; one that it denies gets a card that says why.
+        if (decided)
+          return {
+            ...alone,
+            inputs,
+            calls: [{ ...decided, notifies: [], silent: decided.decision?.result === "allow" }],
+          };
+        const notifies = record.notifies.filter((who) => !notified.has(who));
+        for (const who of notifies) notified.add(who);
+        return { inputs, calls: [{ ...record, notifies }] };
+      });
+  }
+
+  function outcomeFor(record: CallRecord, { run }: Snapshot): Outcome | undefined {
+    if (record.step === "gate" && record.decision?.result === "allow") return "allowed";
+    const call = state.calls.get(record.call);
+    return (
+      (call && outcomeOf(state, call, record.step === "confirm" ? "confirm" : "respond")) ??
+      (run.ended ? "closed" : undefined)
+    );
+  }
+
+  function isInDoubt({ id, sent, attemptAt }: CallRecord, { run }: Snapshot): boolean {
+    if (run.ended || !(sent || attemptAt)) return false;
+    if (!doubted.has(id)) doubted.set(id, Date.now() + owner.timing.settleMs);
+    return reading.checkedAt < (doubted.get(id) ?? 0);
+  }
+
+  /** The look is a task of its own, so that it never delays a card. */
+  function nextLook(): number | undefined {
+    for (const id of doubted.keys()) if (!desk.snapshot.calls.has(id)) doubted.delete(id);
+    const dueAt = earliest([...doubted.values()].filter((at) => at > lookedAt));
+    if (dueAt === undefined || Date.now() < dueAt) return dueAt;
+    lookedAt = Date.now();
+    void owner.duties.persist(() => reading.catchUp());
+    return nextLook();
+  }
+
+  function settle(record: CallRecord, snapshot: Snapshot): Change | undefined {
+    const outcome = outcomeFor(record, snapshot);
+    if (!outcome) return isOpen(record) ? decideAlone(config, snapshot.run, record, Date.now()) : undefined;
+    if (outcome === record.outcome || (outcome === "closed" && isInDoubt(record, snapshot))) return undefined;
+    settledHere.add(record.id);
+    // A passed gate is followed by a step of its own, and no event will prompt that.
+    if (record.step === "gate") state.changed.calls.add(record.call);
+    return { calls: [{ ...record, outcome, overtaken: isOvertaken(state, record) || undefined }] };
+  }
+
+  return async () => {
+    if (!reading.ready) return undefined;
+    for (const id of drain(state.changed.calls)) touched.add(id);
+    if (touched.size === 0 && desk.snapshot.calls.size === 0) return undefined;
+
+    const drafts: CallRecord[] = [];
+    for (const id of desk.snapshot.run.ended ? [] : touched) {
+      const call = state.calls.get(id);
+      const record = call && (await draft(call));
+      if (record) drafts.push(record);
+    }
+    const corrigible = [...touched]
+      .flatMap((call) => [recordId("confirm", call), recordId("respond", call)])
+      .filter((id) => settledHere.has(id) || desk.settled.get(id)?.outcome === "closed");
+
+    await desk.change((snapshot) => {
+      const known = [...snapshot.calls.values(), ...corrigible.flatMap((id) => desk.settled.get(id) ?? [])];
+      const changes = [
+        ...known.flatMap((record) => settle(record, snapshot) ?? []),
+        ...open(drafts, snapshot),
+      ];
+      return changes.length > 0 ? mergeChanges(changes) : undefined;
+    });
+    touched.clear();
+    return nextLook();
+  };
+}

@@ -1,0 +1,98 @@
+import type { Config } from "../../config/schema.js";
+import { placeFor } from "../../policy/channel.js";
+import type { Snapshot } from "../../run/change.js";
+import { note } from "../../run/commands.js";
+import { awaitsPerson, type CallRecord, type NoteCommand } from "../../run/records.js";
+import { isFinal } from "../../slack/errors.js";
+import { code, safe } from "../../view/blocks.js";
+import { duration, linkToRun, mentions, permalink, plural } from "../../view/words.js";
+import type { Owner } from "../runtime/context.js";
+import { type Duty, earliest } from "../runtime/loops.js";
+import { audienceFor, BURST_MS } from "./calls.js";
+
+/** When an open call next needs looking at: for a reminder, an escalation or its expiry. */
+export function nextDeadline(config: Config, { run, calls }: Snapshot): number | undefined {
+  const place = placeFor(config, run.channel);
+  return earliest(
+    [...calls.values()]
+      .filter(awaitsPerson)
+      .flatMap(({ openedAt, reminded, escalated }) => [
+        openedAt + (reminded ? Infinity : place.remind_after_ms),
+        openedAt + (escalated ? Infinity : (place.escalate_after_ms ?? Infinity)),
+        openedAt + (place.expire_after_ms ?? Infinity),
+      ]),
+  );
+}
+
+/** Reminds and escalates. Each is stored in the same step as its flag, so it happens once across restarts. */
+export function deadlinesDuty(owner: Owner, isReady: () => boolean): Duty {
+  const { config, desk, people, reconciler } = owner;
+
+  /** The calls whose time has come, and the rest of their burst. */
+  function due(flag: "reminded" | "escalated", afterMs = Infinity): CallRecord[] {
+    const waiting = [...desk.snapshot.calls.values()].filter(
+      (record) => awaitsPerson(record) && !record[flag],
+    );
+    const openedBy = Date.now() - afterMs;
+    if (!waiting.some(({ openedAt }) => openedAt <= openedBy)) return [];
+    return waiting.filter(({ openedAt }) => openedAt <= openedBy + Math.min(BURST_MS, afterMs / 4));
+  }
+
+  function describe(records: CallRecord[]): string {
+    const { label, tool, openedAt } = records[0] as CallRecord;
+    const waited = duration(Date.now() - openedAt);
+    return records.length > 1
+      ? `${plural(records.length, "request")} have waited ${waited} for a decision`
+      : `${safe(label)} has waited ${waited} for a decision on ${code(tool)}`;
+  }
+
+  async function fire(
+    flag: "reminded" | "escalated",
+    records: CallRecord[],
+    notes: NoteCommand[],
+  ): Promise<void> {
+    await desk.change(({ calls }) => {
+      const still = records.flatMap(({ id }) => calls.get(id) ?? []).filter(awaitsPerson);
+      return still.length > 0
+        ? { calls: still.map((record) => ({ ...record, [flag]: true })), put: notes }
+        : undefined;
+    });
+  }
+
+  async function remind(records: CallRecord[]): Promise<void> {
+    const first = records[0] as CallRecord;
+    const audience = new Set((await Promise.all(records.map((record) => audienceFor(owner, record)))).flat());
+    const card = reconciler.locate(first.id);
+    const link = card ? ` <${permalink(desk.snapshot.run, card)}|Decide ↗>` : "";
+    const text = `⏰ ${mentions([...audience])} Reminder: ${describe(records)}.${link}`;
+    await fire("reminded", records, [note(`remind:${first.id}`, text, { urgent: true })]);
+  }
+
+  async function escalate(records: CallRecord[], to: string[]): Promise<void> {
+    const { run } = desk.snapshot;
+    const expand = async (entry: string): Promise<string[]> =>
+      entry.startsWith("S") ? people.groupMembers(entry) : [entry];
+    const lists = to.map((entry) =>
+      expand(entry).catch((error) => (isFinal(error) ? [] : Promise.reject(error))),
+    );
+    // No prompt and no input: the person may not be in the channel.
+    const text = `⏰ In <#${run.channel}>, ${describe(records)}. ${linkToRun(run, "Open the run ↗")}`;
+    const users = [...new Set((await Promise.all(lists)).flat())];
+    await fire(
+      "escalated",
+      records,
+      users.map((user) => note(`escalate:${records[0]?.id}:${user}`, text, { to: user, urgent: true })),
+    );
+  }
+
+  return async () => {
+    // Before the replay, a call that looks open may have been settled elsewhere.
+    if (!isReady() || desk.snapshot.calls.size === 0) return undefined;
+    const place = placeFor(config, desk.snapshot.run.channel);
+    const reminders = due("reminded", place.remind_after_ms);
+    if (reminders.length > 0) await remind(reminders);
+    const escalations = due("escalated", place.escalate_after_ms);
+    if (escalations.length > 0) await escalate(escalations, place.escalate_to);
+    return nextDeadline(config, desk.snapshot);
+  };
+}

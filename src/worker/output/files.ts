@@ -1,0 +1,120 @@
+import { createHash } from "node:crypto";
+import type { APIError } from "@anthropic-ai/sdk";
+import { isRefusal } from "../../agents/errors.js";
+import { downloadFile, listOutputs, type Output } from "../../agents/files.js";
+import { PRIORITY } from "../../run/delivery.js";
+import { isAtBudget, statusOf } from "../../session/progress.js";
+import { keyOf, MAIN } from "../../session/state.js";
+import { codeOf, isFinal } from "../../slack/errors.js";
+import { shareFile, stageFile } from "../../slack/files.js";
+import { readSince } from "../../slack/history.js";
+import { sleep } from "../../support/async.js";
+import { stampAttempt } from "../../support/attempt.js";
+import { PlainError } from "../../support/errors.js";
+import { MB, spool, tooLarge } from "../../support/spool.js";
+import { code, label, safe } from "../../view/blocks.js";
+import { noteOnce, type Owner } from "../runtime/context.js";
+import type { Duty } from "../runtime/loops.js";
+import type { Reading } from "../session/reader.js";
+
+/** No event announces a file and the listing lags, so it is read this many times after a turn. */
+const LOOKS = 3;
+const DONE = "done";
+
+/** A rejected key says nothing about the files, which can be had once the operator mends it. */
+function isWithheld(error: unknown): error is APIError {
+  return isRefusal(error) && error.status !== 401;
+}
+
+/** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
+export function outputsDuty(owner: Owner, reading: Reading): Duty {
+  const { agents, config, desk, reconciler, slack, state, timing, signal } = owner;
+  const maxBytes = config.limits.file_mb * MB;
+  const mark = (marks: Record<string, string>): Promise<boolean> => desk.change(() => ({ marks }));
+  let round: { after: string; looks: number; nextAt: number } | undefined;
+
+  async function sha256(blob: Blob): Promise<string> {
+    const hash = createHash("sha256");
+    for await (const chunk of blob.stream()) hash.update(chunk);
+    return hash.digest("hex");
+  }
+
+  /** A mark is `done`, or the Slack file, content hash and time of a share that may have landed. */
+  async function upload(output: Output, thread: { channel: string; threadTs: string }): Promise<void> {
+    const name = `output:${output.version}`;
+    const finish = (hash: string): Promise<boolean> =>
+      mark({ [name]: DONE, [`content:${output.name}`]: hash });
+    const [doubtful, doubtfulHash = "", attemptAt] = desk.marks.get(name)?.split(" ") ?? [];
+    if (doubtful) {
+      await sleep(Number(attemptAt) + timing.doubtMs - Date.now(), signal);
+      const messages = await readSince(slack, thread, Number(attemptAt), {
+        priority: PRIORITY.result,
+        signal,
+      });
+      if (messages.some(({ files }) => files.some(({ id }) => id === doubtful)))
+        return void (await finish(doubtfulHash));
+    }
+
+    if (output.bytes > maxBytes) throw tooLarge(maxBytes);
+    if (output.bytes === 0) throw new PlainError("it is empty");
+    await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {
+      const hash = await sha256(blob);
+      if (desk.marks.get(`content:${output.name}`) !== hash) {
+        const title = label(output.name, 200);
+        const id = await stageFile(slack, title, blob, signal);
+        await shareFile(
+          slack,
+          { id, title },
+          thread,
+          () => stampAttempt((at) => mark({ [name]: `${id} ${hash} ${at}` })),
+          signal,
+        );
+      }
+      await finish(hash);
+    });
+  }
+
+  async function deliver(output: Output, thread: { channel: string; threadTs: string }): Promise<void> {
+    try {
+      await upload(output, thread);
+    } catch (error) {
+      const refusal = isWithheld(error)
+        ? `Anthropic would not hand it over (${error.apiMessage})`
+        : undefined;
+      const reason =
+        error instanceof PlainError
+          ? error.message
+          : isFinal(error)
+            ? `Slack refused it (${codeOf(error)})`
+            : refusal;
+      if (!reason) throw error;
+      await noteOnce(
+        owner,
+        `output:${output.version}`,
+        `📎 ${code(output.name)} was not uploaded: ${safe(reason, 200)}. It is in the Console.`,
+      );
+      await mark({ [`output:${output.version}`]: DONE });
+    }
+  }
+
+  return async () => {
+    const { run } = desk.snapshot;
+    const after = (isAtBudget(state) ? statusOf(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))?.id;
+    const threadTs = run.startedIn ?? reconciler.locate(keyOf.runCard)?.ts;
+    if (!reading.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
+    if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
+    if (Date.now() < round.nextAt) return round.nextAt;
+
+    const outputs = await listOutputs(agents, run.session ?? "", signal).catch((error) =>
+      isWithheld(error) ? [] : Promise.reject(error),
+    );
+    for (const output of outputs) {
+      if (desk.marks.get(`output:${output.version}`) !== DONE)
+        await deliver(output, { channel: run.channel, threadTs });
+    }
+    round.nextAt = Date.now() + timing.settleMs;
+    if (++round.looks < LOOKS) return round.nextAt;
+    await desk.change(() => ({ run: { outputsAfter: after } }));
+    return undefined;
+  };
+}

@@ -1,0 +1,140 @@
+import { placeFor } from "../../policy/channel.js";
+import { calledOn } from "../../policy/people.js";
+import { stillNeeded, termsOf } from "../../policy/terms.js";
+import type { Snapshot } from "../../run/change.js";
+import { awaitsPerson, isUnsent, type RunStatus, type Summary } from "../../run/records.js";
+import {
+  budgetCents,
+  isAtBudget,
+  isBlocked,
+  isExpecting,
+  isWorking,
+  openWorkflows,
+} from "../../session/progress.js";
+import { drain, type Entry, keyOf } from "../../session/state.js";
+import type { Scene } from "../../view/context.js";
+import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js";
+import type { Owner } from "../runtime/context.js";
+import type { Duty } from "../runtime/loops.js";
+import type { Reading } from "../session/reader.js";
+import type { Sender } from "../session/sender.js";
+
+/** Shows reconcile whatever has changed, and nothing else: the work per event does not grow with the run. */
+export function projectionDuty(owner: Owner, reading: Reading): Duty {
+  const { config, desk, reconciler, state } = owner;
+  const scene: Scene = {
+    get snapshot() {
+      return desk.snapshot;
+    },
+    state,
+    consoleUrl: config.console_url,
+    get raisers() {
+      const { channel, requester } = desk.snapshot.run;
+      return calledOn(placeFor(config, channel).budget_raisers, requester);
+    },
+    record: desk.record,
+    locate: reconciler.locate,
+    needs(record) {
+      const terms = termsOf(config, desk.snapshot.run, record);
+      return { missing: stillNeeded(terms, record.votes, desk.snapshot.run), allowance: terms.allowance };
+    },
+  };
+  let shown = desk.snapshot.run;
+
+  let runCardBasis = "";
+
+  function showRunCard(): void {
+    const linked = state.subagents.filter(({ id }) => reconciler.locate(keyOf.subagent(id)));
+    const basis = [desk.snapshot.revision, state.seen.size, linked.length].join();
+    if (basis !== runCardBasis) reconciler.show(runItem(scene));
+    runCardBasis = basis;
+  }
+
+  function showEntries(): void {
+    const { run } = desk.snapshot;
+    if (
+      run.ended !== shown.ended ||
+      run.companion !== shown.companion ||
+      run.summary.card !== shown.summary.card
+    ) {
+      for (const key of state.entries.keys()) state.changed.entries.add(key);
+    }
+    if (shown.unseen && !run.unseen) reconciler.retry();
+    shown = run;
+
+    const entries = drain(state.changed.entries).flatMap((key): Entry[] => {
+      const entry = state.entries.get(key);
+      return entry && !reconciler.isSealed(key) ? [entry] : [];
+    });
+    for (const entry of entries.sort((a, b) => a.at - b.at)) {
+      const items = entryItems(scene, entry);
+      items.forEach(reconciler.show);
+      if (entry.kind === "preview" && items.length === 0) {
+        state.entries.delete(entry.key);
+        // A final text removes its own preview, once it has taken its place.
+        if (!state.entries.has(entry.eventId)) reconciler.dropPreview(entry.key);
+      }
+    }
+  }
+
+  return async () => {
+    const { run, inbox } = desk.snapshot;
+    // Before the replay the run card would lose its subagents.
+    if (reading.ready || !run.session) showRunCard();
+    if (reading.ready) showEntries();
+    for (const id of drain(desk.changedRecords)) {
+      const record = desk.record(id);
+      if (!record) continue;
+      if (!record.silent) reconciler.show(requestItem(scene, record));
+      if (reading.ready && state.entries.has(keyOf.subagent(record.thread))) {
+        entryItems(scene, state.entries.get(keyOf.subagent(record.thread)) as Entry).forEach(reconciler.show);
+      }
+    }
+
+    const done: string[] = [];
+    for (const command of inbox) {
+      if (command.type === "note" && !reconciler.isDone(command.id))
+        reconciler.show(noteItem(scene, command));
+      else if (command.type === "note") done.push(command.id);
+      else if (command.type === "repost" && reading.ready && (await reconciler.repost(command.ts)))
+        done.push(command.id);
+    }
+    if (done.length > 0) await desk.change(() => ({ done }));
+    return undefined;
+  };
+}
+
+/** Keeps the summary that the run card, the lists and Home read. */
+export function summaryDuty({ desk, state, reconciler }: Owner, reading: Reading, sender: Sender): Duty {
+  function statusOf({ run, calls, inbox }: Snapshot): RunStatus {
+    if (run.ended) return "ended";
+    if (!run.session) return "starting";
+    if ([...calls.values()].some(awaitsPerson)) return "waiting";
+    if (isAtBudget(state)) return "paused";
+    const hasWork = calls.size > 0 || inbox.some(isUnsent) || sender.isAwaiting();
+    return hasWork || isWorking(state) || isBlocked(state) || isExpecting(state) ? "working" : "done";
+  }
+
+  function summarise(snapshot: Snapshot): Summary {
+    const { summary, session } = snapshot.run;
+    const card = reconciler.locate(keyOf.runCard)?.ts ?? summary.card;
+    if (session && !reading.ready) return { ...summary, card };
+    return {
+      status: statusOf(snapshot),
+      costCents: Math.max(summary.costCents, state.costCents),
+      budgetCents: budgetCents(state),
+      workflows: openWorkflows(state),
+      card,
+    };
+  }
+
+  return async () => {
+    await desk.change((snapshot) => {
+      const summary = summarise(snapshot);
+      return JSON.stringify(summary) === JSON.stringify(snapshot.run.summary)
+        ? undefined
+        : { run: { summary } };
+    });
+    return undefined;
+  };
+}

@@ -1,0 +1,60 @@
+import type { AgentsApi } from "../../agents/api.js";
+import type { Config } from "../../config/schema.js";
+import { note } from "../../run/commands.js";
+import type { RunState } from "../../session/state.js";
+import type { SlackApi } from "../../slack/api.js";
+import type { People } from "../../slack/people.js";
+import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
+import type { Reconciler } from "../../slack/reconcile/reconciler.js";
+import type { Lease } from "../../store/lease.js";
+import type { Queues } from "../../store/queues.js";
+import type { RunStore } from "../../store/runs.js";
+import type { Mutex } from "../../support/async.js";
+import type { Logger } from "../../support/log.js";
+import type { Timing } from "../../support/timing.js";
+import type { Duties } from "./loops.js";
+import type { Desk } from "./run-cache.js";
+
+/** What a worker is handed. */
+export interface Services {
+  config: Config;
+  secrets: Record<string, string>;
+  store: RunStore;
+  queues: Queues;
+  agents: AgentsApi;
+  slack: SlackApi;
+  people: People;
+  fetch: typeof fetch;
+  timing: Timing;
+  log: Logger;
+}
+
+/** What one run's duties share. */
+export interface Owner extends Services {
+  lease: Lease;
+  desk: Desk;
+  state: RunState;
+  reconciler: Reconciler;
+  duties: Duties;
+  /** Sends that overlap can be refused, so a session gets one at a time. */
+  sending: Mutex;
+  signal: AbortSignal;
+}
+
+/** Says it in the run's thread, unless that has been done. */
+export async function noteOnce({ desk, reconciler }: Owner, id: string, text: string): Promise<void> {
+  const wanted = note(id, text);
+  await desk.change(({ inbox }) =>
+    reconciler.isDone(wanted.id) || inbox.some((each) => each.id === wanted.id)
+      ? undefined
+      : { put: [wanted] },
+  );
+}
+
+/** A private word can be neither looked up nor guaranteed, so nothing may depend on it. */
+export async function tell(owner: Owner, to: Recipient, mrkdwn: string, handedBack?: string): Promise<void> {
+  await owner.lease.check();
+  await tellPrivately(owner.slack, to, handBack(mrkdwn, handedBack)).catch((err) =>
+    owner.log.warn({ err }, "could not tell a person"),
+  );
+}

@@ -1,0 +1,111 @@
+import { FencedError } from "../../store/lease.js";
+import { backoffMs, sleep } from "../../support/async.js";
+import type { Logger } from "../../support/log.js";
+
+/**
+ * One of an owner's jobs. It looks at how things stand, takes a step if one is needed, and may return the
+ * time at which it wants to look again. It is called after every change, so finding nothing to do is cheap.
+ */
+export type Duty = () => Promise<number | undefined>;
+
+/** Runs duties side by side, each one at a time, so that a slow or failing one holds up no other. */
+export interface Duties {
+  /** A background duty's wish to look again does not keep the run from resting. */
+  add(name: string, duty: Duty, options?: { background: boolean }): void;
+  /** Has every duty look again. */
+  tick(): void;
+  /** Whether no duty but the background ones is at work or has more to do. */
+  isIdle(): boolean;
+  /** Runs a task until it succeeds or the owner stops. */
+  persist(task: () => Promise<void>): Promise<void>;
+  /** Resolves when the tasks under way have ended. */
+  finished(): Promise<unknown>;
+}
+
+interface Slot {
+  name: string;
+  duty: Duty;
+  background: boolean;
+  running: boolean;
+  again: boolean;
+  timer?: NodeJS.Timeout;
+}
+
+export function createDuties(stop: AbortController, log: () => Logger): Duties {
+  const { signal } = stop;
+  const slots: Slot[] = [];
+  const tasks = new Set<Promise<void>>();
+  let ticking = false;
+
+  async function retry(task: () => Promise<void>, name?: string): Promise<void> {
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        return await task();
+      } catch (err) {
+        if (err instanceof FencedError) stop.abort(err);
+        if (signal.aborted) return;
+        log().warn({ err, duty: name }, "step failed; trying again");
+        await sleep(backoffMs(failures), signal).catch(() => {});
+      }
+    }
+  }
+
+  function persist(task: () => Promise<void>, name?: string): Promise<void> {
+    const running: Promise<void> = retry(task, name).finally(() => tasks.delete(running));
+    tasks.add(running);
+    return running;
+  }
+
+  const isIdle = (): boolean =>
+    !ticking && slots.every((slot) => slot.background || !(slot.running || slot.timer));
+
+  function run(slot: Slot): void {
+    slot.again = true;
+    if (slot.running || signal.aborted) return;
+    slot.running = true;
+    void persist(async () => {
+      do {
+        slot.again = false;
+        clearTimeout(slot.timer);
+        slot.timer = undefined;
+        const atMs = await slot.duty();
+        if (atMs !== undefined && !signal.aborted) slot.timer = setTimeout(tick, untilMs(atMs));
+      } while (slot.again && !signal.aborted);
+      slot.running = false;
+      if (!slot.background && isIdle()) for (const other of slots) if (other.background) run(other);
+    }, slot.name);
+  }
+
+  function tick(): void {
+    if (ticking) return;
+    ticking = true;
+    setImmediate(() => {
+      ticking = false;
+      slots.forEach(run);
+    });
+  }
+
+  signal.addEventListener("abort", () => {
+    for (const slot of slots) clearTimeout(slot.timer);
+  });
+
+  return {
+    tick,
+    isIdle,
+    persist,
+    finished: () => Promise.all(tasks),
+    add(name, duty, options) {
+      slots.push({ name, duty, background: options?.background ?? false, running: false, again: false });
+    },
+  };
+}
+
+/** A timer past 24 days would fire at once. */
+function untilMs(atMs: number): number {
+  return Math.min(Math.ceil(atMs - Date.now()) + 1, 2 ** 31 - 1);
+}
+
+export function earliest(times: (number | undefined)[]): number | undefined {
+  const first = Math.min(...times.map((time) => time ?? Infinity));
+  return first === Infinity ? undefined : first;
+}

@@ -1,0 +1,91 @@
+import { applyChange, type Change, type Snapshot } from "../../run/change.js";
+import type { CallRecord, Command } from "../../run/records.js";
+import type { Lease } from "../../store/lease.js";
+import type { RunStore } from "../../store/runs.js";
+import { createMutex } from "../../support/async.js";
+
+/** The owner's copy of what Redis holds about its run, kept in step by going through here for every change. */
+export interface Desk {
+  readonly snapshot: Snapshot;
+  settled: Map<string, CallRecord>;
+  marks: Map<string, string>;
+  /** Ids of call records that Slack may not yet show as they are. */
+  changedRecords: Set<string>;
+  record(id: string): CallRecord | undefined;
+  /** Reads what intake has added. */
+  refresh(): Promise<void>;
+  /** Works a change out from the newest snapshot and stores it. False if `decide` found nothing to do. */
+  change(decide: (snapshot: Snapshot) => Change | undefined): Promise<boolean>;
+  /** Alters a command, if it is still in the inbox. */
+  amend<C extends Command>(command: C, patch: Partial<C>): Promise<boolean>;
+}
+
+export async function openDesk(
+  store: RunStore,
+  lease: Lease,
+  runId: string,
+  onChange: () => void,
+): Promise<Desk> {
+  const inTurn = createMutex();
+
+  async function read(): Promise<Snapshot> {
+    const found = await store.read(runId);
+    if (!found) throw new Error(`Run ${runId} has expired`);
+    return found;
+  }
+
+  let snapshot = await read();
+  const [settled, marks] = await Promise.all([store.settled(runId), lease.marks()]);
+  const changedRecords = new Set([...settled.keys(), ...snapshot.calls.keys()]);
+
+  function adopt(next: Snapshot, settledNow: CallRecord[]): void {
+    for (const record of settledNow) settled.set(record.id, record);
+    // An open card also shows held replies and the requester, so any change may alter it.
+    for (const { id } of [...settledNow, ...next.calls.values()]) changedRecords.add(id);
+    snapshot = next;
+    onChange();
+  }
+
+  async function reload(): Promise<void> {
+    const next = await read();
+    if (next.revision === snapshot.revision) return;
+    // A change of ours can land without our hearing of it, when Redis drops the connection.
+    const left = [...snapshot.calls.keys()].filter((id) => !next.calls.has(id));
+    const records = await Promise.all(left.map((id) => store.record(next, id)));
+    adopt(
+      next,
+      records.filter((record) => !!record),
+    );
+  }
+
+  const change: Desk["change"] = (decide) =>
+    inTurn(async () => {
+      for (;;) {
+        const wanted = decide(snapshot);
+        if (!wanted) return false;
+        if (await lease.write(snapshot, wanted)) {
+          for (const [name, value] of Object.entries(wanted.marks ?? {})) marks.set(name, value);
+          adopt(applyChange(snapshot, wanted), wanted.calls?.filter((record) => record.outcome) ?? []);
+          return true;
+        }
+        await reload();
+      }
+    });
+
+  return {
+    get snapshot() {
+      return snapshot;
+    },
+    settled,
+    marks,
+    changedRecords,
+    record: (id) => snapshot.calls.get(id) ?? settled.get(id),
+    refresh: () => inTurn(reload),
+    change,
+    amend: (command, patch) =>
+      change(({ inbox }) => {
+        const current = inbox.find(({ id }) => id === command.id);
+        return current && { put: [{ ...current, ...patch }] };
+      }),
+  };
+}

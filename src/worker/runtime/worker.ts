@@ -1,0 +1,107 @@
+import { type Job, WaitingError, Worker } from "bullmq";
+import { isBadToken, tokenError } from "../../slack/errors.js";
+import { key } from "../../store/keys.js";
+import { createLeases } from "../../store/lease.js";
+import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../../store/queues.js";
+import { sleep, within } from "../../support/async.js";
+import type { Services } from "./context.js";
+import { type Ownership, ownRun } from "./owner.js";
+import { TurnTakingWorker } from "./taking-turns.js";
+
+/** Together these hand a dead worker's runs to another within about twelve seconds. */
+const LOCK_MS = 10_000;
+const STALLED_MS = 2_000;
+const SWEEP_MS = 2_000;
+const TOKEN_CHECK_MS = 5_000;
+const AFTER_FAILURE_MS = 1_000;
+/** A few round trips to a Redis in another zone. */
+const STAND_BACK_MS = 25;
+
+export interface RunningWorker {
+  /** Hands every run back to the queue. */
+  close(): Promise<void>;
+}
+
+/** Gives each live run one owner, as a BullMQ job that lasts until the run is at rest. */
+export async function startWorker(services: Services): Promise<RunningWorker> {
+  const { store, queues, log, config, slack } = services;
+  // With Slack merely out of reach it must still start, to carry out stops.
+  await within(TOKEN_CHECK_MS, services.people.identity()).catch((error) => {
+    if (isBadToken(error)) throw tokenError("SLACK_BOT_TOKEN", error);
+  });
+  const takeLease = createLeases(store);
+  const owned = new Map<string, Ownership & { job?: string }>();
+  let draining = false;
+
+  async function own(job: Job<RunJob>): Promise<boolean> {
+    const { run } = job.data;
+    // A worker can be handed its own stalled job, and BullMQ does not tell the first processor.
+    owned.get(run)?.stop.abort();
+    const ownership = { stop: new AbortController(), job: job.id };
+    owned.set(run, ownership);
+    slack.metrics.ownedRuns.set(owned.size);
+    try {
+      const lease = await takeLease(run);
+      return !lease || (await ownRun(services, run, lease, ownership));
+    } catch (err) {
+      log.error({ err, run }, "owner failed");
+      ownership.stop.abort();
+      await sleep(AFTER_FAILURE_MS);
+      return false;
+    } finally {
+      if (owned.get(run) === ownership) owned.delete(run);
+      slack.metrics.ownedRuns.set(owned.size);
+    }
+  }
+
+  async function process(job: Job<RunJob>, token?: string): Promise<void> {
+    // A closing worker's pending fetch can take back a job that it has just given up.
+    if (!draining && (await own(job))) return;
+    // This fails if the lock is lost, in which case the job is already someone else's.
+    await job.moveToWait(token).catch(() => {});
+    throw new WaitingError();
+  }
+
+  const subscriber = store.redis.duplicate();
+  subscriber.on("error", () => {});
+  subscriber.on("message", (_, run: string) => owned.get(run)?.wake?.());
+  subscriber.on("ready", () => {
+    for (const ownership of owned.values()) ownership.wake?.();
+  });
+  await subscriber.subscribe(key.wakes);
+
+  const options = {
+    connection: store.redis,
+    ...QUEUE_OPTIONS,
+    lockDuration: LOCK_MS,
+    stalledInterval: STALLED_MS,
+    // By default a second crash would fail the job for good.
+    maxStalledCount: 1_000_000,
+  };
+  const concurrency = 2 * config.limits.live_runs;
+  const runs = new TurnTakingWorker<RunJob>(QUEUE.runs, process, { ...options, concurrency }, STAND_BACK_MS);
+  const timers = new Worker<RunJob>(QUEUE.timers, (job) => queues.wake(job.data.run), options);
+  runs.on("lockRenewalFailed", (jobs) => {
+    for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();
+  });
+  for (const worker of [runs, timers]) worker.on("error", (err) => log.debug({ err }, "queue error"));
+
+  let isSweeping = false;
+  const sweeper = setInterval(async () => {
+    if (isSweeping) return;
+    isSweeping = true;
+    await queues.wakeForgotten().catch((err) => log.debug({ err }, "sweep failed"));
+    isSweeping = false;
+  }, SWEEP_MS);
+
+  return {
+    async close() {
+      draining = true;
+      clearInterval(sweeper);
+      subscriber.disconnect();
+      const closing = Promise.all([runs.close(), timers.close()]);
+      for (const { stop } of owned.values()) stop.abort();
+      await closing;
+    },
+  };
+}

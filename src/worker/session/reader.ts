@@ -1,0 +1,167 @@
+import { explain, statusOf as httpStatus, isBadKey } from "../../agents/errors.js";
+import { follow, listEvents } from "../../agents/follow.js";
+import { retrieveSession, type Session } from "../../agents/sessions.js";
+import { PRIORITY, type Priority } from "../../run/delivery.js";
+import type { RunEvent } from "../../session/events.js";
+import { fold, noteBudget } from "../../session/fold.js";
+import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
+import { MAIN } from "../../session/state.js";
+import { escapeText } from "../../view/text/escape.js";
+import { noteOnce, type Owner } from "../runtime/context.js";
+import type { Duty } from "../runtime/loops.js";
+
+const COST_PATIENCE_MS = 1_000;
+
+const ENDINGS: Record<string, string> = {
+  archived: "The session has been archived. Start a new run to go on.",
+  terminated: "The session has ended. Start a new run to go on.",
+  deleted: "The session has been deleted. Start a new run to go on.",
+};
+
+/** Feeds the run's state from the session's streams and history. */
+export interface Reading {
+  /** Whether the state holds the session's whole history. Until then it must not be acted on. */
+  readonly ready: boolean;
+  /** When the last new event arrived, and when the last complete look at the session began. */
+  readonly newsAt: number;
+  readonly checkedAt: number;
+  /** Reads the session and its history again. */
+  catchUp(priority?: Priority): Promise<void>;
+  list(thread: string, priority: Priority, signal?: AbortSignal): Promise<void>;
+  /** Follows a thread until the returned function is called. */
+  follow(thread: string): () => void;
+  duty: Duty;
+}
+
+export function createReading(owner: Owner): Reading {
+  const { agents, desk, duties, state, timing } = owner;
+  const source = (thread: string): { session: string; thread: string } => ({
+    session: desk.snapshot.run.session ?? "",
+    thread,
+  });
+  /** After a restart, runs with something to decide are read first. */
+  const urgency = (thread: string): Priority =>
+    thread === MAIN && desk.snapshot.calls.size + desk.snapshot.inbox.length > 0
+      ? PRIORITY.answer
+      : PRIORITY.result;
+  let ready = false;
+  let newsAt = Date.now();
+  let checkedAt = 0;
+  let costAskedAt = Date.now();
+  let costKnownAt = costAskedAt;
+  let unfollow: (() => void) | undefined;
+
+  function take(thread: string, event: RunEvent): void {
+    if (fold(state, thread, event)) newsAt = Date.now();
+  }
+
+  async function list(thread: string, priority: Priority, signal = owner.signal): Promise<void> {
+    const events = await listEvents(agents, source(thread), { priority, signal }).catch((error) => {
+      if (httpStatus(error) !== 404) throw error;
+      return [];
+    });
+    // All at once: half a history would show calls as open that the other half closes.
+    for (const event of events) take(thread, event);
+    duties.tick();
+  }
+
+  function absorb(session: Session | undefined): void {
+    state.costCents = Math.max(state.costCents, session?.costCents ?? 0);
+    const cap = session?.budgetCents ?? 0;
+    if (cap > budgetCents(state)) noteBudget(state, cap, state.latestAt + 1);
+  }
+
+  async function end(status: string | undefined): Promise<void> {
+    const ended = ENDINGS[status ?? ""];
+    if (ended) await desk.change(({ run }) => (run.ended ? undefined : { run: { ended } }));
+  }
+
+  async function catchUp(priority: Priority = PRIORITY.answer): Promise<void> {
+    const startedAt = Date.now();
+    // Archiving leaves no event, so only the session itself shows it.
+    const session = await retrieveSession(agents, source(MAIN).session, { priority, signal: owner.signal });
+    await list(MAIN, priority);
+    absorb(session);
+    ready = true;
+    checkedAt = startedAt;
+    await end(session?.status ?? "deleted");
+    duties.tick();
+  }
+
+  function startFollowing(thread: string): () => void {
+    const stop = new AbortController();
+    const signal = AbortSignal.any([stop.signal, owner.signal]);
+    let second: NodeJS.Timeout | undefined;
+    signal.addEventListener("abort", () => clearTimeout(second));
+    const listAgain = (): void =>
+      void duties.persist(async () => {
+        if (!signal.aborted) await list(thread, PRIORITY.progress);
+      });
+    void follow(
+      agents,
+      source(thread),
+      {
+        priority: () => urgency(thread),
+        async catchUp() {
+          await (thread === MAIN ? catchUp(urgency(thread)) : list(thread, urgency(thread), signal));
+          // An event from just before the stream opened may not have been listable yet.
+          clearTimeout(second);
+          if (!signal.aborted) second = setTimeout(listAgain, timing.settleMs);
+        },
+        onEvent(event) {
+          take(thread, event);
+          duties.tick();
+        },
+        onFailure(err) {
+          owner.log.info({ err, thread }, "stream broke");
+          if (!isBadKey(err)) return;
+          const text = `⚠️ ${escapeText(explain(err))} This run goes on once that is mended.`;
+          void duties.persist(() => noteOnce(owner, "bad-key", text));
+        },
+      },
+      signal,
+    );
+    return () => stop.abort();
+  }
+
+  async function refreshCost(): Promise<void> {
+    costAskedAt = Date.now();
+    const how = { priority: PRIORITY.progress, signal: AbortSignal.timeout(COST_PATIENCE_MS) };
+    try {
+      absorb(await retrieveSession(agents, source(MAIN).session, how));
+      costKnownAt = costAskedAt;
+    } catch {
+      // Not worth a quick retry: the next look or the next idle brings it.
+    }
+    duties.tick();
+  }
+
+  return {
+    get ready() {
+      return ready;
+    },
+    get newsAt() {
+      return newsAt;
+    },
+    get checkedAt() {
+      return checkedAt;
+    },
+    catchUp,
+    list,
+    follow: startFollowing,
+    async duty() {
+      const { run } = desk.snapshot;
+      if (!run.session) return;
+      if (run.ended) {
+        unfollow?.();
+        if (!ready) await catchUp(PRIORITY.result);
+        return;
+      }
+      unfollow ??= startFollowing(MAIN);
+      await end(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
+      if (!isWorking(state) || newsAt <= costKnownAt) return;
+      if (Date.now() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
+      await refreshCost();
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { type Attempt, writeOnce } from "../../agents/once.js";
+import { CLOCK_SKEW_MS, sendEvent } from "../../agents/sessions.js";
+import type { Change } from "../../run/change.js";
+import { fingerprint, type UserEvent } from "../../session/events.js";
+import type { Owner } from "../runtime/context.js";
+import type { Duty } from "../runtime/loops.js";
+import type { Reading } from "./reader.js";
+
+export interface Note {
+  attemptAt: number | undefined;
+  /** Stores or clears `attemptAt`. False if the send is no longer wanted. */
+  record(attemptAt: number | undefined): Promise<boolean>;
+}
+
+/** Sends events to the session exactly once. */
+export interface Sender {
+  /** On success the value is a change that claims the echo: store it with whatever marks the send as done. */
+  send(event: UserEvent, note: Note): Promise<Attempt<Change>>;
+  /** Whether something that was sent has yet to show in the session's events. */
+  isAwaiting(): boolean;
+  duty: Duty;
+}
+
+export function createSender(owner: Owner, reading: Reading): Sender {
+  const { agents, desk, state, timing, signal } = owner;
+  const awaited = new Map<string, number>();
+  let throttledUntil = 0;
+
+  /** A message can be matched only by its text, so an echo that an earlier send has claimed does not count. */
+  function echoOf(event: UserEvent, attemptAt: number): string | undefined {
+    const wanted = fingerprint(event);
+    for (const [id, echo] of state.echoes) {
+      const isRecent = (echo.at ?? Infinity) >= (attemptAt - CLOCK_SKEW_MS) * 1000;
+      if (echo.fingerprint === wanted && isRecent && !desk.marks.has(`echo:${id}`)) return id;
+    }
+    return undefined;
+  }
+
+  return {
+    isAwaiting: () => [...awaited.keys()].some((id) => !state.echoes.has(id)),
+
+    async send(event, { attemptAt, record }) {
+      if (Date.now() < throttledUntil) return { kind: "later", atMs: throttledUntil };
+      const attempt = await writeOnce(agents, {
+        attemptAt,
+        log: owner.log,
+        inTurn: owner.sending,
+        record: async (at) => !(at && signal.aborted) && record(at),
+        write: () => sendEvent(agents, desk.snapshot.run.session ?? "", event),
+        known: (at) => echoOf(event, at),
+        lookUp: (at) => reading.catchUp().then(() => echoOf(event, at)),
+      });
+      if (attempt.kind === "later" && attempt.throttled) throttledUntil = attempt.atMs;
+      if (attempt.kind !== "done") return attempt;
+      awaited.set(attempt.value, Date.now() + timing.settleMs);
+      return {
+        kind: "done",
+        value: { marks: attempt.value ? { [`echo:${attempt.value}`]: "claimed" } : {} },
+      };
+    },
+
+    /** A send that leaves no echo on the stream was dropped, or the stream is dead. History says which. */
+    async duty() {
+      for (const [id, dueAt] of awaited) {
+        if (!state.echoes.has(id) && Date.now() < dueAt) return dueAt;
+        if (!state.echoes.has(id) && reading.checkedAt < dueAt) await reading.catchUp();
+        awaited.delete(id);
+      }
+      return undefined;
+    },
+  };
+}
