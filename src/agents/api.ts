@@ -4,7 +4,7 @@ import type { Metrics } from "../support/metrics.js";
 import type { Timing } from "../support/timing.js";
 import { statusOf, throttledMs } from "./errors.js";
 
-/** The organisation's budget of reads, which all processes share. */
+/** The organisation's limit on reads, which all processes share. */
 export interface ReadPacer {
   take(priority: Priority, signal?: AbortSignal): Promise<void>;
   pause(ms: number): Promise<void>;
@@ -16,7 +16,7 @@ interface Page<T> {
   getNextPage(): Promise<Page<T>>;
 }
 
-export interface Reading {
+export interface ReadOptions {
   priority: Priority;
   signal?: AbortSignal;
 }
@@ -26,10 +26,10 @@ export interface AgentsApi {
   timing: Timing;
   metrics: Metrics;
   /** One paced read, tried again for as long as the API is only busy. */
-  read<T>(how: Reading, request: () => Promise<T>): Promise<T>;
+  read<T>(how: ReadOptions, request: () => Promise<T>): Promise<T>;
   /** Every item of a list, with each page paced. `keep` can shrink or drop an item before the next arrives. */
   list<T, Kept>(
-    how: Reading,
+    how: ReadOptions,
     request: () => Promise<Page<T>>,
     keep: (item: T) => Kept | undefined,
   ): Promise<Kept[]>;
@@ -41,7 +41,7 @@ export function createAgentsApi(
   timing: Timing,
   metrics: Metrics,
 ): AgentsApi {
-  async function read<T>({ priority, signal }: Reading, request: () => Promise<T>): Promise<T> {
+  async function read<T>({ priority, signal }: ReadOptions, request: () => Promise<T>): Promise<T> {
     for (;;) {
       await pacer.take(priority, signal);
       try {

@@ -2,7 +2,7 @@ import type { Priority } from "../run/delivery.js";
 import { parseEvent, type RunEvent } from "../session/events.js";
 import { MAIN } from "../session/state.js";
 import { backoffMs, sleep } from "../support/async.js";
-import type { AgentsApi, Reading } from "./api.js";
+import type { AgentsApi, ReadOptions } from "./api.js";
 import { isRefusal } from "./errors.js";
 
 const PAGE_EVENTS = 1_000;
@@ -13,7 +13,11 @@ export interface Source {
 }
 
 /** The whole history, every time: an event can become listable after later ones, so no cursor is safe. */
-export function listEvents(api: AgentsApi, { session, thread }: Source, how: Reading): Promise<RunEvent[]> {
+export function listEvents(
+  api: AgentsApi,
+  { session, thread }: Source,
+  how: ReadOptions,
+): Promise<RunEvent[]> {
   const { sessions } = api.client.beta;
   const options = { signal: how.signal };
   return api.list<unknown, RunEvent>(

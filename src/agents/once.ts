@@ -14,7 +14,7 @@ export interface Intent<T> {
   write(): Promise<T>;
   log: Logger;
   /** Makes the write wait for others to the same session. */
-  inTurn?: Mutex;
+  oneAtATime?: Mutex;
   /** The effect of that attempt, if it is already known. */
   known?(attemptAt: number): T | undefined;
   /** The same, from a fresh look at the API. */
@@ -40,7 +40,7 @@ export async function writeOnce<T>(api: AgentsApi, intent: Intent<T>): Promise<A
     const found = await intent.lookUp(attemptAt);
     if (found !== undefined) return { kind: "done", value: found };
   }
-  return intent.inTurn ? intent.inTurn(() => attempt(api, intent)) : attempt(api, intent);
+  return intent.oneAtATime ? intent.oneAtATime(() => attempt(api, intent)) : attempt(api, intent);
 }
 
 async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>> {

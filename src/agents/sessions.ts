@@ -2,7 +2,7 @@ import type { SessionCreateParams } from "@anthropic-ai/sdk/resources/beta/sessi
 import { z } from "zod";
 import { PRIORITY } from "../run/delivery.js";
 import type { UserEvent } from "../session/events.js";
-import type { AgentsApi, Reading } from "./api.js";
+import type { AgentsApi, ReadOptions } from "./api.js";
 import { statusOf } from "./errors.js";
 
 /** How far our clock and the API's may differ. */
@@ -83,7 +83,7 @@ export async function findSession(
 export async function retrieveSession(
   api: AgentsApi,
   id: string,
-  how: Reading,
+  how: ReadOptions,
 ): Promise<Session | undefined> {
   const raw = await api.read(how, () => api.client.beta.sessions.retrieve(id)).catch(missing);
   return raw && sessionSchema.parse(raw);
@@ -93,7 +93,7 @@ export async function retrieveThread(
   api: AgentsApi,
   session: string,
   thread: string,
-  how: Reading,
+  how: ReadOptions,
 ): Promise<z.infer<typeof threadSchema> | undefined> {
   const request = (): Promise<object> =>
     api.client.beta.sessions.threads.retrieve(thread, { session_id: session });

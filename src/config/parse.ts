@@ -127,26 +127,26 @@ function resourceProblem(kind: ResourceKind, reference: string, lock: Lock | und
 
 /** Settings that are each valid, but disagree once a channel's are laid over the defaults. */
 function conflicts({ defaults, channels }: Config): Problem[] {
-  const places = [
+  const policies = [
     { path: ["defaults"], own: defaults },
     ...Object.entries(channels).map(([id, own]) => ({ path: ["channels", id], own })),
   ];
-  return places.flatMap(({ path, own }) => {
-    const place = { ...defaults, ...own };
+  return policies.flatMap(({ path, own }) => {
+    const policy = { ...defaults, ...own };
     const problems: Problem[] = [];
-    if (own.agent && place.agents && !place.agents.includes(own.agent)) {
+    if (own.agent && policy.agents && !policy.agents.includes(own.agent)) {
       problems.push({ path: [...path, "agent"], message: "is not among the agents that may run here" });
     }
     if (
       (own.budget_cents ?? own.max_budget_cents) &&
-      place.budget_cents > (place.max_budget_cents ?? Infinity)
+      policy.budget_cents > (policy.max_budget_cents ?? Infinity)
     ) {
       problems.push({
         path,
-        message: `has a budget_usd (${place.budget_cents / 100}) above its max_budget_usd`,
+        message: `has a budget_usd (${policy.budget_cents / 100}) above its max_budget_usd`,
       });
     }
-    if (own.escalate_after_ms && place.escalate_to.length === 0) {
+    if (own.escalate_after_ms && policy.escalate_to.length === 0) {
       problems.push({ path: [...path, "escalate_after"], message: "needs escalate_to, the people to tell" });
     }
     return problems;

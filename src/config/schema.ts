@@ -18,7 +18,7 @@ import {
 export type { AgentConfig } from "./agent-schema.js";
 export type { Rule } from "./rule.js";
 
-const PLACE_DEFAULTS = {
+const CHANNEL_DEFAULTS = {
   budget_cents: 1000,
   approvers: ["requester"],
   allow_guests: false,
@@ -36,7 +36,7 @@ function withoutUnset<Value extends object>(value: Value): Partial<Value> {
   ) as Partial<Value>;
 }
 
-function placeSchema({ agentName }: References) {
+function channelSchema({ agentName }: References) {
   const people = z.array(person);
   return section({
     agent: agentName.describe(
@@ -90,14 +90,14 @@ const limits = section({
 });
 
 export function configSchema(references: References) {
-  const place = orEmpty(placeSchema(references), {});
+  const policy = orEmpty(channelSchema(references), {});
   const name = text.regex(/^\S+$/, "must be one word, since people type it after --agent");
   return section({
     agents: orEmpty(z.record(name, agentSchema(references)), {}).describe(
       "The agents that people can run, by the name that `--agent` takes.",
     ),
-    defaults: place.describe("Settings for DMs and for every channel."),
-    channels: orEmpty(z.record(channelId, place), {}).describe(
+    defaults: policy.describe("Settings for DMs and for every channel."),
+    channels: orEmpty(z.record(channelId, policy), {}).describe(
       "Settings by channel id. Each takes any key of `defaults`.",
     ),
     admins: orEmpty(z.array(userOrGroup), []).describe("Users and user groups who may stop any run."),
@@ -110,7 +110,7 @@ export function configSchema(references: References) {
     limits: orEmpty(limits, {}).describe("Past one of these, a request is refused and the limit is named."),
   }).transform(({ defaults, daily_budget_usd, audit_retention, ...rest }) => ({
     ...rest,
-    defaults: { ...PLACE_DEFAULTS, ...defaults },
+    defaults: { ...CHANNEL_DEFAULTS, ...defaults },
     ...withoutUnset({ daily_budget_cents: daily_budget_usd ?? undefined }),
     audit_retention_ms: audit_retention,
   }));

@@ -1,4 +1,4 @@
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { type Act, admitted, groupsIn, isAmong, type Person, whoMay } from "../policy/people.js";
 import type { CallRecord, Run } from "../run/records.js";
 import { codeOf } from "../slack/errors.js";
@@ -91,7 +91,7 @@ export function notAdmitted({ standing }: Person): string {
 }
 
 export async function authorise(intake: Intake, subject: Subject, user: string, act: Act): Promise<Person> {
-  const entries = whoMay(intake.config, placeFor(intake.config, subject.channel), act);
+  const entries = whoMay(intake.config, channelPolicy(intake.config, subject.channel), act);
   return authoriseAmong(intake, subject, user, entries, DEEDS[act]);
 }
 
@@ -104,7 +104,7 @@ export async function authoriseAmong(
 ): Promise<Person> {
   const person = await personFor(intake, subject, user, entries);
   const only = `Only ${listed(entries, subject.requester)} can ${deed}.`;
-  if (!admitted(placeFor(intake.config, subject.channel), person)) {
+  if (!admitted(channelPolicy(intake.config, subject.channel), person)) {
     return refuse(intake, subject, user, `${deed}: ${person.standing}`, `${notAdmitted(person)} ${only}`);
   }
   return isAmong(entries, person, subject.requester)

@@ -1,7 +1,7 @@
 import type { App } from "@slack/bolt";
 import { explain, isRefusal } from "../agents/errors.js";
 import { loadRoster } from "../agents/roster.js";
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { admitted } from "../policy/people.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
@@ -44,7 +44,7 @@ const run: Verb = async (intake, { user, channel, rest, triggerId, responseUrl }
 
 async function admit(intake: Intake, { user, channel }: Invocation): Promise<void> {
   const person = await personFor(intake, { channel }, user, []);
-  if (!admitted(placeFor(intake.config, channel), person)) throw new PlainError(notAdmitted(person));
+  if (!admitted(channelPolicy(intake.config, channel), person)) throw new PlainError(notAdmitted(person));
 }
 
 async function runsHere({ store, directory }: Intake, channel: string): Promise<Snapshot[]> {
@@ -137,10 +137,12 @@ async function describeAgent(
 
 const agents: Verb = async (intake, invocation) => {
   await admit(intake, invocation);
-  const place = placeFor(intake.config, invocation.channel);
-  if (place.agents.length === 0) return ["No agent may run here."];
+  const policy = channelPolicy(intake.config, invocation.channel);
+  if (policy.agents.length === 0) return ["No agent may run here."];
   return async () =>
-    (await Promise.all(place.agents.map((name) => describeAgent(intake, name, name === place.agent)))).flat();
+    (
+      await Promise.all(policy.agents.map((name) => describeAgent(intake, name, name === policy.agent)))
+    ).flat();
 };
 
 const VERBS = new Map<string, Verb>(

@@ -1,4 +1,4 @@
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { peopleIn, termsOf } from "../policy/terms.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { automaticMessage, note, stamp } from "../run/commands.js";
@@ -113,7 +113,7 @@ export async function stopWorkflow(intake: Intake, run: Run, user: string, workf
 }
 
 function atMostReason({ config }: Intake, { channel, summary }: Run): string | undefined {
-  const maxCents = placeFor(config, channel).max_budget_cents;
+  const maxCents = channelPolicy(config, channel).max_budget_cents;
   if (Math.max(summary.costCents, summary.budgetCents) < maxCents) return undefined;
   return `This run already has the most that a run may have here, ${usd(maxCents)}. Close it and start another, or ask the operator to raise \`max_budget_usd\`.`;
 }
@@ -128,8 +128,8 @@ export async function mayRaise(intake: Intake, run: Run, user: string): Promise<
 
 export async function raiseBudget(intake: Intake, run: Run, user: string, typed: string): Promise<void> {
   const by = await mayRaise(intake, run, user);
-  const place = placeFor(intake.config, run.channel);
-  const cents = await recorded(intake, run, user, "raise", () => budgetFor(place, typed));
+  const policy = channelPolicy(intake.config, run.channel);
+  const cents = await recorded(intake, run, user, "raise", () => budgetFor(policy, typed));
   await control(intake, run.id, ({ run: { summary }, inbox }) => {
     if (inbox.some((each) => each.type === "raise" && each.cents >= cents)) return undefined;
     const least = Math.max(summary.costCents, summary.budgetCents);
@@ -172,7 +172,7 @@ async function hasLeft({ people }: Intake, { requester, channel }: Run): Promise
 
 export async function takeOver(intake: Intake, run: Run, user: string, once?: string[]): Promise<void> {
   if (user === run.requester) throw new PlainError("This run is already yours.");
-  const { approvers } = placeFor(intake.config, run.channel);
+  const { approvers } = channelPolicy(intake.config, run.channel);
   const entries = [...approvers.filter((entry) => entry !== "requester"), ...intake.config.admins];
   const person = await authoriseAmong(intake, run, user, entries, "take over this run");
   const left = await lookUp(intake, run, user, hasLeft(intake, run));

@@ -1,4 +1,4 @@
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { type Choice, decide, type Objection, objectionTo } from "../policy/decide.js";
 import type { Person } from "../policy/people.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../policy/terms.js";
@@ -159,7 +159,7 @@ export const viewInput: Handler = async (intake, press) => {
   const { run, record, terms, person } = found;
   const readers = new Set([
     "requester",
-    ...placeFor(intake.config, run.channel).approvers,
+    ...channelPolicy(intake.config, run.channel).approvers,
     ...peopleIn(terms),
   ]);
   await authoriseAmong(intake, run, press.user, [...readers], "see the full input");

@@ -1,7 +1,7 @@
 import type { ModalView } from "@slack/types";
 import { explain, isRefusal } from "../agents/errors.js";
 import { listEvents } from "../agents/follow.js";
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { ruleLists } from "../policy/rules.js";
 import { PRIORITY } from "../run/delivery.js";
 import { fold } from "../session/fold.js";
@@ -15,7 +15,7 @@ import type { Handler } from "./interactions.js";
 export const openDetails: Handler = async (intake, { user, ref, snapshot: { run } }) => {
   const { config, agents, log } = intake;
   const ofRules = ruleLists(config, run).flatMap((rules) => rules.flatMap(({ approvers = [] }) => approvers));
-  const readers = new Set(["requester", ...placeFor(config, run.channel).approvers, ...ofRules]);
+  const readers = new Set(["requester", ...channelPolicy(config, run.channel).approvers, ...ofRules]);
   await authoriseAmong(intake, run, user, [...readers], "see the details");
 
   async function fill(): Promise<ModalView> {

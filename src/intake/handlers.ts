@@ -1,6 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
 import { raiseForm } from "../view/forms.js";
@@ -37,7 +37,7 @@ function does(act: (intake: Intake, press: Press) => Promise<void>): Handler {
 
 const openRaiseForm: Handler = async (intake, { user, snapshot: { run } }) => {
   await mayRaise(intake, run, user);
-  return { form: raiseForm(run, placeFor(intake.config, run.channel).max_budget_cents) };
+  return { form: raiseForm(run, channelPolicy(intake.config, run.channel).max_budget_cents) };
 };
 
 async function onDeletion(

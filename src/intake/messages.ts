@@ -39,7 +39,7 @@ interface Heard extends SlackMessage {
 export type Listener = (channel: string, message: SlackMessage) => Promise<void>;
 
 export function createListener(intake: Intake): Listener {
-  const inTurn = createKeyedMutex();
+  const oneAtATime = createKeyedMutex();
   const warned = new LRUCache<string, true>({ max: 1_000 });
 
   async function take(heard: Heard): Promise<void> {
@@ -74,7 +74,7 @@ export function createListener(intake: Intake): Listener {
     );
     const heard = { ...message, user, channel, bot, addressed, words, once: `message:${channel}:${ts}` };
     // In turn, so that two quick replies keep their order whatever their lookups take.
-    await inTurn(`${channel}:${threadTs ?? ts}`, () => take(heard));
+    await oneAtATime(`${channel}:${threadTs ?? ts}`, () => take(heard));
   };
 }
 

@@ -1,6 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import { placeFor } from "../policy/channel.js";
+import { channelPolicy } from "../policy/channel.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { PlainError } from "../support/errors.js";
 import { SHORTCUT } from "../view/actions.js";
@@ -32,12 +32,12 @@ export async function openRunForm(
   triggerId: string,
 ): Promise<void> {
   const { user, channel } = request;
-  const place = placeFor(intake.config, channel);
+  const policy = channelPolicy(intake.config, channel);
   await authorise(intake, { channel, requester: user }, user, "start");
   const form = runForm({
-    agents: place.agents,
-    agent: agentFor(place, request.agent ?? place.agent ?? place.agents[0]),
-    budgetCents: request.budget === undefined ? place.budget_cents : budgetFor(place, request.budget),
+    agents: policy.agents,
+    agent: agentFor(policy, request.agent ?? policy.agent ?? policy.agents[0]),
+    budgetCents: request.budget === undefined ? policy.budget_cents : budgetFor(policy, request.budget),
     metadata: JSON.stringify(originSchema.parse(request)),
     onMessage: !!request.threadTs,
   });
@@ -59,7 +59,7 @@ export const submitRunForm: Submission = async (intake, { user, metadata, answer
   const { agent, prompt = "", budget = "" } = answers;
   if (!prompt.trim()) throw new PlainError("Say what the agent should do.");
   try {
-    budgetFor(placeFor(intake.config, origin.channel), budget);
+    budgetFor(channelPolicy(intake.config, origin.channel), budget);
   } catch (error) {
     throw new FieldError("budget", error as PlainError);
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { parseUsd } from "../config/money.js";
-import { type Place, placeFor } from "../policy/channel.js";
+import { type ChannelPolicy, channelPolicy } from "../policy/channel.js";
 import { stamp } from "../run/commands.js";
 import type { MessageCommand, Run, SlackFile } from "../run/records.js";
 import { msOf, tsOf } from "../slack/history.js";
@@ -38,23 +38,25 @@ export interface StartRequest {
   once: string[];
 }
 
-export function agentFor(place: Place, asked: string | undefined): string {
-  const name = asked ? place.agents.find((each) => each.toLowerCase() === asked.toLowerCase()) : place.agent;
+export function agentFor(policy: ChannelPolicy, asked: string | undefined): string {
+  const name = asked
+    ? policy.agents.find((each) => each.toLowerCase() === asked.toLowerCase())
+    : policy.agent;
   if (name) return name;
-  if (place.agents.length === 0)
+  if (policy.agents.length === 0)
     throw new PlainError("No agent may run here. Ask the operator to list one for this channel.");
-  const choices = `Choose with \`--agent\`: ${place.agents.map((each) => code(each)).join(", ")}.`;
+  const choices = `Choose with \`--agent\`: ${policy.agents.map((each) => code(each)).join(", ")}.`;
   throw new PlainError(
     asked ? `There is no agent ${code(asked)} here. ${choices}` : `Several agents can run here. ${choices}`,
   );
 }
 
-export function budgetFor(place: Place, typed: string): number {
+export function budgetFor(policy: ChannelPolicy, typed: string): number {
   const cents = parseUsd(typed);
   if (cents === undefined)
     throw new PlainError(`${code(typed)} is not an amount. Give dollars, such as \`25\` or \`12.50\`.`);
-  if (cents > place.max_budget_cents)
-    throw new PlainError(`The most that a run may have here is ${usd(place.max_budget_cents)}.`);
+  if (cents > policy.max_budget_cents)
+    throw new PlainError(`The most that a run may have here is ${usd(policy.max_budget_cents)}.`);
   return cents;
 }
 
@@ -84,8 +86,12 @@ async function crowdedReason(
 }
 
 /** A run is never copied to a wider audience, so only a public channel's subagents move, and never outside. */
-async function companionFor({ people }: Intake, place: Place, origin: Channel): Promise<string | undefined> {
-  const id = place.subagent_threads;
+async function companionFor(
+  { people }: Intake,
+  policy: ChannelPolicy,
+  origin: Channel,
+): Promise<string | undefined> {
+  const id = policy.subagent_threads;
   if (id === "here" || !origin.isPublic) return undefined;
   const companion = await people.channel(id);
   return companion?.hasBot && !companion.isShared ? id : undefined;
@@ -95,7 +101,7 @@ async function companionFor({ people }: Intake, place: Place, origin: Channel): 
 export async function startRun(intake: Intake, request: StartRequest): Promise<boolean> {
   const { config, people } = intake;
   const { user, channel, prompt, threadTs, ts } = request;
-  const place = placeFor(config, channel);
+  const policy = channelPolicy(config, channel);
   const subject = { channel, requester: user };
   const tooLong = tooLongReason(intake, prompt);
   if (tooLong) throw new PlainError(tooLong);
@@ -109,15 +115,15 @@ export async function startRun(intake: Intake, request: StartRequest): Promise<b
       `I cannot post here. Type \`/invite\` and ${mention(identity.user_id)} in this channel and try again, or DM me.`,
     );
   }
-  if (origin.isShared && !place.allow_shared_channels) {
+  if (origin.isShared && !policy.allow_shared_channels) {
     const why =
       "This channel is shared with another organisation, so runs are off here unless the operator sets `allow_shared_channels`.";
     await refuse(intake, subject, user, "start: shared channel", why);
   }
 
   const { agent, budgetCents } = await recorded(intake, subject, user, "start", () => ({
-    agent: agentFor(place, request.agent),
-    budgetCents: request.budget === undefined ? place.budget_cents : budgetFor(place, request.budget),
+    agent: agentFor(policy, request.agent),
+    budgetCents: request.budget === undefined ? policy.budget_cents : budgetFor(policy, request.budget),
   }));
   const { repositories = {}, overrides = {} } = config.agents[agent] ?? {};
   const repos = reposFor(Object.keys(repositories), request.repos);
@@ -146,7 +152,7 @@ export async function startRun(intake: Intake, request: StartRequest): Promise<b
     workspaceUrl: identity.url,
     channel,
     startedIn: threadTs,
-    companion: await lookUp(intake, subject, user, companionFor(intake, place, origin)),
+    companion: await lookUp(intake, subject, user, companionFor(intake, policy, origin)),
     startedBy: user,
     requester: user,
     requesterName: person.name,

@@ -3,13 +3,13 @@ import type { Priority } from "../run/delivery.js";
 import { key } from "../store/keys.js";
 import { defineScript } from "../store/script.js";
 import { sleep } from "../support/async.js";
-import type { Budget } from "./rate-limits.js";
+import type { RateLimit } from "./rate-limits.js";
 
 /** For each priority, the share of a burst that it must leave for those above it. */
 const RESERVE = [0, 0.1, 0.4, 0.5];
 
 /**
- * Takes a slot from every budget, or from none. A caller that must wait marks its priority on the budgets
+ * Takes a slot from every limit, or from none. A caller that must wait marks its priority on the limits
  * that are short, which holds lower priorities back until it returns. Replies with the ms to wait.
  */
 const TAKE = `
@@ -42,9 +42,9 @@ redis.call("PEXPIRE", KEYS[1], 3600000)`;
 /** Shares rate limits between all processes. */
 export interface Pacer {
   /** Resolves when the caller may make one call; rejects if the signal aborts first. */
-  take(budgets: Budget[], priority: Priority, signal?: AbortSignal): Promise<void>;
+  take(limits: RateLimit[], priority: Priority, signal?: AbortSignal): Promise<void>;
   /** After a 429. */
-  pause(budget: Budget, ms: number): Promise<void>;
+  pause(limit: RateLimit, ms: number): Promise<void>;
 }
 
 export function createPacer(redis: Redis): Pacer {
@@ -56,14 +56,14 @@ export function createPacer(redis: Redis): Pacer {
   async function serve(
     name: string,
     line: Set<() => void>,
-    budgets: Budget[],
+    limits: RateLimit[],
     priority: Priority,
   ): Promise<void> {
-    const keys = budgets.map((budget) => key.budget(budget.name));
+    const keys = limits.map((limit) => key.rateLimit(limit.name));
     const args = [
       priority,
       RESERVE[priority] ?? 0,
-      ...budgets.flatMap(({ burst, perMinute }) => [burst, perMinute]),
+      ...limits.flatMap(({ burst, perMinute }) => [burst, perMinute]),
     ];
     while (line.size > 0) {
       // With Redis away, a person must still be told so.
@@ -75,10 +75,10 @@ export function createPacer(redis: Redis): Pacer {
   }
 
   return {
-    take: (budgets, priority, signal) =>
+    take: (limits, priority, signal) =>
       new Promise((resolve, reject) => {
         signal?.throwIfAborted();
-        const name = `${priority} ${budgets.map((budget) => budget.name)}`;
+        const name = `${priority} ${limits.map((limit) => limit.name)}`;
         const isServed = lines.has(name);
         const line = lines.get(name) ?? new Set();
         const leave = (): void => {
@@ -89,11 +89,11 @@ export function createPacer(redis: Redis): Pacer {
         };
         signal?.addEventListener("abort", leave);
         lines.set(name, line.add(leave));
-        if (!isServed) void serve(name, line, budgets, priority);
+        if (!isServed) void serve(name, line, limits, priority);
       }),
 
-    async pause(budget, ms) {
-      await pause([key.budget(budget.name)], [ms]).catch(() => sleep(ms));
+    async pause(limit, ms) {
+      await pause([key.rateLimit(limit.name)], [ms]).catch(() => sleep(ms));
     },
   };
 }

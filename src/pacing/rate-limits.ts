@@ -1,5 +1,5 @@
 /** A token bucket. In any minute it grants at most `burst + perMinute`. */
-export interface Budget {
+export interface RateLimit {
   name: string;
   burst: number;
   perMinute: number;
@@ -30,18 +30,18 @@ const TIERS = {
 export type Method = keyof typeof TIERS;
 
 /** Splits a limit between a burst and a steady rate, with a little room for the jitter of the network. */
-function within(name: string, limit: number, burstShare: number): Budget {
+function within(name: string, limit: number, burstShare: number): RateLimit {
   const burst = Math.round(limit * burstShare);
   return { name, burst, perMinute: Math.floor(limit * 0.98) - burst };
 }
 
 /** These calls come in bursts, and a person waits on them. */
-export function methodBudget(method: Method): Budget {
+export function methodLimit(method: Method): RateLimit {
   return within(method, TIERS[method], 0.5);
 }
 
 /** Slack allows one post a second in a channel, with short bursts. The second slot is kept for urgent posts. */
-export function postBudgets(channel: string): Budget[] {
+export function postLimits(channel: string): RateLimit[] {
   return [{ name: `posts:${channel}`, burst: 2, perMinute: 60 }, within("posts", 300, 0.2)];
 }
 

@@ -6,7 +6,7 @@ const DEFAULT_MAX_BUDGET_CENTS = 10_000;
 export type LabelledRule = Rule & { label: string };
 
 /** The settings in force in one channel or DM. */
-export interface Place {
+export interface ChannelPolicy {
   agent: string | undefined;
   agents: string[];
   budget_cents: number;
@@ -32,7 +32,7 @@ export function labelled(rules: Rule[], owner: string): LabelledRule[] {
   return rules.map((rule, index) => ({ ...rule, label: `${owner}.rules[${index}]` }));
 }
 
-export function placeFor(config: Config, channelId: string): Place {
+export function channelPolicy(config: Config, channelId: string): ChannelPolicy {
   const channel = config.channels[channelId];
   const merged = { ...config.defaults, ...channel };
   const agents = merged.agents ?? Object.keys(config.agents);

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { AuditEntry, Change } from "../run/change.js";
 import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
-import { placeFor } from "./channel.js";
+import { channelPolicy } from "./channel.js";
 import { admitted, type Person } from "./people.js";
 import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
@@ -75,7 +75,7 @@ export function objectionTo(
   person: Person,
   choice: Choice,
 ): Objection | undefined {
-  if (!admitted(placeFor(config, run.channel), person)) return "not-admitted";
+  if (!admitted(channelPolicy(config, run.channel), person)) return "not-admitted";
   if (!isOpen(record)) return "settled";
   if (!mayDeny(terms, person, run)) return "not-approver";
   if (record.silent) return "not-offered";
@@ -112,7 +112,7 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (allowance)
     return settle("allowance", "used", { result: "allow", via: "allowance", by: [allowance.by] });
 
-  const expiresMs = placeFor(config, run.channel).expire_after_ms ?? Infinity;
+  const expiresMs = channelPolicy(config, run.channel).expire_after_ms ?? Infinity;
   if (record.silent || at < record.openedAt + expiresMs) return undefined;
   const text = "Nobody decided in time, so the request expired.";
   return settle("expiry", "deny", { result: "deny", via: "expiry", by: [], text });

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Quorum } from "../run/ruling.js";
-import type { Place } from "./channel.js";
+import type { ChannelPolicy } from "./channel.js";
 
 export interface Person {
   id: string;
@@ -13,8 +13,8 @@ export interface Person {
 export type Act = "start" | "steer" | "stop" | "raise";
 
 /** The first gate for every act. Being named in a list does not get a guest or an outsider past it. */
-export function admitted(place: Place, person: Person): boolean {
-  const { allow_guests: guest, allow_outsiders: outsider } = place;
+export function admitted(policy: ChannelPolicy, person: Person): boolean {
+  const { allow_guests: guest, allow_outsiders: outsider } = policy;
   return { member: true, guest, outsider, gone: false }[person.standing];
 }
 
@@ -32,12 +32,12 @@ export function groupsIn(people: string[]): string[] {
   return [...new Set(people.filter((entry) => entry.startsWith("S")))];
 }
 
-export function whoMay(config: Config, place: Place, act: Act): string[] {
+export function whoMay(config: Config, policy: ChannelPolicy, act: Act): string[] {
   return {
-    start: place.starters,
-    steer: place.steerers,
-    stop: [...new Set([...place.stoppers, ...config.admins])],
-    raise: place.budget_raisers,
+    start: policy.starters,
+    steer: policy.steerers,
+    stop: [...new Set([...policy.stoppers, ...config.admins])],
+    raise: policy.budget_raisers,
   }[act];
 }
 

@@ -1,7 +1,7 @@
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS } from "../config/tools.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
-import { type LabelledRule, labelled, placeFor } from "./channel.js";
+import { channelPolicy, type LabelledRule, labelled } from "./channel.js";
 
 /** A configured agent, by its name in the config, in a channel. */
 export interface Setting {
@@ -38,18 +38,21 @@ function matches(rule: Rule, { tool, server, caller }: ToolCall): boolean {
   return server === undefined || !(rule.allow && BUILT_IN_TOOLS.includes(rule.tool.toLowerCase()));
 }
 
-/** The agent's rules and the place's. Each list has a say of its own. */
+/** The agent's rules and the channel's. Each list has a say of its own. */
 export function ruleLists(config: Config, { agent, channel }: Setting): LabelledRule[][] {
-  return [labelled(config.agents[agent]?.rules ?? [], `agents.${agent}`), placeFor(config, channel).rules];
+  return [
+    labelled(config.agents[agent]?.rules ?? [], `agents.${agent}`),
+    channelPolicy(config, channel).rules,
+  ];
 }
 
 export function firstMatches(lists: LabelledRule[][], call: ToolCall): LabelledRule[] {
   return lists.flatMap((rules) => rules.find((rule) => matches(rule, call)) ?? []);
 }
 
-export function quorumFor(rule: Partial<Rule>, placeApprovers: string[]): Quorum {
+export function quorumFor(rule: Partial<Rule>, channelApprovers: string[]): Quorum {
   return {
-    approvers: rule.approvers ?? placeApprovers,
+    approvers: rule.approvers ?? channelApprovers,
     approvals: rule.approvals ?? 1,
     selfApproval: rule.self_approval ?? true,
   };
@@ -64,7 +67,7 @@ export function rulingFor(config: Config, setting: Setting, call: ToolCall): Rul
   const asking = matched.filter(({ allow }) => !allow);
   if (matched.length > 0 && asking.length === 0) return { kind: "allow", rule };
 
-  const { approvers } = placeFor(config, setting.channel);
+  const { approvers } = channelPolicy(config, setting.channel);
   const all = (asking.length > 0 ? asking : [{}]).map((each) => quorumFor(each, approvers));
   const quorums = [...new Map(all.map((quorum) => [JSON.stringify(quorum), quorum])).values()];
   const onePerson = quorums.length === 1 && quorums.every(({ approvals }) => approvals === 1);

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { Allowance, CallRecord, Run, Vote } from "../run/records.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
-import { placeFor } from "./channel.js";
+import { channelPolicy } from "./channel.js";
 import { isAmong, type Person, quorumsOf } from "./people.js";
 import { quorumFor, rulingFor } from "./rules.js";
 
@@ -15,7 +15,7 @@ export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const answers = subject.step === "respond";
   if (ruling.kind === "ask" && !answers) return { ...ruling, ruling };
 
-  const { approvers } = placeFor(config, run.channel);
+  const { approvers } = channelPolicy(config, run.channel);
   const usual = [quorumFor({}, answers ? [...new Set(["requester", ...approvers])] : approvers)];
   return {
     ruling,
@@ -31,7 +31,7 @@ function isRuled(ruling: Ruling): ruling is Extract<Ruling, { kind: "ask" }> {
 }
 
 /** Whether a custom tool that did not ask must be approved anyway, since answering it would not meet its rule. */
-export function needsGate(ruling: Ruling, hasBackend: boolean): boolean {
+export function needsOwnApproval(ruling: Ruling, hasBackend: boolean): boolean {
   if (!isRuled(ruling)) return false;
   return hasBackend || ruling.quorums.length > 1 || ruling.quorums.some(({ approvals }) => approvals > 1);
 }

@@ -1,5 +1,5 @@
 import type { UserEvent } from "../session/events.js";
-import type { RunState } from "../session/state.js";
+import type { SessionState } from "../session/state.js";
 import type { CallRecord, Decision } from "./records.js";
 
 /** The event that takes a decision to the session. */
@@ -28,7 +28,7 @@ function resultText({ result, text = "" }: Decision): string {
 }
 
 /** Whether a settled call took someone else's word. The API answers a second one with 200 and drops it. */
-export function isOvertaken(state: RunState, record: CallRecord): boolean {
+export function isOvertaken(state: SessionState, record: CallRecord): boolean {
   const { decision, step, sent, attemptAt } = record;
   if (!decision || (step === "gate" && decision.result === "allow")) return false;
   if (!sent && !attemptAt) return true;

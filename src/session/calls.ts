@@ -1,4 +1,4 @@
-import { type Call, MAIN, type RunState, type Status } from "./state.js";
+import { type Call, MAIN, type SessionState, type Status } from "./state.js";
 import { countUntil } from "./timeline.js";
 
 /** What a call can wait for from us: an Allow or Deny, or a custom tool's result. */
@@ -6,12 +6,12 @@ export type Need = "confirm" | "respond";
 export type Outcome = "allowed" | "denied" | "answered" | "closed";
 
 /** Whether the session wants a `user.tool_confirmation` for this call. */
-export function asks(state: RunState, call: Call): boolean {
+export function asks(state: SessionState, call: Call): boolean {
   return call.permission === "ask" || (!call.permission && !call.custom && state.listedAt.has(call.id));
 }
 
 /** What the call waits for from us, if anything. */
-export function needOf(state: RunState, call: Call): Need | undefined {
+export function needOf(state: SessionState, call: Call): Need | undefined {
   if (closedAt(state, call) !== undefined) return undefined;
   const confirmation = state.confirmations.get(call.id)?.result;
   if (asks(state, call) && !confirmation) return "confirm";
@@ -21,7 +21,7 @@ export function needOf(state: RunState, call: Call): Need | undefined {
 }
 
 /** How the session's own events say that a need ended; undefined while it has not. */
-export function outcomeOf(state: RunState, call: Call, need: Need): Outcome | undefined {
+export function outcomeOf(state: SessionState, call: Call, need: Need): Outcome | undefined {
   const closed = closedAt(state, call);
   const confirmation = state.confirmations.get(call.id);
   // A confirmation that comes after the call closed gets a 200 and has no effect.
@@ -33,7 +33,7 @@ export function outcomeOf(state: RunState, call: Call, need: Need): Outcome | un
 }
 
 /** When the call got its result, or its thread moved on without one. */
-export function closedAt(state: RunState, call: Call): number | undefined {
+export function closedAt(state: SessionState, call: Call): number | undefined {
   const result = state.results.get(call.id);
   if (result) return result.at;
 

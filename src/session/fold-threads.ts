@@ -4,7 +4,7 @@ import {
   type Entry,
   keyOf,
   MAIN,
-  type RunState,
+  type SessionState,
   type Status,
   type Thread,
   threadOf,
@@ -12,17 +12,17 @@ import {
 } from "./state.js";
 import { countUntil, firstAfter, insert, latestAt } from "./timeline.js";
 
-export function put(state: RunState, entry: Entry): void {
+export function put(state: SessionState, entry: Entry): void {
   state.entries.set(entry.key, entry);
   state.changed.entries.add(entry.key);
 }
 
-function remove(state: RunState, key: string): void {
+function remove(state: SessionState, key: string): void {
   if (state.entries.delete(key)) state.changed.entries.add(key);
 }
 
 /** Updates what is shown once a turn, for the turn that `at` falls in. The instant of its end belongs to it. */
-export function touchTurn(state: RunState, thread: Thread, at: number): void {
+export function touchTurn(state: SessionState, thread: Thread, at: number): void {
   const previousEnd = latestAt(thread.turnEnds, at - 1);
   const since = previousEnd?.at ?? 0;
   const endAt = firstAfter(thread.turnEnds, since)?.at ?? Infinity;
@@ -39,7 +39,7 @@ export function touchTurn(state: RunState, thread: Thread, at: number): void {
 }
 
 /** A subagent's report is shown unless it has just said the same, whichever of the two arrives first. */
-export function foldSaid(state: RunState, thread: Thread, said: Thread["said"][number]): void {
+export function foldSaid(state: SessionState, thread: Thread, said: Thread["said"][number]): void {
   insert(thread.said, said);
   const index = countUntil(thread.said, said.at) - 1;
   for (const [offset, each] of thread.said.slice(index, index + 2).entries()) {
@@ -52,7 +52,7 @@ export function foldSaid(state: RunState, thread: Thread, said: Thread["said"][n
 }
 
 export function foldThreadCreated(
-  state: RunState,
+  state: SessionState,
   event: EventOf<"session.thread_created">,
   at: number,
 ): void {
@@ -72,7 +72,7 @@ export function foldThreadCreated(
 }
 
 export function foldStatus(
-  state: RunState,
+  state: SessionState,
   stream: string,
   event: EventOf<"session.deleted">,
   at: number,
@@ -109,7 +109,7 @@ export function foldStatus(
   if (thread.id === stream) foldOwnStatus(state, thread, status);
 }
 
-function foldOwnStatus(state: RunState, thread: Thread, status: Status): void {
+function foldOwnStatus(state: SessionState, thread: Thread, status: Status): void {
   const { at, reason } = status;
   if (status.status === "running" || status.status === "rescheduled" || reason === "requires_action") return;
   if (reason === "budget_reached") {
@@ -127,7 +127,7 @@ function foldOwnStatus(state: RunState, thread: Thread, status: Status): void {
 }
 
 export function foldWorkflow(
-  state: RunState,
+  state: SessionState,
   event: EventOf<"workflow_run.created" | "workflow_run.phase_started" | "workflow_run.status_ended">,
   at: number,
 ): void {
@@ -144,7 +144,7 @@ export function foldWorkflow(
   }
 }
 
-function workflowOf(state: RunState, id: string, at: number): Workflow {
+function workflowOf(state: SessionState, id: string, at: number): Workflow {
   const key = keyOf.workflow(id);
   const firstAt = Math.min(at, state.entries.get(key)?.at ?? at);
   put(state, { kind: "workflow", key, thread: MAIN, at: firstAt, workflow: id });

@@ -7,7 +7,7 @@ import {
   type UserEvent,
 } from "./events.js";
 import { foldSaid, foldStatus, foldThreadCreated, foldWorkflow, put, touchTurn } from "./fold-threads.js";
-import { ADVISOR, type Call, keyOf, MAIN, type RunState, threadOf } from "./state.js";
+import { ADVISOR, type Call, keyOf, MAIN, type SessionState, threadOf } from "./state.js";
 import { insert, latestAt } from "./timeline.js";
 
 type Stored = Exclude<RunEvent, { type: "event_start" | "event_delta" }>;
@@ -16,7 +16,7 @@ type Stored = Exclude<RunEvent, { type: "event_start" | "event_delta" }>;
  * Adds one event, read from the stream or history of thread `stream`. Repeats and late arrivals are
  * welcome. Returns whether the event was new.
  */
-export function fold(state: RunState, stream: string, event: RunEvent): boolean {
+export function fold(state: SessionState, stream: string, event: RunEvent): boolean {
   if (event.type === "event_start" || event.type === "event_delta") return foldPreview(state, stream, event);
 
   // A sent event has no time while it is queued, and comes again with one.
@@ -30,7 +30,7 @@ export function fold(state: RunState, stream: string, event: RunEvent): boolean 
   return true;
 }
 
-function apply(state: RunState, stream: string, event: Stored, at: number): void {
+function apply(state: SessionState, stream: string, event: Stored, at: number): void {
   const entry = { key: event.id, thread: stream, at };
   switch (event.type) {
     case "agent.message":
@@ -92,14 +92,14 @@ function apply(state: RunState, stream: string, event: Stored, at: number): void
   }
 }
 
-export function noteBudget(state: RunState, cents: number, at: number): void {
+export function noteBudget(state: SessionState, cents: number, at: number): void {
   const before = latestAt(state.budgets, at);
   insert(state.budgets, { at, cents });
   if (before && before.cents !== cents) state.changed.entries.add(keyOf.budget(before.cents));
 }
 
 /** After an error or an interrupt, a preview's final text never comes. */
-export function dropPreviews(state: RunState, thread: string): void {
+export function dropPreviews(state: SessionState, thread: string): void {
   for (const [id, preview] of state.previews) {
     if (preview.thread !== thread) continue;
     state.previews.delete(id);
@@ -108,7 +108,7 @@ export function dropPreviews(state: RunState, thread: string): void {
 }
 
 function foldPreview(
-  state: RunState,
+  state: SessionState,
   thread: string,
   event: EventOf<"event_start" | "event_delta">,
 ): boolean {
@@ -127,7 +127,7 @@ function foldPreview(
 }
 
 function foldError(
-  state: RunState,
+  state: SessionState,
   stream: string,
   { id, error }: EventOf<"session.error">,
   at: number,
@@ -140,7 +140,11 @@ function foldError(
   else put(state, { kind: "error", key: id, thread: stream, at, error });
 }
 
-function foldReceived(state: RunState, event: EventOf<"agent.thread_message_received">, at: number): void {
+function foldReceived(
+  state: SessionState,
+  event: EventOf<"agent.thread_message_received">,
+  at: number,
+): void {
   state.promptedAt = Math.max(state.promptedAt, at);
   const sender = threadOf(state, event.from_session_thread_id);
   if ((event.from_agent_name ?? sender.origin?.name) !== ADVISOR) return;
@@ -148,7 +152,7 @@ function foldReceived(state: RunState, event: EventOf<"agent.thread_message_rece
   state.changed.entries.add(keyOf.advisor(sender.id));
 }
 
-function foldCall(state: RunState, stream: string, event: EventOf<"agent.tool_use">, at: number): void {
+function foldCall(state: SessionState, stream: string, event: EventOf<"agent.tool_use">, at: number): void {
   const custom = event.type === "agent.custom_tool_use";
   const permission = event.evaluated_permission;
   const mayNeedUs = permission !== "deny" && (custom || permission !== "allow");
@@ -177,7 +181,7 @@ function abridge(input: Record<string, unknown>): Record<string, unknown> {
 }
 
 function foldResult(
-  state: RunState,
+  state: SessionState,
   event: EventOf<"agent.tool_result" | "agent.mcp_tool_result" | "user.custom_tool_result">,
   at: number,
 ): void {
@@ -192,7 +196,7 @@ function foldResult(
   touchCall(state, id);
 }
 
-function foldSent(state: RunState, stream: string, event: EventOf<UserEvent["type"]>, at: number): void {
+function foldSent(state: SessionState, stream: string, event: EventOf<UserEvent["type"]>, at: number): void {
   const processedAt = event.processed_at;
   if (event.id && stream === MAIN) {
     state.echoes.set(event.id, {
@@ -215,7 +219,7 @@ function foldSent(state: RunState, stream: string, event: EventOf<UserEvent["typ
   }
 }
 
-function touchCall(state: RunState, id: string): void {
+function touchCall(state: SessionState, id: string): void {
   const call = state.calls.get(id);
   if (!call) return;
   state.changed.calls.add(id);

@@ -1,7 +1,7 @@
-import { type Call, MAIN, type RunState, type Status, type Thread } from "./state.js";
+import { type Call, MAIN, type SessionState, type Status, type Thread } from "./state.js";
 import { countUntil, firstAfter, latestAt } from "./timeline.js";
 
-export function statusOf(state: RunState, thread: string): Status | undefined {
+export function statusOf(state: SessionState, thread: string): Status | undefined {
   return state.threads.get(thread)?.statuses.at(-1);
 }
 
@@ -14,22 +14,22 @@ export function isBusy(status: Status | undefined): boolean {
   return !status || isRunning(status) || status.reason === "requires_action";
 }
 
-export function isAtBudget(state: RunState): boolean {
+export function isAtBudget(state: SessionState): boolean {
   const status = statusOf(state, MAIN);
   if (status?.reason !== "budget_reached") return false;
   return budgetCents(state) <= (latestAt(state.budgets, status.at)?.cents ?? 0);
 }
 
-export function budgetCents(state: RunState): number {
+export function budgetCents(state: SessionState): number {
   return state.budgets.at(-1)?.cents ?? 0;
 }
 
-export function openWorkflows(state: RunState): string[] {
+export function openWorkflows(state: SessionState): string[] {
   return [...state.workflows.values()].filter((workflow) => !workflow.end).map((workflow) => workflow.name);
 }
 
 /** Whether any agent is at work now. The coordinator can be idle while others are not. */
-export function isWorking(state: RunState): boolean {
+export function isWorking(state: SessionState): boolean {
   if (isAtBudget(state)) return false;
   return (
     isRunning(statusOf(state, MAIN)) ||
@@ -39,13 +39,13 @@ export function isWorking(state: RunState): boolean {
 }
 
 /** Whether any agent has stopped in mid-turn for a call. */
-export function isBlocked(state: RunState): boolean {
+export function isBlocked(state: SessionState): boolean {
   const threads = [MAIN, ...state.subagents.map(({ id }) => id)];
   return threads.some((id) => statusOf(state, id)?.reason === "requires_action");
 }
 
 /** Whether events must still come: the coordinator was prompted, or an idle lists a call we have not seen. */
-export function isExpecting(state: RunState): boolean {
+export function isExpecting(state: SessionState): boolean {
   const status = statusOf(state, MAIN);
   if (isAtBudget(state)) return false;
   return (
@@ -54,7 +54,7 @@ export function isExpecting(state: RunState): boolean {
 }
 
 /** Copies of one agent are numbered from the second on, the coordinator being the first of its name. */
-export function labelOf(state: RunState, thread: string, coordinator: string): string {
+export function labelOf(state: SessionState, thread: string, coordinator: string): string {
   if (thread === MAIN) return coordinator;
   const name = state.threads.get(thread)?.origin?.name ?? "An agent";
   const index = state.subagents.filter((other) => other.name === name).findIndex(({ id }) => id === thread);
@@ -78,7 +78,7 @@ export function turnCalls(
  * How long the requester has waited for this end of the coordinator's turn. Zero if others were still at
  * work then, or if somebody stopped it.
  */
-export function waitedMs(state: RunState, end: Status): number {
+export function waitedMs(state: SessionState, end: Status): number {
   const main = state.threads.get(MAIN);
   if (!main || othersWorkAt(state, end.at)) return 0;
   let previous = latestAt(main.turnEnds, end.at - 1);
@@ -89,7 +89,7 @@ export function waitedMs(state: RunState, end: Status): number {
 }
 
 /** Whether an error has already said why this turn failed. An MCP server's does not end a turn. */
-export function isExplained(state: RunState, thread: string, end: Status): boolean {
+export function isExplained(state: SessionState, thread: string, end: Status): boolean {
   const { errors = [], turnEnds = [] } = state.threads.get(thread) ?? {};
   const { at = 0, error } = latestAt(errors, end.at) ?? {};
   const isFatal = error?.retry_status?.type === "exhausted" && !error.type.startsWith("mcp_");
@@ -97,7 +97,7 @@ export function isExplained(state: RunState, thread: string, end: Status): boole
 }
 
 /** Whether an interrupt ended the thread's latest work. */
-export function wasInterrupted(state: RunState, thread: string): boolean {
+export function wasInterrupted(state: SessionState, thread: string): boolean {
   const { statuses = [], origin } = state.threads.get(thread) ?? {};
   const startedAt = statuses.findLast(isRunning)?.at ?? origin?.at ?? 0;
   const endedAt = statuses.at(-1)?.at ?? 0;
@@ -106,7 +106,7 @@ export function wasInterrupted(state: RunState, thread: string): boolean {
   );
 }
 
-function othersWorkAt(state: RunState, at: number): boolean {
+function othersWorkAt(state: SessionState, at: number): boolean {
   const inWorkflow = [...state.workflows.values()].some(
     ({ threads, end }) => (threads[0]?.at ?? Infinity) < at && (end?.at ?? Infinity) > at,
   );

@@ -62,7 +62,7 @@ export type Entry = Timed & { key: string; thread: string } & (
   );
 
 /** A session's history, folded. Maps and sorted lists make it independent of arrival order. */
-export interface RunState {
+export interface SessionState {
   seen: Set<string>;
   latestAt: number;
   threads: Map<string, Thread>;
@@ -89,7 +89,7 @@ export interface RunState {
   changed: { entries: Set<string>; calls: Set<string>; threads: Set<string> };
 }
 
-export function createState(budgetCents: number): RunState {
+export function createState(budgetCents: number): SessionState {
   return {
     seen: new Set(),
     latestAt: 0,
@@ -112,7 +112,7 @@ export function createState(budgetCents: number): RunState {
   };
 }
 
-export function threadOf(state: RunState, id: string): Thread {
+export function threadOf(state: SessionState, id: string): Thread {
   const thread = state.threads.get(id) ?? {
     id,
     statuses: [],

@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import type { Pacer } from "../pacing/pacer.js";
-import { type Budget, type Method, methodBudget } from "../pacing/rate-limits.js";
+import { type Method, methodLimit, type RateLimit } from "../pacing/rate-limits.js";
 import { PRIORITY, type Priority } from "../run/delivery.js";
 import { sleep } from "../support/async.js";
 import type { Metrics } from "../support/metrics.js";
@@ -25,29 +25,29 @@ export interface SlackApi {
   /** One paced call, tried again a few times if Slack is only busy. Posts and edits go through reconcile. */
   call<T>(method: Method, request: (web: WebClient) => Promise<T>, how?: Calling): Promise<T>;
   /** Makes every process wait out a 429. */
-  throttled(budget: Budget, error: unknown): Promise<void>;
+  throttled(limit: RateLimit, error: unknown): Promise<void>;
 }
 
 export function createSlackApi(parts: Pick<SlackApi, "web" | "pacer" | "metrics" | "fetch">): SlackApi {
   const { web, pacer, metrics } = parts;
 
-  async function throttled(budget: Budget, error: unknown): Promise<void> {
+  async function throttled(limit: RateLimit, error: unknown): Promise<void> {
     metrics.throttled.inc({ service: "slack" });
-    await pacer.pause(budget, retryAfterMs(error));
+    await pacer.pause(limit, retryAfterMs(error));
   }
 
   return {
     ...parts,
     throttled,
     async call(method, request, { priority = PRIORITY.request, signal, once } = {}) {
-      const budget = methodBudget(method);
+      const limit = methodLimit(method);
       for (let tries = 1; ; tries++) {
-        await pacer.take([budget], priority, signal);
+        await pacer.take([limit], priority, signal);
         try {
           return await request(web);
         } catch (error) {
           const trouble = troubleOf(error);
-          if (trouble === "throttled") await throttled(budget, error);
+          if (trouble === "throttled") await throttled(limit, error);
           else if (trouble === "unclear" && !once) await sleep(RETRY_MS, signal);
           else throw error;
           if (tries === TRIES) throw error;

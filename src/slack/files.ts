@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { postBudgets } from "../pacing/rate-limits.js";
+import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { withDeadline } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
@@ -76,7 +76,7 @@ export async function shareFile(
   before: () => Promise<unknown>,
   signal: AbortSignal,
 ): Promise<void> {
-  await slack.pacer.take(postBudgets(channel), PRIORITY.result, signal);
+  await slack.pacer.take(postLimits(channel), PRIORITY.result, signal);
   await slack.call(
     "files.completeUploadExternal",
     (web) =>

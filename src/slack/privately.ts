@@ -1,4 +1,4 @@
-import { postBudgets } from "../pacing/rate-limits.js";
+import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { line } from "../view/blocks.js";
 import type { Content } from "../view/text/limits.js";
@@ -50,7 +50,7 @@ export async function tellPrivately(slack: SlackApi, to: Recipient, contents: Co
   }
 
   async function dm(content: Content): Promise<void> {
-    await slack.pacer.take(postBudgets(user), PRIORITY.request);
+    await slack.pacer.take(postLimits(user), PRIORITY.request);
     await slack.web.chat.postMessage({
       ...content,
       channel: user,

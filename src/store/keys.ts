@@ -29,7 +29,7 @@ export const key = {
   spend: (at: number): string => `${PREFIX}:spend:${new Date(at).toISOString().slice(0, 10)}`,
   audit: `${PREFIX}:audit`,
   halted: `${PREFIX}:halted`,
-  budget: (name: string): string => `${PREFIX}:pace:${name}`,
+  rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,
   /** A pub/sub channel. Those are shared by all of a server's databases, but run ids do not collide. */
   wakes: `${PREFIX}:wakes`,
 };

@@ -27,7 +27,7 @@ export interface Transactions {
 
 export function createTransactions(store: RunStore, queues: Queues, log: Logger): Transactions {
   // Within one process, taking turns is cheaper than retrying.
-  const inTurn = createKeyedMutex();
+  const oneAtATime = createKeyedMutex();
 
   async function write(before: Snapshot, change: Change, once?: string[]): ReturnType<RunStore["write"]> {
     const verdict = await store.write(before, change, { once, wakes: true });
@@ -43,7 +43,7 @@ export function createTransactions(store: RunStore, queues: Queues, log: Logger)
   return {
     create: async (run, change, once) => (await write(unborn(run), change, once)) === "done",
     update: (runId, decide, once) =>
-      inTurn(runId, async () => {
+      oneAtATime(runId, async () => {
         for (;;) {
           const snapshot = await store.read(runId);
           if (!snapshot) return undefined;

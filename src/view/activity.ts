@@ -2,10 +2,10 @@ import type { RichTextElement } from "@slack/types";
 import { recordId } from "../run/records.js";
 import { closedAt, needOf } from "../session/calls.js";
 import { turnCalls } from "../session/progress.js";
-import type { Call, RunState, Thread } from "../session/state.js";
+import type { Call, SessionState, Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { actions, button, context, dotted, label } from "./blocks.js";
-import type { Scene } from "./context.js";
+import type { ViewContext } from "./context.js";
 import type { Content } from "./text/limits.js";
 import { targetOf } from "./text/tool-input.js";
 import { plural } from "./words.js";
@@ -13,7 +13,7 @@ import { plural } from "./words.js";
 export const ACTIVITY_CALLS = 20;
 
 /** One turn's tool calls: the latest of them, and a count. */
-export function activity(scene: Scene, thread: Thread, since: number): Content {
+export function activity(view: ViewContext, thread: Thread, since: number): Content {
   const { recent, total } = turnCalls(thread, since, ACTIVITY_CALLS);
   const summary = dotted(
     "Activity",
@@ -21,9 +21,9 @@ export function activity(scene: Scene, thread: Thread, since: number): Content {
     total > recent.length && `the latest ${recent.length}`,
   );
   const elements = recent.flatMap((call, index): RichTextElement[] => {
-    const [icon, words] = standingOf(scene.state, call);
+    const [icon, words] = standingOf(view.state, call);
     const target = targetOf(call.tool, call.input);
-    const note = dotted(words, automatic(scene, call));
+    const note = dotted(words, automatic(view, call));
     return [
       { type: "text", text: `${index > 0 ? "\n" : ""}${icon} ${toolName(call)} ` },
       ...(target ? [{ type: "text" as const, text: target, style: { code: true } }] : []),
@@ -39,7 +39,7 @@ export function activity(scene: Scene, thread: Thread, since: number): Content {
         : []),
       ...actions(
         button("Details", ACTION.details, {
-          run: scene.snapshot.run.id,
+          run: view.snapshot.run.id,
           id: thread.id,
           extra: String(since),
         }),
@@ -52,7 +52,7 @@ export function toolName({ tool, server }: Call): string {
   return server ? `${label(server, 30)}: ${label(tool)}` : label(tool);
 }
 
-export function standingOf(state: RunState, call: Call): [icon: string, words?: string] {
+export function standingOf(state: SessionState, call: Call): [icon: string, words?: string] {
   const result = state.results.get(call.id);
   if (call.permission === "deny" || state.confirmations.get(call.id)?.result === "deny")
     return ["✗", "denied"];
@@ -63,9 +63,9 @@ export function standingOf(state: RunState, call: Call): [icon: string, words?: 
 }
 
 /** Calls that nobody is asked about have no card, so this is the only place that says why they ran. */
-function automatic(scene: Scene, call: Call): string | undefined {
+function automatic(view: ViewContext, call: Call): string | undefined {
   const { decision } =
-    scene.record(recordId("confirm", call.id)) ?? scene.record(recordId("gate", call.id)) ?? {};
+    view.record(recordId("confirm", call.id)) ?? view.record(recordId("gate", call.id)) ?? {};
   if (decision?.result !== "allow" || decision.via === "people") return undefined;
   return decision.via === "rule" ? "allowed by a rule" : "allowed for this run";
 }

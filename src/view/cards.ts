@@ -3,7 +3,7 @@ import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress
 import { keyOf, MAIN, type Workflow } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
-import { nameOf, type Scene } from "./context.js";
+import { nameOf, type ViewContext } from "./context.js";
 import { errorNotice } from "./notices.js";
 import type { Content } from "./text/limits.js";
 import { linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
@@ -24,12 +24,12 @@ const STANDINGS = {
 };
 type Standing = keyof typeof STANDINGS;
 
-export function runCard(scene: Scene): Content {
-  const { run, calls } = scene.snapshot;
+export function runCard(view: ViewContext): Content {
+  const { run, calls } = view.snapshot;
   const { status, costCents, budgetCents } = run.summary;
   const waiting = [...calls.values()].filter(awaitsPerson).length;
-  const title = safe(nameOf(scene, MAIN));
-  const state = runState(scene, waiting);
+  const title = safe(nameOf(view, MAIN));
+  const state = runState(view, waiting);
   const cost = `${usd(costCents)} of ${usd(budgetCents)}`;
   const ref = { run: run.id };
   return {
@@ -38,14 +38,14 @@ export function runCard(scene: Scene): Content {
       section(dotted(`*${title}*`, state)),
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
       ...(run.ended ? [section(run.ended)] : []),
-      ...sections(subagentLines(scene)),
+      ...sections(subagentLines(view)),
       context(
         dotted(
           run.requester === run.startedBy
             ? `started by ${safe(run.requesterName)}`
             : `taken over by ${safe(run.requesterName)}`,
           cost,
-          run.session && `<${scene.consoleUrl}/${encodeURIComponent(run.session)}|Console ↗>`,
+          run.session && `<${view.consoleUrl}/${encodeURIComponent(run.session)}|Console ↗>`,
           `run ${run.id}`,
         ),
       ),
@@ -64,7 +64,7 @@ export function runCard(scene: Scene): Content {
   };
 }
 
-function runState({ snapshot: { run }, state }: Scene, waiting: number): string {
+function runState({ snapshot: { run }, state }: ViewContext, waiting: number): string {
   const { status } = run.summary;
   if (status === "waiting" && waiting > 0) return `✋ ${waiting} waiting for a decision`;
   if (status === "ended" && !run.session) return "⚠️ Not started";
@@ -80,28 +80,28 @@ function overrideLine({ overrides }: Run): string {
   return `Override in force: ${overrides.join(", ").replace("_", " ")}. It reaches the coordinator and its \`self\` copies only.`;
 }
 
-function subagentLines(scene: Scene): string[] {
+function subagentLines(view: ViewContext): string[] {
   const order = Object.keys(STANDINGS);
-  const all = scene.state.subagents
-    .map(({ id }) => ({ id, standing: standingOf(scene, id) }))
+  const all = view.state.subagents
+    .map(({ id }) => ({ id, standing: standingOf(view, id) }))
     .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
   const lines = all.slice(0, LISTED.subagents).map(({ id, standing }) => {
-    const card = scene.locate(keyOf.subagent(id));
+    const card = view.locate(keyOf.subagent(id));
     const words = card
-      ? `<${permalink(scene.snapshot.run, card)}|${STANDINGS[standing]} ↗>`
+      ? `<${permalink(view.snapshot.run, card)}|${STANDINGS[standing]} ↗>`
       : STANDINGS[standing];
-    return `${subagentName(scene, id)}  ${words}`;
+    return `${subagentName(view, id)}  ${words}`;
   });
   return all.length > lines.length ? [...lines, `and ${all.length - lines.length} more`] : lines;
 }
 
 /** Shortens the name but never the copy's number. Twenty-five of these must fit in a card even when escaped. */
-function subagentName(scene: Scene, thread: string): string {
-  const [, name = "", copy = ""] = /^(.*?)( #\d+)?$/s.exec(nameOf(scene, thread)) ?? [];
+function subagentName(view: ViewContext, thread: string): string {
+  const [, name = "", copy = ""] = /^(.*?)( #\d+)?$/s.exec(nameOf(view, thread)) ?? [];
   return safe(name, /[&<>]/.test(name) ? 20 : TITLE_CHARS) + copy;
 }
 
-function standingOf({ state, snapshot: { run, calls } }: Scene, thread: string): Standing {
+function standingOf({ state, snapshot: { run, calls } }: ViewContext, thread: string): Standing {
   const facts = run.subagents[thread];
   const status = statusOf(state, thread);
   if (facts?.archived) return "archived";
@@ -117,14 +117,14 @@ function standingOf({ state, snapshot: { run, calls } }: Scene, thread: string):
   return end?.reason === "end_turn" ? "done" : "failed";
 }
 
-export function subagentCard(scene: Scene, thread: string): Content {
-  const { run } = scene.snapshot;
-  const standing = standingOf(scene, thread);
-  const name = subagentName(scene, thread);
+export function subagentCard(view: ViewContext, thread: string): Content {
+  const { run } = view.snapshot;
+  const standing = standingOf(view, thread);
+  const name = subagentName(view, thread);
   const costCents = run.subagents[thread]?.costCents;
   const words = standing === "blocked" ? linkToRun(run, `${STANDINGS.blocked} ↗`) : STANDINGS[standing];
   const ref = { run: run.id, id: thread };
-  const status = statusOf(scene.state, thread);
+  const status = statusOf(view.state, thread);
   const action = isBusy(status)
     ? button("Stop", ACTION.stopThread, ref)
     : status?.status === "idle" && standing !== "archived" && button("Archive", ACTION.archiveThread, ref);
@@ -143,7 +143,7 @@ export function subagentCard(scene: Scene, thread: string): Content {
   };
 }
 
-export function workflowCard({ snapshot: { run } }: Scene, id: string, workflow: Workflow): Content {
+export function workflowCard({ snapshot: { run } }: ViewContext, id: string, workflow: Workflow): Content {
   const { name, phases, started, finished, threads, end } = workflow;
   const busy = end ? 0 : threads.filter(({ thread }) => isBusy(thread.statuses.at(-1))).length;
   const results: Record<string, string> = {

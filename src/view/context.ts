@@ -3,7 +3,7 @@ import type { Posted, Where } from "../run/delivery.js";
 import type { CallRecord } from "../run/records.js";
 import type { Quorum } from "../run/ruling.js";
 import { labelOf } from "../session/progress.js";
-import { keyOf, MAIN, type RunState } from "../session/state.js";
+import { keyOf, MAIN, type SessionState } from "../session/state.js";
 
 /** Policy's word on an open call, as data. */
 export interface Needs {
@@ -12,9 +12,9 @@ export interface Needs {
 }
 
 /** Everything that the view of a run is a function of. */
-export interface Scene {
+export interface ViewContext {
   readonly snapshot: Snapshot;
-  state: RunState;
+  state: SessionState;
   consoleUrl: string;
   /** Whom to mention when the budget is reached. */
   readonly raisers: string[];
@@ -24,7 +24,7 @@ export interface Scene {
 }
 
 /** The Slack thread that shows one of the session's threads. */
-export function whereIs({ snapshot: { run } }: Scene, thread: string): Where {
+export function whereIs({ snapshot: { run } }: ViewContext, thread: string): Where {
   if (thread !== MAIN) return { channel: run.companion ?? run.channel, underKey: keyOf.subagent(thread) };
   return run.startedIn
     ? { channel: run.channel, underTs: run.startedIn }
@@ -32,6 +32,6 @@ export function whereIs({ snapshot: { run } }: Scene, thread: string): Where {
 }
 
 /** Not escaped. */
-export function nameOf({ state, snapshot: { run } }: Scene, thread: string): string {
+export function nameOf({ state, snapshot: { run } }: ViewContext, thread: string): string {
   return labelOf(state, thread, run.agentName ?? run.agent);
 }

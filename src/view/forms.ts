@@ -1,7 +1,7 @@
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
 import type { CallRecord, Run } from "../run/records.js";
 import { turnCalls } from "../session/progress.js";
-import type { RunState } from "../session/state.js";
+import type { SessionState } from "../session/state.js";
 import { ACTION, encodeRef, FORM } from "./actions.js";
 import { ACTIVITY_CALLS, standingOf, toolName } from "./activity.js";
 import { actions, button, context, dotted, label, plain, safe, section } from "./blocks.js";
@@ -180,7 +180,7 @@ export function raiseForm(run: Run, maxCents: number): ModalView {
 }
 
 /** The inputs and results of the calls that one activity message lists. */
-export function detailsForm(state: RunState, thread: string, since: number): ModalView {
+export function detailsForm(state: SessionState, thread: string, since: number): ModalView {
   const own = state.threads.get(thread);
   const blocks = (own ? turnCalls(own, since, ACTIVITY_CALLS).recent : []).flatMap((call) => {
     const [icon, words] = standingOf(state, call);

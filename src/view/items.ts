@@ -15,7 +15,7 @@ import { ACTION } from "./actions.js";
 import { activity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard, workflowCard } from "./cards.js";
-import { nameOf, type Scene, whereIs } from "./context.js";
+import { nameOf, type ViewContext, whereIs } from "./context.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
 import { requestCard } from "./request.js";
@@ -30,56 +30,56 @@ const PREVIEW_CHARS = 2_500;
 
 type Base = Pick<Item, "key" | "where" | "priority">;
 
-export function runItem(scene: Scene): Item {
-  const { channel, startedIn } = scene.snapshot.run;
+export function runItem(view: ViewContext): Item {
+  const { channel, startedIn } = view.snapshot.run;
   return {
     key: keyOf.runCard,
     where: { channel, underTs: startedIn },
-    priority: scene.locate(keyOf.runCard) ? PRIORITY.result : PRIORITY.answer,
+    priority: view.locate(keyOf.runCard) ? PRIORITY.result : PRIORITY.answer,
     final: false,
     role: "card",
     thread: MAIN,
-    render: () => runCard(scene),
+    render: () => runCard(view),
   };
 }
 
-export function requestItem(scene: Scene, record: CallRecord): Item {
+export function requestItem(view: ViewContext, record: CallRecord): Item {
   return {
     key: record.id,
-    where: whereIs(scene, MAIN),
+    where: whereIs(view, MAIN),
     priority: PRIORITY.request,
     final: !!record.outcome,
     role: "request",
     render() {
-      const { run, inbox } = scene.snapshot;
-      const newest = scene.record(record.id) ?? record;
-      return requestCard(run, newest, scene.needs(newest), heldReplies(inbox).at(-1));
+      const { run, inbox } = view.snapshot;
+      const newest = view.record(record.id) ?? record;
+      return requestCard(run, newest, view.needs(newest), heldReplies(inbox).at(-1));
     },
   };
 }
 
-export function noteItem(scene: Scene, { id, text, to, urgent }: NoteCommand): Item {
-  const where = to ? { channel: to } : whereIs(scene, MAIN);
+export function noteItem(view: ViewContext, { id, text, to, urgent }: NoteCommand): Item {
+  const where = to ? { channel: to } : whereIs(view, MAIN);
   return fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
 }
 
 /** What one entry of the state shows: nothing, one item, or the pieces of a long text. */
-export function entryItems(scene: Scene, entry: Entry): Item[] {
-  const { state } = scene;
+export function entryItems(view: ViewContext, entry: Entry): Item[] {
+  const { state } = view;
   const { key, thread } = entry;
   const base = {
     key,
-    where: whereIs(scene, thread),
+    where: whereIs(view, thread),
     priority: thread === MAIN ? PRIORITY.answer : PRIORITY.result,
   };
-  const name = (): string => `*${safe(nameOf(scene, thread))}*`;
+  const name = (): string => `*${safe(nameOf(view, thread))}*`;
   switch (entry.kind) {
     case "message":
       return pieces(base, name(), entry.content).map((item, index) =>
         index === 0 ? { ...item, replaces: keyOf.preview(key) } : item,
       );
     case "task":
-      return pieces(base, `Task from *${safe(nameOf(scene, MAIN))}*`, entry.content);
+      return pieces(base, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content);
     case "report":
       return pieces(base, `${name()} reports`, entry.content);
     case "preview": {
@@ -99,19 +99,19 @@ export function entryItems(scene: Scene, entry: Entry): Item[] {
       const own = state.threads.get(thread) as Thread;
       const final = turnCalls(own, entry.since, 0).ended;
       const priority = final ? PRIORITY.result : PRIORITY.progress;
-      return [{ ...base, priority, final, render: () => activity(scene, own, entry.since) }];
+      return [{ ...base, priority, final, render: () => activity(view, own, entry.since) }];
     }
     case "error":
       return [fixed(base, line(errorNotice(entry.error)))];
     case "turn-end":
-      return turnEnd(scene, base, thread, entry.status);
+      return turnEnd(view, base, thread, entry.status);
     case "budget":
-      return [budgetItem(scene, base, entry.capCents)];
+      return [budgetItem(view, base, entry.capCents)];
     case "advisor":
-      return advisorItems(scene, base, entry.child);
+      return advisorItems(view, base, entry.child);
     case "subagent": {
-      const where = { channel: whereIs(scene, entry.child).channel };
-      const render = (): Content => subagentCard(scene, entry.child);
+      const where = { channel: whereIs(view, entry.child).channel };
+      const render = (): Content => subagentCard(view, entry.child);
       return [
         { key, where, priority: PRIORITY.result, final: false, role: "card", thread: entry.child, render },
       ];
@@ -119,7 +119,7 @@ export function entryItems(scene: Scene, entry: Entry): Item[] {
     case "workflow": {
       const workflow = state.workflows.get(entry.workflow);
       if (!workflow) return [];
-      const render = (): Content => workflowCard(scene, entry.workflow, workflow);
+      const render = (): Content => workflowCard(view, entry.workflow, workflow);
       return [{ ...base, priority: PRIORITY.result, final: !!workflow.end, render }];
     }
   }
@@ -153,25 +153,25 @@ function preview(name: string, text: string): Content {
   return headed(`${name} is writing`, renderMarkdown(tail).at(-1) ?? line("…"));
 }
 
-function turnEnd(scene: Scene, base: Base, thread: string, status: Status): Item[] {
-  const notice = isExplained(scene.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
-  const waited = thread === MAIN ? waitedMs(scene.state, status) : 0;
+function turnEnd(view: ViewContext, base: Base, thread: string, status: Status): Item[] {
+  const notice = isExplained(view.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
+  const waited = thread === MAIN ? waitedMs(view.state, status) : 0;
   if (waited <= LONG_TURN_MS) return notice ? [fixed(base, line(notice))] : [];
   const verb = status.reason === "end_turn" ? "finished" : "stopped";
-  const said = notice ?? `${safe(nameOf(scene, MAIN))} has ${verb}, after ${duration(waited)}.`;
-  return [fixed(base, line(`${mention(scene.snapshot.run.requester)} ${said}`))];
+  const said = notice ?? `${safe(nameOf(view, MAIN))} has ${verb}, after ${duration(waited)}.`;
+  return [fixed(base, line(`${mention(view.snapshot.run.requester)} ${said}`))];
 }
 
-function budgetItem(scene: Scene, base: Base, capCents: number): Item {
-  const { run } = scene.snapshot;
-  const raisedTo = scene.state.budgets.find(({ cents }) => cents > capCents)?.cents;
+function budgetItem(view: ViewContext, base: Base, capCents: number): Item {
+  const { run } = view.snapshot;
+  const raisedTo = view.state.budgets.find(({ cents }) => cents > capCents)?.cents;
   const reached = `This run reached its budget of ${usd(capCents)}`;
   const item = { ...base, priority: PRIORITY.request, role: "request" as const };
-  if (budgetCents(scene.state) > capCents)
+  if (budgetCents(view.state) > capCents)
     return { ...fixed(base, line(`▶️ ${reached}, which was raised to ${usd(raisedTo ?? 0)}.`)), ...item };
   if (run.ended) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
 
-  const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mentions(scene.raisers)}`;
+  const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mentions(view.raisers)}`;
   const ref = { run: run.id };
   const buttons = actions(
     button("Raise budget", ACTION.raise, ref, "primary"),
@@ -181,8 +181,8 @@ function budgetItem(scene: Scene, base: Base, capCents: number): Item {
 }
 
 /** Never final without advice, which can arrive after the advisor's thread has ended. */
-function advisorItems(scene: Scene, base: Base, thread: string): Item[] {
-  const { state, snapshot } = scene;
+function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
+  const { state, snapshot } = view;
   const advice = state.threads.get(thread)?.advice;
   if (advice?.text) return pieces(base, "*Advisor*", advice);
   if (advice)

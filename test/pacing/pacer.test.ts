@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Redis } from "ioredis";
 import { afterAll, describe, it } from "vitest";
 import { createPacer, type Pacer } from "../../src/pacing/pacer.js";
-import type { Budget } from "../../src/pacing/rate-limits.js";
+import type { RateLimit } from "../../src/pacing/rate-limits.js";
 import { PRIORITY, type Priority } from "../../src/run/delivery.js";
 import { key } from "../../src/store/keys.js";
 import { startRedis } from "../harness/redis.js";
@@ -23,7 +23,7 @@ const budget = (burst: number, perMinute: number) => ({ name: randomUUID(), burs
 const bucket = (burst: number) => budget(burst, 0.01);
 
 /** Whether a slot is granted without a wait. Redis answers in order, so a later grant proves that none is coming. */
-async function isGranted(pacer: Pacer, budgets: Budget[], priority: Priority) {
+async function isGranted(pacer: Pacer, budgets: RateLimit[], priority: Priority) {
   const giveUp = new AbortController();
   const asking = pacer.take(budgets, priority, giveUp.signal).then(
     () => true,
@@ -35,7 +35,7 @@ async function isGranted(pacer: Pacer, budgets: Budget[], priority: Priority) {
   return asking;
 }
 
-async function drain(pacer: Pacer, from: Budget, priority: Priority) {
+async function drain(pacer: Pacer, from: RateLimit, priority: Priority) {
   let granted = 0;
   while (await isGranted(pacer, [from], priority)) granted++;
   return granted;
@@ -69,7 +69,7 @@ describe.concurrent("the pacer", () => {
     const shared = bucket(10);
     await drain(one, shared, answer);
     // The bucket fills up before the answer that found it empty comes back.
-    await connections[0].hset(key.budget(shared.name), "tokens", 10);
+    await connections[0].hset(key.rateLimit(shared.name), "tokens", 10);
     expect(await isGranted(other, [shared], progress)).toBe(false);
     expect(await isGranted(other, [shared], request)).toBe(true);
     expect(await isGranted(other, [shared], result)).toBe(false);

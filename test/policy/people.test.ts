@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
-import { placeFor } from "../../src/policy/channel.js";
+import { channelPolicy } from "../../src/policy/channel.js";
 import { admitted, groupsIn, isAmong, type Person, quorumsOf, whoMay } from "../../src/policy/people.js";
 
 const person = (standing: Person["standing"], groups: string[] = []): Person => ({
@@ -16,10 +16,11 @@ test.each([
   ["{ allow_outsiders: true }", ["member", "outsider"]],
 ])("defaults of %s let %j start", (defaults, expected) => {
   const config = parseConfig(`defaults: ${defaults}`);
-  const place = placeFor(config, "C1");
+  const policy = channelPolicy(config, "C1");
   const starters = (["member", "guest", "outsider", "gone"] as const).filter(
     (standing) =>
-      admitted(place, person(standing)) && isAmong(whoMay(config, place, "start"), person(standing), "UANA"),
+      admitted(policy, person(standing)) &&
+      isAmong(whoMay(config, policy, "start"), person(standing), "UANA"),
   );
   expect(starters).toEqual(expected);
 });
@@ -38,11 +39,11 @@ test("the requester and the approvers steer, stop and raise, and admins stop", (
   const config = parseConfig(
     "admins: [UOPS]\nchannels: { C1: { approvers: [SSRE], budget_raisers: [UCFO] } }",
   );
-  const place = placeFor(config, "C1");
-  expect(place.approvers).toEqual(["SSRE"]);
-  expect(whoMay(config, place, "steer")).toEqual(["requester", "SSRE"]);
-  expect(whoMay(config, place, "stop")).toEqual(["requester", "SSRE", "UOPS"]);
-  expect(whoMay(config, place, "raise")).toEqual(["UCFO"]);
+  const policy = channelPolicy(config, "C1");
+  expect(policy.approvers).toEqual(["SSRE"]);
+  expect(whoMay(config, policy, "steer")).toEqual(["requester", "SSRE"]);
+  expect(whoMay(config, policy, "stop")).toEqual(["requester", "SSRE", "UOPS"]);
+  expect(whoMay(config, policy, "raise")).toEqual(["UCFO"]);
 });
 
 test("a requester's Allow does not count where self-approval is off", () => {

@@ -13,7 +13,7 @@ channels: { C1: { approvers: [SONCALL], rules: [${channel}] } }`);
 
 const onCall = { approvers: ["SONCALL"], approvals: 1, selfApproval: true };
 
-test("with no match, one of the place's approvers decides", () => {
+test("with no match, one of the channel's approvers decides", () => {
   expect(ruling({}, { tool: "edit" })).toEqual({
     kind: "ask",
     rule: "default",

@@ -4,7 +4,7 @@ import { admitted, type Person } from "../../policy/people.js";
 import { codeOf } from "../../slack/errors.js";
 import { toUser } from "../../slack/people.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
-import { type Headcount, placesOf } from "./rules.js";
+import { channelPolicies, type Headcount } from "./rules.js";
 
 const PEOPLE_KEYS = [
   "starters",
@@ -22,17 +22,19 @@ interface Group {
 
 /** Every user and group id in the config, each with the first place that names it. */
 function peopleIn({ admins, agents, defaults, channels }: Config): Map<string, string> {
-  const places = [
+  const policies = [
     ["defaults", defaults] as const,
     ...Object.entries(channels).map(([id, channel]) => [`channels.${id}`, channel] as const),
   ];
   const owners = [
     ...Object.entries(agents).map(([name, agent]) => [`agents.${name}`, agent] as const),
-    ...places,
+    ...policies,
   ];
   const lists = [
     ["admins", admins] as const,
-    ...places.flatMap(([path, place]) => PEOPLE_KEYS.map((key) => [`${path}.${key}`, place[key]] as const)),
+    ...policies.flatMap(([path, policy]) =>
+      PEOPLE_KEYS.map((key) => [`${path}.${key}`, policy[key]] as const),
+    ),
     ...owners.flatMap(([path, { rules }]) =>
       rules.map(({ approvers }, index) => [`${path}.rules[${index}]`, approvers] as const),
     ),
@@ -85,7 +87,7 @@ export function createDirectory(
     const subject = `${id}, in ${path}, is @${found.name}`;
     if (found.standing === "gone")
       return fail(`${subject}, who is deactivated or a bot.`, "Name someone else.");
-    if (placesOf(config).some(({ place }) => admitted(place, found))) return ok(subject);
+    if (channelPolicies(config).some(({ policy }) => admitted(policy, found))) return ok(subject);
     return warn(
       `${subject}, and no channel admits ${found.standing}s.`,
       `Name someone else, or set allow_${found.standing}s.`,
@@ -122,15 +124,15 @@ export function createDirectory(
   async function checkIds(config: Config): Promise<Finding[]> {
     const findings: Finding[] = [];
     const feeds = new Set(["here"]);
-    for (const { channel, place } of placesOf(config)) {
+    for (const { channel, policy } of channelPolicies(config)) {
       const own = channel === "defaults" ? undefined : channel;
       const named = own ? [[own, "channels"] as const] : [];
-      const feed = place.subagent_threads;
+      const feed = policy.subagent_threads;
       const path = `${own ? `channels.${own}` : "defaults"}.subagent_threads`;
       for (const [id, where] of feeds.has(feed) ? named : [...named, [feed, path] as const]) {
         const fix = "Check the id. If the channel is private, invite the app to it.";
         findings.push(
-          await checkChannel(id, where, place.allow_shared_channels).catch((error) =>
+          await checkChannel(id, where, policy.allow_shared_channels).catch((error) =>
             unresolved(id, where, error, fix),
           ),
         );
@@ -149,7 +151,7 @@ export function createDirectory(
   }
 
   // An id that cannot be looked up counts for nobody, as it would at the click.
-  const headcount: Headcount = async (ids, place, enough) => {
+  const headcount: Headcount = async (ids, policy, enough) => {
     const users = new Set<string>();
     for (const id of ids) {
       const found = id.startsWith("S") ? (await group(id).catch(() => undefined))?.users : [id];
@@ -158,7 +160,7 @@ export function createDirectory(
     let count = 0;
     for (const id of users) {
       const found = await person(id).catch(() => undefined);
-      if (found && admitted(place, found) && ++count === enough) break;
+      if (found && admitted(policy, found) && ++count === enough) break;
     }
     return count;
   };

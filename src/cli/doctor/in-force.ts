@@ -1,12 +1,12 @@
 import ms from "ms";
 import { stringify } from "yaml";
 import type { Settings } from "../../config/settings.js";
-import { placesOf } from "./rules.js";
+import { channelPolicies } from "./rules.js";
 
 /** The settings with every default filled in, in the config's own words, and no secret. */
 export function settingsInForce({ env, config }: Settings): string {
   const { defaults, channels, ...rest } = config;
-  const [everywhere, ...listed] = placesOf(config);
+  const [everywhere, ...listed] = channelPolicies(config);
   const isSet = (secret: string | undefined): string => (secret ? "set" : "not set");
   const inForce = {
     environment: {
@@ -24,8 +24,8 @@ export function settingsInForce({ env, config }: Settings): string {
       NO_PROXY: env.noProxy,
     },
     ...rest,
-    defaults: everywhere?.place,
-    channels: Object.fromEntries(listed.map(({ channel, place }) => [channel, place])),
+    defaults: everywhere?.policy,
+    channels: Object.fromEntries(listed.map(({ channel, policy }) => [channel, policy])),
   };
   return stringify(readable(inForce), { aliasDuplicateObjects: false, lineWidth: 0 }).trimEnd();
 }

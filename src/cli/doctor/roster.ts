@@ -7,13 +7,13 @@ import { namesIn, policyOf } from "../../policy/toolsets.js";
 import { checkRegions } from "./agent-files.js";
 import { type Finding, fail, warn } from "./finding.js";
 import { withoutCredentials } from "./in-force.js";
-import { placesOf } from "./rules.js";
+import { channelPolicies } from "./rules.js";
 
 /** `credentials` holds the URLs of the MCP servers for which the agent's vaults have one. */
 export function checkRoster(config: Config, name: string, roster: Roster, credentials: string[]): Finding[] {
   const team = [roster, ...roster.members];
-  const gaps = placesOf(config)
-    .filter(({ place }) => place.agents.includes(name))
+  const gaps = channelPolicies(config)
+    .filter(({ policy }) => policy.agents.includes(name))
     .flatMap(({ channel }) => coverageGaps(config, { agent: name, channel }, roster));
   const declared = team.flatMap(({ tools }) =>
     tools.filter(({ type }) => type === "custom").flatMap(namesIn),
@@ -87,7 +87,7 @@ export function idleRules(config: Config, rosters: Map<string, Roster>): Finding
         unmatched(rule, [roster]),
       ),
     ),
-    ...placesOf(config).flatMap(({ place }) => place.rules.flatMap((rule) => unmatched(rule, all))),
+    ...channelPolicies(config).flatMap(({ policy }) => policy.rules.flatMap((rule) => unmatched(rule, all))),
   ];
 }
 

@@ -1,46 +1,46 @@
 import type { Config } from "../../config/schema.js";
-import { labelled, type Place, placeFor } from "../../policy/channel.js";
+import { type ChannelPolicy, channelPolicy, labelled } from "../../policy/channel.js";
 import { restricts } from "../../policy/coverage.js";
 import { quorumFor, rulingFor } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/ruling.js";
 import { distinct, type Finding, fail, warn } from "./finding.js";
 
 /** How many different people a list of user and group ids admits here. It may stop counting at `enough`. */
-export type Headcount = (ids: string[], place: Place, enough: number) => Promise<number>;
+export type Headcount = (ids: string[], policy: ChannelPolicy, enough: number) => Promise<number>;
 
 /** Without Slack, a group may hold any number of people. */
 export const offlineHeadcount: Headcount = async (ids) =>
   ids.some((id) => id.startsWith("S")) ? Infinity : new Set(ids).size;
 
-export interface NamedPlace {
+export interface NamedPolicy {
   /** A channel id, or `defaults`, which no channel has for an id. */
   channel: string;
   where: string;
-  place: Place;
+  policy: ChannelPolicy;
 }
 
-export function placesOf(config: Config): NamedPlace[] {
+export function channelPolicies(config: Config): NamedPolicy[] {
   return ["defaults", ...Object.keys(config.channels)].map((channel) => ({
     channel,
     where: channel === "defaults" ? "DMs and unlisted channels" : channel,
-    place: placeFor(config, channel),
+    policy: channelPolicy(config, channel),
   }));
 }
 
 export async function checkRules(config: Config, headcount: Headcount): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const { place, where } of placesOf(config)) {
-    if (place.agents.length === 0) continue;
-    const ofAgents = place.agents.flatMap((name) =>
+  for (const { policy, where } of channelPolicies(config)) {
+    if (policy.agents.length === 0) continue;
+    const ofAgents = policy.agents.flatMap((name) =>
       labelled(config.agents[name]?.rules ?? [], `agents.${name}`),
     );
     findings.push(
-      ...(await checkQuorum(`Every call in ${where}`, quorumFor({}, place.approvers), place, headcount)),
+      ...(await checkQuorum(`Every call in ${where}`, quorumFor({}, policy.approvers), policy, headcount)),
     );
-    for (const rule of [...ofAgents, ...place.rules]) {
+    for (const rule of [...ofAgents, ...policy.rules]) {
       if (rule.allow || rule.deny) continue;
       const subject = rule.approvers ? `The rule ${rule.label}` : `In ${where}, the rule ${rule.label}`;
-      findings.push(...(await checkQuorum(subject, quorumFor(rule, place.approvers), place, headcount)));
+      findings.push(...(await checkQuorum(subject, quorumFor(rule, policy.approvers), policy, headcount)));
     }
   }
   return distinct([...findings, ...sidesteps(config)]);
@@ -49,13 +49,13 @@ export async function checkRules(config: Config, headcount: Headcount): Promise<
 async function checkQuorum(
   subject: string,
   quorum: Quorum,
-  place: Place,
+  policy: ChannelPolicy,
   headcount: Headcount,
 ): Promise<Finding[]> {
   const { approvers, approvals, selfApproval } = quorum;
   if (approvers.includes("members")) return [];
   const ids = approvers.filter((entry) => entry !== "requester");
-  const listed = await headcount(ids, place, approvals + 1);
+  const listed = await headcount(ids, policy, approvals + 1);
   const available = listed + (selfApproval && approvers.includes("requester") ? 1 : 0);
   const needs = `${subject} needs ${approvals} ${approvals === 1 ? "approval" : "approvals"}`;
   if (available < approvals) {
@@ -80,18 +80,18 @@ async function checkQuorum(
 
 /** A channel's rule protects nothing if the same agent runs more freely somewhere else. */
 function sidesteps(config: Config): Finding[] {
-  const places = placesOf(config);
-  return places.flatMap(({ channel, place }) =>
+  const policies = channelPolicies(config);
+  return policies.flatMap(({ channel, policy }) =>
     labelled(config.channels[channel]?.rules ?? [], `channels.${channel}`)
       .filter(restricts)
       .flatMap((rule) =>
-        place.agents.flatMap((agent) => {
+        policy.agents.flatMap((agent) => {
           const call = { tool: rule.tool, server: rule.server, caller: rule.agent ?? "*" };
           const here = rulingFor(config, { agent, channel }, call);
-          const looser = places.find(
+          const looser = policies.find(
             (other) =>
-              other.place.agents.includes(agent) &&
-              other.place.starters.length > 0 &&
+              other.policy.agents.includes(agent) &&
+              other.policy.starters.length > 0 &&
               !atLeastAsStrict(rulingFor(config, { agent, channel: other.channel }, call), here),
           );
           if (!looser) return [];

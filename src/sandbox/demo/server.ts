@@ -8,7 +8,7 @@ import type { Person } from "../slack/index.js";
 import { actionSchema, type Outcome, perform } from "./server-actions.js";
 import { type Demo, messagesSeenBy, stateFor } from "./server-state.js";
 
-// The same folder from src/sandbox and from dist/sandbox.
+// The same folder from src and from dist.
 const BUNDLE = new URL("../../../dist/sandbox/demo/page/", import.meta.url);
 const ASSETS = [
   { path: "/", file: "index.html", type: "text/html" },

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Budget, postBudgets } from "../../pacing/rate-limits.js";
+import { postLimits, type RateLimit } from "../../pacing/rate-limits.js";
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
 import { sleep } from "../../support/async.js";
@@ -9,7 +9,7 @@ import { codeOf, isFinal, troubleOf } from "../errors.js";
 import { METADATA_TYPE, readSince } from "../history.js";
 import { compose, mostUrgent, pack } from "./compose.js";
 import { replacePreview } from "./preview.js";
-import type { Board, Lane } from "./state.js";
+import type { Lane, ReconcileState } from "./state.js";
 
 /** Progress waits this share of the gap between its edits, so that a quick turn arrives as one message. */
 const GATHER_SHARE = 1 / 3;
@@ -17,44 +17,47 @@ const GATHER_SHARE = 1 / 3;
 type Address = Pick<Posted, "channel" | "threadTs">;
 
 /** Posts a lane's items in order, until none is left or the message that they go under is missing. */
-export async function drainLane(board: Board, lane: Lane): Promise<void> {
+export async function drainLane(state: ReconcileState, lane: Lane): Promise<void> {
   let asText = false;
   for (;;) {
-    if (lane.doubt) await settleDoubt(board, lane, lane.doubt);
-    const [head] = queued(board, lane);
+    if (lane.doubt) await settleDoubt(state, lane, lane.doubt);
+    const [head] = queued(state, lane);
     if (!head) return;
-    if (await replacePreview(board, head)) continue;
+    if (await replacePreview(state, head)) continue;
 
-    const address = await addressOf(board, lane.where).catch((error) => {
+    const address = await addressOf(state, lane.where).catch((error) => {
       if (!isFinal(error)) throw error;
-      for (const item of queued(board, lane)) board.refuse(item, error);
+      for (const item of queued(state, lane)) state.refuse(item, error);
     });
     if (!address) return;
 
-    const priority = mostUrgent(queued(board, lane));
+    const priority = mostUrgent(queued(state, lane));
     const gatherMs =
-      priority === PRIORITY.progress && !head.role ? board.timing.progressMs * GATHER_SHARE : 0;
-    const granted = await lane.turn.wait(priority, async (signal) => {
+      priority === PRIORITY.progress && !head.role ? state.timing.progressMs * GATHER_SHARE : 0;
+    const granted = await lane.waiting.wait(priority, async (signal) => {
       await sleep((lane.queue.get(head.key) ?? 0) + gatherMs - Date.now(), signal);
-      await board.slack.pacer.take(postBudgets(address.channel), priority, signal);
+      await state.slack.pacer.take(postLimits(address.channel), priority, signal);
     });
-    const batch = granted ? pack(queued(board, lane)) : [];
+    const batch = granted ? pack(queued(state, lane)) : [];
     if (lane.suspects?.has(head.key)) batch.splice(1);
-    if (batch.length > 0) asText = await post(board, lane, address, batch, asText);
+    if (batch.length > 0) asText = await post(state, lane, address, batch, asText);
   }
 }
 
-function* queued(board: Board, lane: Lane): Generator<Item> {
-  for (const key of lane.queue.keys()) yield board.items.get(key) as Item;
+function* queued(state: ReconcileState, lane: Lane): Generator<Item> {
+  for (const key of lane.queue.keys()) yield state.items.get(key) as Item;
 }
 
-async function addressOf(board: Board, { channel, underKey, underTs }: Where): Promise<Address | undefined> {
+async function addressOf(
+  state: ReconcileState,
+  { channel, underKey, underTs }: Where,
+): Promise<Address | undefined> {
   if (underKey) {
-    const parent = board.messages.get(underKey)?.posted;
+    const parent = state.messages.get(underKey)?.posted;
     return parent && { channel: parent.channel, threadTs: parent.ts };
   }
   if (!/^[UW]/.test(channel)) return { channel, threadTs: underTs };
-  const dm = await board.slack.call("conversations.open", (web) =>
+  const dm = await state.slack.call("conversations.open", (web) =>
     web.conversations.open({ users: channel }),
   );
   return { channel: dm.channel?.id ?? channel };
@@ -62,13 +65,13 @@ async function addressOf(board: Board, { channel, underKey, underTs }: Where): P
 
 /** Returns whether the next try should leave the blocks out. */
 async function post(
-  board: Board,
+  state: ReconcileState,
   lane: Lane,
   address: Address,
   batch: Item[],
   asText: boolean,
 ): Promise<boolean> {
-  const { slack, ledger } = board;
+  const { slack, ledger } = state;
   const { text, blocks, hash } = compose(batch, asText);
   const keys = batch.map((item) => item.key);
   const { thread, where } = batch[0] as Item;
@@ -88,23 +91,23 @@ async function post(
       unfurl_media: false,
       metadata: {
         event_type: METADATA_TYPE,
-        event_payload: { run: board.runId, id: intent.id, ...(thread && { thread }) },
+        event_payload: { run: state.runId, id: intent.id, ...(thread && { thread }) },
       },
     }));
   } catch (error) {
     if (troubleOf(error) !== "unclear") {
       await ledger.remove(intent.id);
-      return recover(board, lane, intent, batch, asText, error);
+      return recover(state, lane, intent, batch, asText, error);
     }
-    board.onDoubt?.(error);
+    state.onDoubt?.(error);
   }
-  if (ts) await board.confirm({ ...intent, ts });
+  if (ts) await state.confirm({ ...intent, ts });
   else lane.doubt = intent;
   return asText && !ts;
 }
 
 async function recover(
-  board: Board,
+  state: ReconcileState,
   lane: Lane,
   intent: Posted,
   batch: Item[],
@@ -112,9 +115,9 @@ async function recover(
   error: unknown,
 ): Promise<boolean> {
   const trouble = troubleOf(error);
-  const parent = board.messages.get(intent.where.underKey ?? "");
+  const parent = state.messages.get(intent.where.underKey ?? "");
   if (trouble === "throttled") {
-    await board.slack.throttled(postBudgets(intent.channel)[0] as Budget, error);
+    await state.slack.throttled(postLimits(intent.channel)[0] as RateLimit, error);
     return asText;
   }
   if ((trouble === "blocks" || trouble === "refused") && batch.length > 1) {
@@ -122,17 +125,17 @@ async function recover(
     return false;
   }
   if (trouble === "blocks" && !asText) return true;
-  if (trouble === "gone" && parent) await board.forget(parent);
-  else if (!(await joined(board, intent, error))) for (const item of batch) board.refuse(item, error);
+  if (trouble === "gone" && parent) await state.forget(parent);
+  else if (!(await joined(state, intent, error))) for (const item of batch) state.refuse(item, error);
   return false;
 }
 
 /** Only a run's first card joins a channel. A bot that has been removed since stays out. */
-async function joined(board: Board, { channel, keys }: Posted, error: unknown): Promise<boolean> {
-  const isFirst = keys[0] === keyOf.runCard && board.messages.size === 0;
+async function joined(state: ReconcileState, { channel, keys }: Posted, error: unknown): Promise<boolean> {
+  const isFirst = keys[0] === keyOf.runCard && state.messages.size === 0;
   if (!isFirst || codeOf(error) !== "not_in_channel") return false;
   try {
-    await board.slack.call("conversations.join", (web) => web.conversations.join({ channel }));
+    await state.slack.call("conversations.join", (web) => web.conversations.join({ channel }));
     return true;
   } catch (failure) {
     if (isFinal(failure)) return false;
@@ -141,8 +144,8 @@ async function joined(board: Board, { channel, keys }: Posted, error: unknown): 
 }
 
 /** Looks for the post at once, and again when it can no longer land. Only then may it be sent anew. */
-async function settleDoubt(board: Board, lane: Lane, intent: Posted): Promise<void> {
-  const { slack, signal } = board;
+async function settleDoubt(state: ReconcileState, lane: Lane, intent: Posted): Promise<void> {
+  const { slack, signal } = state;
   const find = async (): Promise<string | undefined> => {
     const messages = await readSince(slack, intent, intent.attemptAt, { signal }).catch((error) => {
       if (!isFinal(error)) throw error;
@@ -151,9 +154,9 @@ async function settleDoubt(board: Board, lane: Lane, intent: Posted): Promise<vo
     return messages.find((message) => message.metadata?.event_payload.id === intent.id)?.ts;
   };
 
-  const waitMs = (): number => intent.attemptAt + board.timing.doubtMs - Date.now();
+  const waitMs = (): number => intent.attemptAt + state.timing.doubtMs - Date.now();
   const early = waitMs() > 0 ? await find() : undefined;
   const ts = early ?? (await sleep(waitMs(), signal).then(find));
-  await (ts ? board.confirm({ ...intent, ts }) : board.ledger.remove(intent.id));
+  await (ts ? state.confirm({ ...intent, ts }) : state.ledger.remove(intent.id));
   lane.doubt = undefined;
 }

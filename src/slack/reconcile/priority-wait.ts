@@ -1,13 +1,13 @@
 import type { Priority } from "../../run/delivery.js";
 
 /** A wait at some priority, which is cut short when something more urgent joins the same write. */
-export interface Turn {
+export interface PriorityWait {
   /** False if it was cut short; the caller then starts over. */
   wait(priority: Priority, until: (signal: AbortSignal) => Promise<void>): Promise<boolean>;
   hurry(priority: Priority): void;
 }
 
-export function createTurn(signal: AbortSignal): Turn {
+export function createPriorityWait(signal: AbortSignal): PriorityWait {
   let current: { priority: Priority; abort(): void } | undefined;
   return {
     async wait(priority, until) {

@@ -5,8 +5,8 @@ import type { Item } from "../../view/item.js";
 import { refresh } from "./edit.js";
 import { drainLane } from "./post.js";
 import { admitPreview, deletePreview } from "./preview.js";
-import { createTurn } from "./priority-wait.js";
-import type { Board, Lane, Message, ReconcileOptions } from "./state.js";
+import { createPriorityWait } from "./priority-wait.js";
+import type { Lane, Message, ReconcileOptions, ReconcileState } from "./state.js";
 
 /** Makes Slack match the items that it is shown, each exactly once, whatever an earlier owner left behind. */
 export interface Reconciler {
@@ -36,7 +36,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
   const admitting = new Map<string, AbortController>();
   let tasks = 0;
 
-  const board: Board = {
+  const state: ReconcileState = {
     ...options,
     items,
     messages,
@@ -80,7 +80,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       writtenAt,
       stale: false,
       refreshing: false,
-      turn: createTurn(signal),
+      waiting: createPriorityWait(signal),
       writing: createMutex(),
     };
     for (const key of posted.keys) messages.set(key, message);
@@ -96,7 +96,13 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
   }
 
   function laneOf(where: Where, id: string): Lane {
-    const lane = lanes.get(id) ?? { id, where, queue: new Map(), draining: false, turn: createTurn(signal) };
+    const lane = lanes.get(id) ?? {
+      id,
+      where,
+      queue: new Map(),
+      draining: false,
+      waiting: createPriorityWait(signal),
+    };
     lanes.set(id, lane);
     return lane;
   }
@@ -117,7 +123,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
   function enqueue(item: Item): void {
     const lane = laneFor(item);
     if (!lane.queue.has(item.key)) lane.queue.set(item.key, Date.now());
-    lane.turn.hurry(item.priority);
+    lane.waiting.hurry(item.priority);
     drain(lane);
   }
 
@@ -130,7 +136,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       await Promise.resolve();
       do {
         lane.wanted = false;
-        await drainLane(board, lane);
+        await drainLane(state, lane);
       } while (lane.wanted);
       lane.draining = false;
     });
@@ -141,7 +147,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     if (message.refreshing) return;
     message.refreshing = true;
     spawn(async () => {
-      while (message.stale) await refresh(board, message);
+      while (message.stale) await refresh(state, message);
       message.refreshing = false;
     });
   }
@@ -149,7 +155,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
   function admit(key: string): void {
     const controller = new AbortController();
     admitting.set(key, controller);
-    admitPreview(board, AbortSignal.any([controller.signal, signal])).then(
+    admitPreview(state, AbortSignal.any([controller.signal, signal])).then(
       () => admitting.delete(key) && enqueue(items.get(key) as Item),
       () => {},
     );
@@ -186,7 +192,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     if (item.replaces) (message ? dropPreview : withdraw)(item.replaces);
 
     if (message) {
-      message.turn.hurry(item.priority);
+      message.waiting.hurry(item.priority);
       freshen(message);
     } else if (item.role !== "preview") enqueue(item);
     else if (!known) admit(key);
@@ -201,7 +207,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     withdraw(key);
     const message = messages.get(key);
     messages.delete(key);
-    if (message) spawn(() => deletePreview(board, message));
+    if (message) spawn(() => deletePreview(state, message));
   }
 
   for (const posted of await ledger.load()) {
@@ -221,7 +227,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       const message = [...messages.values()].find(({ posted }) => posted.ts === ts);
       if (!message) return tasks === 0;
       const needed = message.posted.keys.some((key) => items.get(key)?.role && !items.get(key)?.final);
-      if (needed) await board.forget(message);
+      if (needed) await state.forget(message);
       return true;
     },
     retry() {

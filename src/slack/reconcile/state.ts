@@ -4,7 +4,7 @@ import type { Mutex } from "../../support/async.js";
 import type { Timing } from "../../support/timing.js";
 import type { Item } from "../../view/item.js";
 import type { SlackApi } from "../api.js";
-import type { Turn } from "./priority-wait.js";
+import type { PriorityWait } from "./priority-wait.js";
 
 export interface ReconcileOptions {
   runId: string;
@@ -28,7 +28,7 @@ export interface Message {
   /** Whether one of its items may differ from what Slack shows. */
   stale: boolean;
   refreshing: boolean;
-  turn: Turn;
+  waiting: PriorityWait;
   /** Keeps an older edit from landing after a newer one. */
   writing: Mutex;
 }
@@ -46,11 +46,11 @@ export interface Lane {
   draining: boolean;
   /** Whether there has been news since the drain last looked. */
   wanted?: boolean;
-  turn: Turn;
+  waiting: PriorityWait;
 }
 
 /** What posting and editing both work on. */
-export interface Board extends ReconcileOptions {
+export interface ReconcileState extends ReconcileOptions {
   items: Map<string, Item>;
   /** By the key of each item that they carry. */
   messages: Map<string, Message>;

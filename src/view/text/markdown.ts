@@ -6,7 +6,7 @@ import { parseMarkdown } from "./parse.js";
 import { type Part, plainText, type Row, rowText, type Span, type Table } from "./parts.js";
 import { fitsPiece, splitParts } from "./split.js";
 
-interface Place {
+interface Nesting {
   quoted: boolean;
   listDepth: number;
 }
@@ -22,13 +22,13 @@ export function renderMarkdown(markdown: string): Content[] {
   return splitParts(toParts(parseMarkdown(mask(markdown)), { quoted: false, listDepth: 0 }));
 }
 
-function toParts(nodes: RootContent[], place: Place): Part[] {
-  return nodes.flatMap((node) => nodeParts(node, place));
+function toParts(nodes: RootContent[], nesting: Nesting): Part[] {
+  return nodes.flatMap((node) => nodeParts(node, nesting));
 }
 
-function nodeParts(node: RootContent, place: Place): Part[] {
+function nodeParts(node: RootContent, nesting: Nesting): Part[] {
   const passage = (kind: "prose" | "heading" | "code", spans: Span[]): Part[] =>
-    plainText(spans).trim() === "" ? [] : [{ kind, spans, quoted: place.quoted }];
+    plainText(spans).trim() === "" ? [] : [{ kind, spans, quoted: nesting.quoted }];
 
   switch (node.type) {
     case "paragraph":
@@ -48,19 +48,19 @@ function nodeParts(node: RootContent, place: Place): Part[] {
     case "definition":
       return passage("prose", [...literal(`[${node.label}]: `), ...linkSpans([], node)]);
     case "footnoteDefinition":
-      return [...passage("heading", literal(`[^${node.label}]:`)), ...toParts(node.children, place)];
+      return [...passage("heading", literal(`[^${node.label}]:`)), ...toParts(node.children, nesting)];
     case "blockquote":
-      return toParts(node.children, { ...place, quoted: true });
+      return toParts(node.children, { ...nesting, quoted: true });
     case "list":
-      return listParts(node, place);
+      return listParts(node, nesting);
     case "table":
-      return tableParts(node, place);
+      return tableParts(node, nesting);
     default:
       return [];
   }
 }
 
-function listParts(list: List, { quoted, listDepth }: Place): Part[] {
+function listParts(list: List, { quoted, listDepth }: Nesting): Part[] {
   const start = list.start ?? 1;
   // Slack cannot count from zero, so such a list spells its numbers out.
   const spelt = list.ordered && start === 0;
@@ -82,7 +82,7 @@ function listParts(list: List, { quoted, listDepth }: Place): Part[] {
   });
 }
 
-function tableParts(node: TableNode, { quoted }: Place): Part[] {
+function tableParts(node: TableNode, { quoted }: Nesting): Part[] {
   const grid = node.children.map((row) => row.children.map((cell) => toSpans(cell.children)));
   const width = Math.max(...grid.map((cells) => cells.length));
   const preformatted: Part[] = [{ kind: "code", quoted, spans: literal(grid.map(rowText).join("\n")) }];

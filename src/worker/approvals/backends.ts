@@ -6,8 +6,8 @@ import { withDeadline } from "../../support/async.js";
 import { PlainError } from "../../support/errors.js";
 import { limited, MB } from "../../support/spool.js";
 import type { Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 import { denialByStop, isStoppedSince, isStopping } from "./decisions.js";
 
 const REPLY_BYTES = MB;
@@ -22,8 +22,8 @@ export function backendOf(config: Config, run: Run, tool: string): Backend | und
 }
 
 /** Has the operator's services answer custom tools. The reply is stored as a decision, and sent like any other. */
-export function backendsDuty(owner: Owner, reading: Reading): Duty {
-  const { config, desk, duties, signal } = owner;
+export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
+  const { config, cache, loops, signal } = owner;
   const underWay = new Set<string>();
 
   async function post(backend: Backend, record: CallRecord, body: string): Promise<Reply> {
@@ -54,7 +54,7 @@ export function backendsDuty(owner: Owner, reading: Reading): Duty {
   }
 
   async function call(record: CallRecord): Promise<Reply> {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const backend = backendOf(config, run, record.tool);
     if (!backend) return { result: "error", text: "This tool no longer has a backend." };
     const input = await owner.store.input(run.id, record.call);
@@ -84,15 +84,15 @@ export function backendsDuty(owner: Owner, reading: Reading): Duty {
 
   /** A Stop cancels an earlier Allow, even if the interrupt has not closed the call. */
   function isCancelled({ call, thread, openedAt }: CallRecord): boolean {
-    const approval = desk.record(recordId("gate", call)) ?? desk.record(recordId("confirm", call));
-    return isStoppedSince(desk.snapshot, thread, approval?.decision?.at ?? openedAt);
+    const approval = cache.record(recordId("gate", call)) ?? cache.record(recordId("confirm", call));
+    return isStoppedSince(cache.snapshot, thread, approval?.decision?.at ?? openedAt);
   }
 
   async function answer(record: CallRecord): Promise<void> {
     const decision: Decision = isCancelled(record)
       ? denialByStop()
       : { ...(await call(record)), via: "backend", by: [], at: Date.now() };
-    await desk.change(({ calls }) => {
+    await cache.change(({ calls }) => {
       const now = calls.get(record.id);
       return now && isOpen(now) ? { calls: [{ ...now, decision }] } : undefined;
     });
@@ -100,17 +100,17 @@ export function backendsDuty(owner: Owner, reading: Reading): Duty {
   }
 
   return async () => {
-    if (!reading.ready) return undefined;
-    for (const record of desk.snapshot.calls.values()) {
+    if (!reader.ready) return undefined;
+    for (const record of cache.snapshot.calls.values()) {
       if (
         !record.silent ||
         !isOpen(record) ||
         underWay.has(record.id) ||
-        isStopping(desk.snapshot, record.thread)
+        isStopping(cache.snapshot, record.thread)
       )
         continue;
       underWay.add(record.id);
-      void duties.persist(() => answer(record));
+      void loops.persist(() => answer(record));
     }
     return underWay.size > 0 ? Date.now() + owner.timing.settleMs : undefined;
   };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { retrieveThread } from "../../agents/sessions.js";
 import { decideAlone } from "../../policy/decide.js";
 import { groupsIn } from "../../policy/people.js";
-import { audienceOf, needsGate, peopleIn, termsOf } from "../../policy/terms.js";
+import { audienceOf, needsOwnApproval, peopleIn, termsOf } from "../../policy/terms.js";
 import { isOvertaken } from "../../run/calls.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
@@ -14,8 +14,8 @@ import { excerpt } from "../../view/blocks.js";
 import { reveal } from "../../view/text/escape.js";
 import { inputPreview, targetOf } from "../../view/text/tool-input.js";
 import type { Owner } from "../runtime/context.js";
-import { type Duty, earliest } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import { earliest, type Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 import { backendOf } from "./backends.js";
 
 /** Calls that open this close together are one burst, which notifies once. */
@@ -27,8 +27,8 @@ const questionSchema = z.object({
 });
 
 /** Whom a request or a reminder mentions. */
-export async function audienceFor({ config, desk, people }: Owner, record: CallRecord): Promise<string[]> {
-  const { run } = desk.snapshot;
+export async function audienceFor({ config, cache, people }: Owner, record: CallRecord): Promise<string[]> {
+  const { run } = cache.snapshot;
   const terms = termsOf(config, run, record);
   const alone = { id: run.requester, name: "", standing: "member" as const, groups: [] };
   const groups = groupsIn(peopleIn(terms));
@@ -39,8 +39,8 @@ export async function audienceFor({ config, desk, people }: Owner, record: CallR
 }
 
 /** Stores a record for each call that needs us, and settles records as the session's events close them. */
-export function callsDuty(owner: Owner, reading: Reading): Duty {
-  const { agents, config, desk, state } = owner;
+export function callsLoop(owner: Owner, reader: SessionReader): Loop {
+  const { agents, config, cache, state } = owner;
   const touched = new Set<string>();
   /** An event that comes late may still correct these, and any that merely looked closed. */
   const settledHere = new Set<string>();
@@ -51,7 +51,7 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
 
   /** Rules match on the caller's name, so a thread that has not introduced itself is looked up. */
   async function callerOf(thread: string): Promise<string> {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const known =
       thread === MAIN ? run.agentName : (state.threads.get(thread)?.origin?.name ?? strangers.get(thread));
     if (known) return known;
@@ -64,12 +64,12 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
   }
 
   function stepOf(call: Call, need: Step, caller: string): Step {
-    const gate = desk.record(recordId("gate", call.id));
-    if (need === "confirm" || gate?.outcome === "allowed" || desk.record(recordId(need, call.id)))
+    const gate = cache.record(recordId("gate", call.id));
+    if (need === "confirm" || gate?.outcome === "allowed" || cache.record(recordId(need, call.id)))
       return need;
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const { ruling } = termsOf(config, run, { ...call, step: need, caller });
-    return gate || (!asks(state, call) && needsGate(ruling, !!backendOf(config, run, call.tool)))
+    return gate || (!asks(state, call) && needsOwnApproval(ruling, !!backendOf(config, run, call.tool)))
       ? "gate"
       : need;
   }
@@ -79,9 +79,9 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
     if (!need) return undefined;
     const caller = await callerOf(call.thread);
     const step = stepOf(call, need, caller);
-    if (desk.record(recordId(step, call.id))) return undefined;
+    if (cache.record(recordId(step, call.id))) return undefined;
 
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const { tool, server, input, thread } = call;
     const question =
       tool === QUESTION.tool && step === "respond" ? questionSchema.safeParse(input).data : undefined;
@@ -112,7 +112,7 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
     // Records are listed by this time, so those of one burst must not tie.
     const newestAt = Math.max(now, ...[...calls.values()].map(({ openedAt }) => openedAt));
     return drafts
-      .filter(({ id }) => !desk.record(id))
+      .filter(({ id }) => !cache.record(id))
       .map((draft, index) => ({ ...draft, openedAt: newestAt + (index + 1) / 1000 }))
       .map((record) => {
         const inputs = { [record.call]: state.calls.get(record.call)?.input };
@@ -143,16 +143,16 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
   function isInDoubt({ id, sent, attemptAt }: CallRecord, { run }: Snapshot): boolean {
     if (run.ended || !(sent || attemptAt)) return false;
     if (!doubted.has(id)) doubted.set(id, Date.now() + owner.timing.settleMs);
-    return reading.checkedAt < (doubted.get(id) ?? 0);
+    return reader.checkedAt < (doubted.get(id) ?? 0);
   }
 
   /** The look is a task of its own, so that it never delays a card. */
   function nextLook(): number | undefined {
-    for (const id of doubted.keys()) if (!desk.snapshot.calls.has(id)) doubted.delete(id);
+    for (const id of doubted.keys()) if (!cache.snapshot.calls.has(id)) doubted.delete(id);
     const dueAt = earliest([...doubted.values()].filter((at) => at > lookedAt));
     if (dueAt === undefined || Date.now() < dueAt) return dueAt;
     lookedAt = Date.now();
-    void owner.duties.persist(() => reading.catchUp());
+    void owner.loops.persist(() => reader.catchUp());
     return nextLook();
   }
 
@@ -167,22 +167,22 @@ export function callsDuty(owner: Owner, reading: Reading): Duty {
   }
 
   return async () => {
-    if (!reading.ready) return undefined;
+    if (!reader.ready) return undefined;
     for (const id of drain(state.changed.calls)) touched.add(id);
-    if (touched.size === 0 && desk.snapshot.calls.size === 0) return undefined;
+    if (touched.size === 0 && cache.snapshot.calls.size === 0) return undefined;
 
     const drafts: CallRecord[] = [];
-    for (const id of desk.snapshot.run.ended ? [] : touched) {
+    for (const id of cache.snapshot.run.ended ? [] : touched) {
       const call = state.calls.get(id);
       const record = call && (await draft(call));
       if (record) drafts.push(record);
     }
     const corrigible = [...touched]
       .flatMap((call) => [recordId("confirm", call), recordId("respond", call)])
-      .filter((id) => settledHere.has(id) || desk.settled.get(id)?.outcome === "closed");
+      .filter((id) => settledHere.has(id) || cache.settled.get(id)?.outcome === "closed");
 
-    await desk.change((snapshot) => {
-      const known = [...snapshot.calls.values(), ...corrigible.flatMap((id) => desk.settled.get(id) ?? [])];
+    await cache.change((snapshot) => {
+      const known = [...snapshot.calls.values(), ...corrigible.flatMap((id) => cache.settled.get(id) ?? [])];
       const changes = [
         ...known.flatMap((record) => settle(record, snapshot) ?? []),
         ...open(drafts, snapshot),

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.js";
-import { placeFor } from "../../policy/channel.js";
+import { channelPolicy } from "../../policy/channel.js";
 import type { Snapshot } from "../../run/change.js";
 import { note } from "../../run/commands.js";
 import { awaitsPerson, type CallRecord, type NoteCommand } from "../../run/records.js";
@@ -7,30 +7,30 @@ import { isFinal } from "../../slack/errors.js";
 import { code, safe } from "../../view/blocks.js";
 import { duration, linkToRun, mentions, permalink, plural } from "../../view/words.js";
 import type { Owner } from "../runtime/context.js";
-import { type Duty, earliest } from "../runtime/loops.js";
+import { earliest, type Loop } from "../runtime/loops.js";
 import { audienceFor, BURST_MS } from "./calls.js";
 
 /** When an open call next needs looking at: for a reminder, an escalation or its expiry. */
 export function nextDeadline(config: Config, { run, calls }: Snapshot): number | undefined {
-  const place = placeFor(config, run.channel);
+  const policy = channelPolicy(config, run.channel);
   return earliest(
     [...calls.values()]
       .filter(awaitsPerson)
       .flatMap(({ openedAt, reminded, escalated }) => [
-        openedAt + (reminded ? Infinity : place.remind_after_ms),
-        openedAt + (escalated ? Infinity : (place.escalate_after_ms ?? Infinity)),
-        openedAt + (place.expire_after_ms ?? Infinity),
+        openedAt + (reminded ? Infinity : policy.remind_after_ms),
+        openedAt + (escalated ? Infinity : (policy.escalate_after_ms ?? Infinity)),
+        openedAt + (policy.expire_after_ms ?? Infinity),
       ]),
   );
 }
 
 /** Reminds and escalates. Each is stored in the same step as its flag, so it happens once across restarts. */
-export function deadlinesDuty(owner: Owner, isReady: () => boolean): Duty {
-  const { config, desk, people, reconciler } = owner;
+export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
+  const { config, cache, people, reconciler } = owner;
 
   /** The calls whose time has come, and the rest of their burst. */
   function due(flag: "reminded" | "escalated", afterMs = Infinity): CallRecord[] {
-    const waiting = [...desk.snapshot.calls.values()].filter(
+    const waiting = [...cache.snapshot.calls.values()].filter(
       (record) => awaitsPerson(record) && !record[flag],
     );
     const openedBy = Date.now() - afterMs;
@@ -51,7 +51,7 @@ export function deadlinesDuty(owner: Owner, isReady: () => boolean): Duty {
     records: CallRecord[],
     notes: NoteCommand[],
   ): Promise<void> {
-    await desk.change(({ calls }) => {
+    await cache.change(({ calls }) => {
       const still = records.flatMap(({ id }) => calls.get(id) ?? []).filter(awaitsPerson);
       return still.length > 0
         ? { calls: still.map((record) => ({ ...record, [flag]: true })), put: notes }
@@ -63,13 +63,13 @@ export function deadlinesDuty(owner: Owner, isReady: () => boolean): Duty {
     const first = records[0] as CallRecord;
     const audience = new Set((await Promise.all(records.map((record) => audienceFor(owner, record)))).flat());
     const card = reconciler.locate(first.id);
-    const link = card ? ` <${permalink(desk.snapshot.run, card)}|Decide ↗>` : "";
+    const link = card ? ` <${permalink(cache.snapshot.run, card)}|Decide ↗>` : "";
     const text = `⏰ ${mentions([...audience])} Reminder: ${describe(records)}.${link}`;
     await fire("reminded", records, [note(`remind:${first.id}`, text, { urgent: true })]);
   }
 
   async function escalate(records: CallRecord[], to: string[]): Promise<void> {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const expand = async (entry: string): Promise<string[]> =>
       entry.startsWith("S") ? people.groupMembers(entry) : [entry];
     const lists = to.map((entry) =>
@@ -87,12 +87,12 @@ export function deadlinesDuty(owner: Owner, isReady: () => boolean): Duty {
 
   return async () => {
     // Before the replay, a call that looks open may have been settled elsewhere.
-    if (!isReady() || desk.snapshot.calls.size === 0) return undefined;
-    const place = placeFor(config, desk.snapshot.run.channel);
-    const reminders = due("reminded", place.remind_after_ms);
+    if (!isReady() || cache.snapshot.calls.size === 0) return undefined;
+    const policy = channelPolicy(config, cache.snapshot.run.channel);
+    const reminders = due("reminded", policy.remind_after_ms);
     if (reminders.length > 0) await remind(reminders);
-    const escalations = due("escalated", place.escalate_after_ms);
-    if (escalations.length > 0) await escalate(escalations, place.escalate_to);
-    return nextDeadline(config, desk.snapshot);
+    const escalations = due("escalated", policy.escalate_after_ms);
+    if (escalations.length > 0) await escalate(escalations, policy.escalate_to);
+    return nextDeadline(config, cache.snapshot);
   };
 }

@@ -7,8 +7,8 @@ import type { CallRecord, Decision } from "../../run/records.js";
 import { backoffMs } from "../../support/async.js";
 import { code, safe } from "../../view/blocks.js";
 import type { Owner } from "../runtime/context.js";
-import { type Duty, earliest } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import { earliest, type Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 
 /** A 400 can be a passing race; this many in a row is an answer. */
@@ -30,8 +30,8 @@ export function denialByStop(): Decision {
 }
 
 /** Sends each decision to the session. It does not wait for the replay: the record has all that it needs. */
-export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): Duty {
-  const { desk, timing } = owner;
+export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+  const { cache, timing } = owner;
   const refusals = new Map<string, { count: number; retryAt: number }>();
 
   /** Changes a record, if it is still unsettled. */
@@ -39,7 +39,7 @@ export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): D
     id: string,
     decide: (record: CallRecord, snapshot: Snapshot) => Change | undefined,
   ): Promise<boolean> =>
-    desk.change((snapshot) => {
+    cache.change((snapshot) => {
       const record = snapshot.calls.get(id);
       return record && decide(record, snapshot);
     });
@@ -96,13 +96,13 @@ export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): D
     refusals.set(id, { count, retryAt });
     if (isBadKey(error)) return retryAt;
     // Most often the call has been closed, or the session has.
-    await reading.catchUp();
+    await reader.catchUp();
     if (count >= REFUSALS && (await update(id, (record) => giveUp(record, error)))) refusals.delete(id);
     return retryAt;
   }
 
   async function deliver(id: string): Promise<number | undefined> {
-    const { snapshot } = desk;
+    const { snapshot } = cache;
     const record = snapshot.calls.get(id);
     const decision = record?.decision;
     if (!record || !decision || record.sent || (record.step === "gate" && decision.result === "allow"))
@@ -127,7 +127,8 @@ export function decisionsDuty(owner: Owner, reading: Reading, sender: Sender): D
 
   return async () => {
     const times: (number | undefined)[] = [];
-    for (const id of desk.snapshot.run.ended ? [] : desk.snapshot.calls.keys()) times.push(await deliver(id));
+    for (const id of cache.snapshot.run.ended ? [] : cache.snapshot.calls.keys())
+      times.push(await deliver(id));
     return earliest(times);
   };
 }

@@ -10,8 +10,8 @@ import { backoffMs } from "../../support/async.js";
 import { safe } from "../../view/blocks.js";
 import { isStopping } from "../approvals/decisions.js";
 import { type Owner, tell } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 import { prepareMessage } from "./prepare.js";
 
@@ -24,13 +24,13 @@ const HELD = {
 };
 
 /** Sends prompts and replies in the order typed, and holds them while the session cannot take them. */
-export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Duty {
-  const { desk, state } = owner;
+export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+  const { cache, state } = owner;
   let refusal: { id: string; count: number; retryAt: number; circumstances: string } | undefined;
 
   /** When this differs, a message that was refused is worth another try. */
   const circumstances = (): string =>
-    [statusOf(state, MAIN)?.id, budgetCents(state), ...desk.snapshot.calls.keys()].join();
+    [statusOf(state, MAIN)?.id, budgetCents(state), ...cache.snapshot.calls.keys()].join();
 
   function obstacle({ calls }: Snapshot): MessageCommand["held"] {
     if (isAtBudget(state)) return "budget";
@@ -45,7 +45,7 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
   }
 
   function tellAuthor(message: MessageCommand, mrkdwn: string, handedBack?: string): Promise<void> {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const channel = message.about ? (run.companion ?? run.channel) : run.channel;
     const responseUrl = message.ts ? undefined : run.responseUrl;
     // A private message in a thread shows only once the thread has replies.
@@ -55,15 +55,15 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
 
   async function handBack(message: MessageCommand, why: string): Promise<undefined> {
     if (!message.automatic) await tellAuthor(message, why, message.text);
-    await desk.change(() => ({ done: [message.id] }));
+    await cache.change(() => ({ done: [message.id] }));
   }
 
   async function hold(held: NonNullable<MessageCommand["held"]>): Promise<undefined> {
     // A call that is already decided, or that a backend answers, is over too soon to be worth a word.
-    if (held === "call" && ![...desk.snapshot.calls.values()].some(awaitsPerson)) return;
-    for (const message of desk.snapshot.inbox.filter(isUnsent)) {
+    if (held === "call" && ![...cache.snapshot.calls.values()].some(awaitsPerson)) return;
+    for (const message of cache.snapshot.inbox.filter(isUnsent)) {
       if (message.held === held) continue;
-      await desk.amend(message, { held });
+      await cache.amend(message, { held });
       if (!message.automatic) await tellAuthor(message, HELD[held]);
     }
   }
@@ -71,14 +71,14 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
   async function refused(message: MessageCommand, error: APIError): Promise<number | undefined> {
     const count = (refusal?.id === message.id ? refusal.count : 0) + 1;
     const isAboutTiming = error.status === 400 || error.status === 409 || error.status === 404;
-    if (isAboutTiming) await reading.catchUp();
+    if (isAboutTiming) await reader.catchUp();
     refusal = {
       id: message.id,
       count,
       retryAt: Date.now() + backoffMs(count),
       circumstances: circumstances(),
     };
-    if (obstacle(desk.snapshot) || desk.snapshot.run.ended) refusal = { ...refusal, count: 0, retryAt: 0 };
+    if (obstacle(cache.snapshot) || cache.snapshot.run.ended) refusal = { ...refusal, count: 0, retryAt: 0 };
     else if (!isAboutTiming || count >= REFUSALS)
       return handBack(message, `Your message was not sent. ${safe(explain(error), 500)}`);
     return refusal.retryAt;
@@ -86,7 +86,7 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
 
   async function recordAttempt(message: MessageCommand, attemptAt: number | undefined): Promise<boolean> {
     let wanted = false;
-    await desk.change((snapshot) => {
+    await cache.change((snapshot) => {
       const now = snapshot.inbox.filter(isUnsent).find(({ id }) => id === message.id);
       wanted =
         !!now && !now.carriedBy && !isStopping(snapshot) && !isOver(now, snapshot) && !obstacle(snapshot);
@@ -105,21 +105,21 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
 
   /** A reply that went as a denial's reason has arrived if that denial did. Otherwise it is a reply again. */
   async function followCarrier(message: MessageCommand, carrier: string): Promise<undefined> {
-    const { outcome, overtaken, decision } = desk.record(carrier) ?? {};
+    const { outcome, overtaken, decision } = cache.record(carrier) ?? {};
     if (!outcome && decision) return;
     const arrived = !overtaken && (outcome === "denied" || outcome === "answered");
-    await desk.amend(message, arrived ? { sent: true } : { carriedBy: undefined });
+    await cache.amend(message, arrived ? { sent: true } : { carriedBy: undefined });
   }
 
   return async () => {
-    const { snapshot } = desk;
+    const { snapshot } = cache;
     const message = snapshot.inbox.find(isUnsent);
     if (!message || isStopping(snapshot)) return undefined;
     if (message.carriedBy) return followCarrier(message, message.carriedBy);
     if (!message.attemptAt) {
       const over = isOver(message, snapshot);
       if (over) return handBack(message, over);
-      if (!reading.ready) return undefined;
+      if (!reader.ready) return undefined;
       const held = obstacle(snapshot);
       if (held) return hold(held);
       if (refusal?.id === message.id && Date.now() < refusal.retryAt) return refusal.retryAt;
@@ -133,7 +133,7 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(message, attempt.error);
     refusal = undefined;
-    await desk.change(() => ({
+    await cache.change(() => ({
       ...attempt.value,
       put: [{ ...message, sent: true, held: undefined, attemptAt: undefined }],
     }));
@@ -142,9 +142,9 @@ export function messagesDuty(owner: Owner, reading: Reading, sender: Sender): Du
 }
 
 /** Marks each message that the agent has been given, and lets go of it. */
-export function reactionsDuty({ desk, slack, lease, signal }: Owner): Duty {
+export function reactionsLoop({ cache, slack, lease, signal }: Owner): Loop {
   return async () => {
-    const { run, inbox } = desk.snapshot;
+    const { run, inbox } = cache.snapshot;
     const message = inbox.find((each): each is MessageCommand => each.type === "message" && !!each.sent);
     if (!message) return undefined;
     if (message.ts) {
@@ -159,7 +159,7 @@ export function reactionsDuty({ desk, slack, lease, signal }: Owner): Duty {
           if (!isFinal(error)) throw error;
         });
     }
-    await desk.change(() => ({ done: [message.id] }));
+    await cache.change(() => ({ done: [message.id] }));
     return undefined;
   };
 }

@@ -19,21 +19,21 @@ const FILE_TRIES = 6;
 
 /** Takes the next step towards a message's content, and stores it, so that a crash repeats at most that step. */
 export async function prepareMessage(owner: Owner, message: MessageCommand): Promise<undefined> {
-  const { desk } = owner;
+  const { cache } = owner;
   const file = message.files.find(({ path, problem }) => !path && !problem);
   if (message.contextAfter !== undefined && message.context === undefined) {
     const { text, files } = await quoteThread(owner, message);
     const others = files.filter(({ id }) => !message.files.some((own) => own.id === id));
-    await desk.amend(message, { context: text, files: [...message.files, ...others] });
+    await cache.amend(message, { context: text, files: [...message.files, ...others] });
   } else if (file) {
     const carried = { ...file, ...(await carry(owner, file)) };
-    await desk.amend(message, { files: message.files.map((each) => (each === file ? carried : each)) });
+    await cache.amend(message, { files: message.files.map((each) => (each === file ? carried : each)) });
   } else {
     const lost = message.files.filter(({ problem }) => problem);
     const lines = lost.map(
       ({ name, problem = "" }) => `📎 ${code(name)} was not passed on: ${safe(problem, 200)}.`,
     );
-    await desk.change(({ inbox }) => {
+    await cache.change(({ inbox }) => {
       const now = inbox.find(({ id }) => id === message.id) as MessageCommand;
       const told = lines.length > 0 ? [note(`files:${message.id}`, lines.join("\n"))] : [];
       return { put: [{ ...now, content: contentOf(owner, message) }, ...told] };
@@ -43,12 +43,12 @@ export async function prepareMessage(owner: Owner, message: MessageCommand): Pro
 
 /** Uploads the file, or mounts it if that is done. A file never keeps its message from going. */
 async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partial<CarriedFile>> {
-  const { agents, config, desk, signal } = owner;
+  const { agents, config, cache, signal } = owner;
   const maxBytes = config.limits.file_mb * MB;
   await owner.lease.check();
   try {
     if (file.uploadId)
-      return { path: await mountFile(agents, desk.snapshot.run.session ?? "", file.uploadId) };
+      return { path: await mountFile(agents, cache.snapshot.run.session ?? "", file.uploadId) };
     const { response, mimetype } = await fetchFile(owner.slack, file.id, maxBytes, signal);
     return await spool(response, maxBytes, async (blob) => ({
       uploadId: await uploadFile(agents, new File([blob], file.name, { type: mimetype })),
@@ -67,8 +67,8 @@ async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partia
 }
 
 /** The person's words are a block of their own, exactly as typed. */
-function contentOf({ desk, state }: Owner, message: MessageCommand): MessageBlock[] {
-  const { run } = desk.snapshot;
+function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlock[] {
+  const { run } = cache.snapshot;
   const { author, about, context, text, files } = message;
   const subagent = about && labelOf(state, about, run.agentName ?? run.agent);
   const concerning = subagent ? `, about your subagent ${subagent} (thread ${about})` : "";

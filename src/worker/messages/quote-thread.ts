@@ -1,4 +1,4 @@
-import { placeFor } from "../../policy/channel.js";
+import { channelPolicy } from "../../policy/channel.js";
 import { admitted } from "../../policy/people.js";
 import { PRIORITY } from "../../run/delivery.js";
 import type { MessageCommand, SlackFile } from "../../run/records.js";
@@ -64,10 +64,10 @@ export async function quoteThread(
 }
 
 async function unheard(
-  { desk, slack, people, signal }: Owner,
+  { cache, slack, people, signal }: Owner,
   message: MessageCommand,
 ): Promise<SlackMessage[]> {
-  const { run } = desk.snapshot;
+  const { run } = cache.snapshot;
   const { threadTs, contextAfter: after = "0", about } = message;
   const channel = about ? (run.companion ?? run.channel) : run.channel;
   const [all, us] = await Promise.all([
@@ -89,14 +89,14 @@ interface Quoted {
   files: SlackFile[];
 }
 
-async function quote({ config, desk, people }: Owner, message: SlackMessage): Promise<Quoted> {
+async function quote({ config, cache, people }: Owner, message: SlackMessage): Promise<Quoted> {
   const find = (id: string): Promise<Awaited<ReturnType<typeof people.user>> | undefined> =>
     people.user(id).catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
   const author = message.user && !message.bot_id ? await find(message.user) : undefined;
   const name = label(author?.name ?? message.bot_profile?.name ?? message.username ?? "An app");
   // Someone who may not steer a run from outside must not be able to by talking beside it.
-  const place = placeFor(config, desk.snapshot.run.channel);
-  if (author && author.standing !== "gone" && !admitted(place, { ...author, groups: [] })) {
+  const policy = channelPolicy(config, cache.snapshot.run.channel);
+  if (author && author.standing !== "gone" && !admitted(policy, { ...author, groups: [] })) {
     return {
       text: `(a message from a ${author.standing === "guest" ? "guest" : "person outside the workspace"} is left out)`,
       files: [],

@@ -14,8 +14,8 @@ import { PlainError } from "../../support/errors.js";
 import { MB, spool, tooLarge } from "../../support/spool.js";
 import { code, label, safe } from "../../view/blocks.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 
 /** No event announces a file and the listing lags, so it is read this many times after a turn. */
 const LOOKS = 3;
@@ -27,10 +27,10 @@ function isWithheld(error: unknown): error is APIError {
 }
 
 /** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
-export function outputsDuty(owner: Owner, reading: Reading): Duty {
-  const { agents, config, desk, reconciler, slack, state, timing, signal } = owner;
+export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
+  const { agents, config, cache, reconciler, slack, state, timing, signal } = owner;
   const maxBytes = config.limits.file_mb * MB;
-  const mark = (marks: Record<string, string>): Promise<boolean> => desk.change(() => ({ marks }));
+  const mark = (marks: Record<string, string>): Promise<boolean> => cache.change(() => ({ marks }));
   let round: { after: string; looks: number; nextAt: number } | undefined;
 
   async function sha256(blob: Blob): Promise<string> {
@@ -44,7 +44,7 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
     const name = `output:${output.version}`;
     const finish = (hash: string): Promise<boolean> =>
       mark({ [name]: DONE, [`content:${output.name}`]: hash });
-    const [doubtful, doubtfulHash = "", attemptAt] = desk.marks.get(name)?.split(" ") ?? [];
+    const [doubtful, doubtfulHash = "", attemptAt] = cache.marks.get(name)?.split(" ") ?? [];
     if (doubtful) {
       await sleep(Number(attemptAt) + timing.doubtMs - Date.now(), signal);
       const messages = await readSince(slack, thread, Number(attemptAt), {
@@ -59,7 +59,7 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
     if (output.bytes === 0) throw new PlainError("it is empty");
     await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {
       const hash = await sha256(blob);
-      if (desk.marks.get(`content:${output.name}`) !== hash) {
+      if (cache.marks.get(`content:${output.name}`) !== hash) {
         const title = label(output.name, 200);
         const id = await stageFile(slack, title, blob, signal);
         await shareFile(
@@ -98,10 +98,10 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
   }
 
   return async () => {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const after = (isAtBudget(state) ? statusOf(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))?.id;
     const threadTs = run.startedIn ?? reconciler.locate(keyOf.runCard)?.ts;
-    if (!reading.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
+    if (!reader.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
     if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
     if (Date.now() < round.nextAt) return round.nextAt;
 
@@ -109,12 +109,12 @@ export function outputsDuty(owner: Owner, reading: Reading): Duty {
       isWithheld(error) ? [] : Promise.reject(error),
     );
     for (const output of outputs) {
-      if (desk.marks.get(`output:${output.version}`) !== DONE)
+      if (cache.marks.get(`output:${output.version}`) !== DONE)
         await deliver(output, { channel: run.channel, threadTs });
     }
     round.nextAt = Date.now() + timing.settleMs;
     if (++round.looks < LOOKS) return round.nextAt;
-    await desk.change(() => ({ run: { outputsAfter: after } }));
+    await cache.change(() => ({ run: { outputsAfter: after } }));
     return undefined;
   };
 }

@@ -1,4 +1,4 @@
-import { placeFor } from "../../policy/channel.js";
+import { channelPolicy } from "../../policy/channel.js";
 import { calledOn } from "../../policy/people.js";
 import { stillNeeded, termsOf } from "../../policy/terms.js";
 import type { Snapshot } from "../../run/change.js";
@@ -12,46 +12,46 @@ import {
   openWorkflows,
 } from "../../session/progress.js";
 import { drain, type Entry, keyOf } from "../../session/state.js";
-import type { Scene } from "../../view/context.js";
+import type { ViewContext } from "../../view/context.js";
 import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js";
 import type { Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
-import type { Reading } from "../session/reader.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 
 /** Shows reconcile whatever has changed, and nothing else: the work per event does not grow with the run. */
-export function projectionDuty(owner: Owner, reading: Reading): Duty {
-  const { config, desk, reconciler, state } = owner;
-  const scene: Scene = {
+export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
+  const { config, cache, reconciler, state } = owner;
+  const view: ViewContext = {
     get snapshot() {
-      return desk.snapshot;
+      return cache.snapshot;
     },
     state,
     consoleUrl: config.console_url,
     get raisers() {
-      const { channel, requester } = desk.snapshot.run;
-      return calledOn(placeFor(config, channel).budget_raisers, requester);
+      const { channel, requester } = cache.snapshot.run;
+      return calledOn(channelPolicy(config, channel).budget_raisers, requester);
     },
-    record: desk.record,
+    record: cache.record,
     locate: reconciler.locate,
     needs(record) {
-      const terms = termsOf(config, desk.snapshot.run, record);
-      return { missing: stillNeeded(terms, record.votes, desk.snapshot.run), allowance: terms.allowance };
+      const terms = termsOf(config, cache.snapshot.run, record);
+      return { missing: stillNeeded(terms, record.votes, cache.snapshot.run), allowance: terms.allowance };
     },
   };
-  let shown = desk.snapshot.run;
+  let shown = cache.snapshot.run;
 
   let runCardBasis = "";
 
   function showRunCard(): void {
     const linked = state.subagents.filter(({ id }) => reconciler.locate(keyOf.subagent(id)));
-    const basis = [desk.snapshot.revision, state.seen.size, linked.length].join();
-    if (basis !== runCardBasis) reconciler.show(runItem(scene));
+    const basis = [cache.snapshot.revision, state.seen.size, linked.length].join();
+    if (basis !== runCardBasis) reconciler.show(runItem(view));
     runCardBasis = basis;
   }
 
   function showEntries(): void {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     if (
       run.ended !== shown.ended ||
       run.companion !== shown.companion ||
@@ -67,7 +67,7 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
       return entry && !reconciler.isSealed(key) ? [entry] : [];
     });
     for (const entry of entries.sort((a, b) => a.at - b.at)) {
-      const items = entryItems(scene, entry);
+      const items = entryItems(view, entry);
       items.forEach(reconciler.show);
       if (entry.kind === "preview" && items.length === 0) {
         state.entries.delete(entry.key);
@@ -78,34 +78,37 @@ export function projectionDuty(owner: Owner, reading: Reading): Duty {
   }
 
   return async () => {
-    const { run, inbox } = desk.snapshot;
+    const { run, inbox } = cache.snapshot;
     // Before the replay the run card would lose its subagents.
-    if (reading.ready || !run.session) showRunCard();
-    if (reading.ready) showEntries();
-    for (const id of drain(desk.changedRecords)) {
-      const record = desk.record(id);
+    if (reader.ready || !run.session) showRunCard();
+    if (reader.ready) showEntries();
+    for (const id of drain(cache.changedRecords)) {
+      const record = cache.record(id);
       if (!record) continue;
-      if (!record.silent) reconciler.show(requestItem(scene, record));
-      if (reading.ready && state.entries.has(keyOf.subagent(record.thread))) {
-        entryItems(scene, state.entries.get(keyOf.subagent(record.thread)) as Entry).forEach(reconciler.show);
+      if (!record.silent) reconciler.show(requestItem(view, record));
+      if (reader.ready && state.entries.has(keyOf.subagent(record.thread))) {
+        entryItems(view, state.entries.get(keyOf.subagent(record.thread)) as Entry).forEach(reconciler.show);
       }
     }
 
     const done: string[] = [];
     for (const command of inbox) {
-      if (command.type === "note" && !reconciler.isDone(command.id))
-        reconciler.show(noteItem(scene, command));
+      if (command.type === "note" && !reconciler.isDone(command.id)) reconciler.show(noteItem(view, command));
       else if (command.type === "note") done.push(command.id);
-      else if (command.type === "repost" && reading.ready && (await reconciler.repost(command.ts)))
+      else if (command.type === "repost" && reader.ready && (await reconciler.repost(command.ts)))
         done.push(command.id);
     }
-    if (done.length > 0) await desk.change(() => ({ done }));
+    if (done.length > 0) await cache.change(() => ({ done }));
     return undefined;
   };
 }
 
 /** Keeps the summary that the run card, the lists and Home read. */
-export function summaryDuty({ desk, state, reconciler }: Owner, reading: Reading, sender: Sender): Duty {
+export function summaryLoop(
+  { cache, state, reconciler }: Owner,
+  reader: SessionReader,
+  sender: Sender,
+): Loop {
   function statusOf({ run, calls, inbox }: Snapshot): RunStatus {
     if (run.ended) return "ended";
     if (!run.session) return "starting";
@@ -118,7 +121,7 @@ export function summaryDuty({ desk, state, reconciler }: Owner, reading: Reading
   function summarise(snapshot: Snapshot): Summary {
     const { summary, session } = snapshot.run;
     const card = reconciler.locate(keyOf.runCard)?.ts ?? summary.card;
-    if (session && !reading.ready) return { ...summary, card };
+    if (session && !reader.ready) return { ...summary, card };
     return {
       status: statusOf(snapshot),
       costCents: Math.max(summary.costCents, state.costCents),
@@ -129,7 +132,7 @@ export function summaryDuty({ desk, state, reconciler }: Owner, reading: Reading
   }
 
   return async () => {
-    await desk.change((snapshot) => {
+    await cache.change((snapshot) => {
       const summary = summarise(snapshot);
       return JSON.stringify(summary) === JSON.stringify(snapshot.run.summary)
         ? undefined

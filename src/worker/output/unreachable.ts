@@ -9,8 +9,8 @@ import { failStart } from "../session/start.js";
 
 /** What follows when Slack will not take an item. Mostly nothing: the rest of the run goes on without it. */
 export async function afterRefusal(owner: Owner, item: Item, error: unknown): Promise<void> {
-  const { desk, reconciler, people, config } = owner;
-  const { run } = desk.snapshot;
+  const { cache, reconciler, people, config } = owner;
+  const { run } = cache.snapshot;
   const code = codeOf(error);
   if (!run.session && item.key === keyOf.runCard && !reconciler.locate(item.key)) {
     const bot = mention((await people.identity()).user_id);
@@ -25,7 +25,7 @@ export async function afterRefusal(owner: Owner, item: Item, error: unknown): Pr
   const thread = reconciler.locate(item.where.underKey ?? "");
   if (thread && thread.channel !== item.where.channel) return;
 
-  await desk.change(({ run }) => {
+  await cache.change(({ run }) => {
     if (item.where.channel === run.companion) return { run: { companion: undefined } };
     if (item.where.channel !== run.channel || run.unseen || run.ended) return undefined;
     // Nobody can watch it or decide for it any more, so it must not go on working.

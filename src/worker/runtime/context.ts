@@ -1,7 +1,7 @@
 import type { AgentsApi } from "../../agents/api.js";
 import type { Config } from "../../config/schema.js";
 import { note } from "../../run/commands.js";
-import type { RunState } from "../../session/state.js";
+import type { SessionState } from "../../session/state.js";
 import type { SlackApi } from "../../slack/api.js";
 import type { People } from "../../slack/people.js";
 import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
@@ -12,8 +12,8 @@ import type { RunStore } from "../../store/runs.js";
 import type { Mutex } from "../../support/async.js";
 import type { Logger } from "../../support/log.js";
 import type { Timing } from "../../support/timing.js";
-import type { Duties } from "./loops.js";
-import type { Desk } from "./run-cache.js";
+import type { Loops } from "./loops.js";
+import type { RunCache } from "./run-cache.js";
 
 /** What a worker is handed. */
 export interface Services {
@@ -29,22 +29,22 @@ export interface Services {
   log: Logger;
 }
 
-/** What one run's duties share. */
+/** What one run's loops share. */
 export interface Owner extends Services {
   lease: Lease;
-  desk: Desk;
-  state: RunState;
+  cache: RunCache;
+  state: SessionState;
   reconciler: Reconciler;
-  duties: Duties;
+  loops: Loops;
   /** Sends that overlap can be refused, so a session gets one at a time. */
   sending: Mutex;
   signal: AbortSignal;
 }
 
 /** Says it in the run's thread, unless that has been done. */
-export async function noteOnce({ desk, reconciler }: Owner, id: string, text: string): Promise<void> {
+export async function noteOnce({ cache, reconciler }: Owner, id: string, text: string): Promise<void> {
   const wanted = note(id, text);
-  await desk.change(({ inbox }) =>
+  await cache.change(({ inbox }) =>
     reconciler.isDone(wanted.id) || inbox.some((each) => each.id === wanted.id)
       ? undefined
       : { put: [wanted] },

@@ -6,15 +6,15 @@ import type { Logger } from "../../support/log.js";
  * One of an owner's jobs. It looks at how things stand, takes a step if one is needed, and may return the
  * time at which it wants to look again. It is called after every change, so finding nothing to do is cheap.
  */
-export type Duty = () => Promise<number | undefined>;
+export type Loop = () => Promise<number | undefined>;
 
-/** Runs duties side by side, each one at a time, so that a slow or failing one holds up no other. */
-export interface Duties {
-  /** A background duty's wish to look again does not keep the run from resting. */
-  add(name: string, duty: Duty, options?: { background: boolean }): void;
-  /** Has every duty look again. */
+/** Runs loops side by side, each one at a time, so that a slow or failing one holds up no other. */
+export interface Loops {
+  /** A background loop's wish to look again does not keep the run from resting. */
+  add(name: string, loop: Loop, options?: { background: boolean }): void;
+  /** Has every loop look again. */
   tick(): void;
-  /** Whether no duty but the background ones is at work or has more to do. */
+  /** Whether no loop but the background ones is at work or has more to do. */
   isIdle(): boolean;
   /** Runs a task until it succeeds or the owner stops. */
   persist(task: () => Promise<void>): Promise<void>;
@@ -24,14 +24,14 @@ export interface Duties {
 
 interface Slot {
   name: string;
-  duty: Duty;
+  loop: Loop;
   background: boolean;
   running: boolean;
   again: boolean;
   timer?: NodeJS.Timeout;
 }
 
-export function createDuties(stop: AbortController, log: () => Logger): Duties {
+export function createLoops(stop: AbortController, log: () => Logger): Loops {
   const { signal } = stop;
   const slots: Slot[] = [];
   const tasks = new Set<Promise<void>>();
@@ -44,7 +44,7 @@ export function createDuties(stop: AbortController, log: () => Logger): Duties {
       } catch (err) {
         if (err instanceof FencedError) stop.abort(err);
         if (signal.aborted) return;
-        log().warn({ err, duty: name }, "step failed; trying again");
+        log().warn({ err, loop: name }, "step failed; trying again");
         await sleep(backoffMs(failures), signal).catch(() => {});
       }
     }
@@ -68,7 +68,7 @@ export function createDuties(stop: AbortController, log: () => Logger): Duties {
         slot.again = false;
         clearTimeout(slot.timer);
         slot.timer = undefined;
-        const atMs = await slot.duty();
+        const atMs = await slot.loop();
         if (atMs !== undefined && !signal.aborted) slot.timer = setTimeout(tick, untilMs(atMs));
       } while (slot.again && !signal.aborted);
       slot.running = false;
@@ -94,8 +94,8 @@ export function createDuties(stop: AbortController, log: () => Logger): Duties {
     isIdle,
     persist,
     finished: () => Promise.all(tasks),
-    add(name, duty, options) {
-      slots.push({ name, duty, background: options?.background ?? false, running: false, again: false });
+    add(name, loop, options) {
+      slots.push({ name, loop, background: options?.background ?? false, running: false, again: false });
     },
   };
 }

@@ -3,23 +3,23 @@ import { createState } from "../../session/state.js";
 import { createReconciler } from "../../slack/reconcile/reconciler.js";
 import type { Lease } from "../../store/lease.js";
 import { createMutex, within } from "../../support/async.js";
-import { backendsDuty } from "../approvals/backends.js";
-import { callsDuty } from "../approvals/calls.js";
-import { deadlinesDuty } from "../approvals/deadlines.js";
-import { decisionsDuty } from "../approvals/decisions.js";
-import { messagesDuty, reactionsDuty } from "../messages/messages.js";
-import { outputsDuty } from "../output/files.js";
-import { projectionDuty, summaryDuty } from "../output/projection.js";
+import { backendsLoop } from "../approvals/backends.js";
+import { callsLoop } from "../approvals/calls.js";
+import { deadlinesLoop } from "../approvals/deadlines.js";
+import { decisionsLoop } from "../approvals/decisions.js";
+import { messagesLoop, reactionsLoop } from "../messages/messages.js";
+import { outputsLoop } from "../output/files.js";
+import { projectionLoop, summaryLoop } from "../output/projection.js";
 import { afterRefusal } from "../output/unreachable.js";
-import { controlsDuty } from "../session/controls.js";
-import { createReading } from "../session/reader.js";
+import { controlsLoop } from "../session/controls.js";
+import { createSessionReader } from "../session/reader.js";
 import { createSender } from "../session/sender.js";
-import { startDuty } from "../session/start.js";
-import { subagentsDuty } from "../session/subagents.js";
+import { startLoop } from "../session/start.js";
+import { subagentsLoop } from "../session/subagents.js";
 import type { Owner, Services } from "./context.js";
-import { createDuties } from "./loops.js";
-import { restDuty } from "./rest.js";
-import { openDesk } from "./run-cache.js";
+import { createLoops } from "./loops.js";
+import { restLoop } from "./rest.js";
+import { openRunCache } from "./run-cache.js";
 
 /** Writes under way get this long to be recorded, so that the next owner need not look them up. */
 const HANDOVER_MS = 1_500;
@@ -48,76 +48,76 @@ export async function ownRun(
   setMaxListeners(0, signal);
   const stopped = signal.aborted || once(signal, "abort");
   let log = services.log.child({ run: runId });
-  const duties = createDuties(stop, () => log);
+  const loops = createLoops(stop, () => log);
   let woken = true;
   let rested = false;
   ownership.wake = () => {
     woken = true;
-    duties.tick();
+    loops.tick();
   };
 
-  const desk = await openDesk(services.store, lease, runId, () => {
-    const { session } = desk.snapshot.run;
+  const cache = await openRunCache(services.store, lease, runId, () => {
+    const { session } = cache.snapshot.run;
     if (session && !log.bindings().session) log = log.child({ session });
-    duties.tick();
+    loops.tick();
   });
-  if (desk.snapshot.run.session) log = log.child({ session: desk.snapshot.run.session });
+  if (cache.snapshot.run.session) log = log.child({ session: cache.snapshot.run.session });
   const reconciler = await createReconciler({
     ...{ runId, signal, slack: services.slack, timing: services.timing, ledger: lease.ledger },
-    persist: duties.persist,
-    onProgress: duties.tick,
+    persist: loops.persist,
+    onProgress: loops.tick,
     onDoubt: (err) => log.warn({ err }, "a write to Slack failed"),
     onRefused(item, err) {
       log.warn({ err, item: item.key }, "Slack refused an item");
-      void duties.persist(() => afterRefusal(owner, item, err));
+      void loops.persist(() => afterRefusal(owner, item, err));
     },
   });
   const owner: Owner = {
     ...services,
-    ...{ lease, desk, reconciler, duties, signal },
+    ...{ lease, cache, reconciler, loops, signal },
     get log() {
       return log;
     },
-    state: createState(desk.snapshot.run.budgetCents),
+    state: createState(cache.snapshot.run.budgetCents),
     sending: createMutex(),
   };
-  const reading = createReading(owner);
-  const sender = createSender(owner, reading);
+  const reader = createSessionReader(owner);
+  const sender = createSender(owner, reader);
 
-  duties.add("inbox", async () => {
+  loops.add("inbox", async () => {
     if (!woken) return undefined;
     woken = false;
-    await desk.refresh();
+    await cache.refresh();
   });
-  duties.add("controls", controlsDuty(owner, reading, sender));
-  duties.add("decisions", decisionsDuty(owner, reading, sender));
-  duties.add("calls", callsDuty(owner, reading));
-  duties.add("projection", projectionDuty(owner, reading));
-  duties.add("start", startDuty(owner));
-  duties.add("reading", reading.duty);
-  duties.add("subagents", subagentsDuty(owner, reading));
-  duties.add("messages", messagesDuty(owner, reading, sender));
-  duties.add("echoes", sender.duty);
-  duties.add("backends", backendsDuty(owner, reading));
-  duties.add("reactions", reactionsDuty(owner));
-  duties.add("outputs", outputsDuty(owner, reading));
-  duties.add("summary", summaryDuty(owner, reading, sender));
-  duties.add(
+  loops.add("controls", controlsLoop(owner, reader, sender));
+  loops.add("decisions", decisionsLoop(owner, reader, sender));
+  loops.add("calls", callsLoop(owner, reader));
+  loops.add("projection", projectionLoop(owner, reader));
+  loops.add("start", startLoop(owner));
+  loops.add("reading", reader.loop);
+  loops.add("subagents", subagentsLoop(owner, reader));
+  loops.add("messages", messagesLoop(owner, reader, sender));
+  loops.add("echoes", sender.loop);
+  loops.add("backends", backendsLoop(owner, reader));
+  loops.add("reactions", reactionsLoop(owner));
+  loops.add("outputs", outputsLoop(owner, reader));
+  loops.add("summary", summaryLoop(owner, reader, sender));
+  loops.add(
     "deadlines",
-    deadlinesDuty(owner, () => reading.ready),
+    deadlinesLoop(owner, () => reader.ready),
     { background: true },
   );
   const onRest = (): void => {
     rested = true;
     stop.abort();
   };
-  duties.add("rest", restDuty(owner, reading, onRest), { background: true });
+  loops.add("rest", restLoop(owner, reader, onRest), { background: true });
 
   const inboxTimer = setInterval(ownership.wake, INBOX_EVERY_MS);
-  duties.tick();
+  loops.tick();
   await stopped;
   clearInterval(inboxTimer);
-  await within(HANDOVER_MS, duties.finished()).catch(() => {});
+  await within(HANDOVER_MS, loops.finished()).catch(() => {});
   log.info({ rested }, "run let go");
   return rested;
 }

@@ -3,47 +3,47 @@ import { dropPreviews } from "../../session/fold.js";
 import { isExpecting, isWorking } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { nextDeadline } from "../approvals/deadlines.js";
-import type { Reading } from "../session/reader.js";
+import type { SessionReader } from "../session/reader.js";
 import type { Owner } from "./context.js";
-import { type Duty, earliest } from "./loops.js";
+import { earliest, type Loop } from "./loops.js";
 
 /** Lets go of a run that has gone quiet. With a call open it leaves a timer; otherwise it leaves nothing. */
-export function restDuty(owner: Owner, reading: Reading, onRest: () => void): Duty {
-  const { config, desk, duties, lease, reconciler, state, timing } = owner;
-  const isStill = (): boolean => duties.isIdle() && reconciler.isIdle();
+export function restLoop(owner: Owner, reader: SessionReader, onRest: () => void): Loop {
+  const { config, cache, loops, lease, reconciler, state, timing } = owner;
+  const isStill = (): boolean => loops.isIdle() && reconciler.isIdle();
 
   /** Until when it is worth keeping the stream open. */
   function lingersUntil(): number {
-    const { run, calls } = desk.snapshot;
+    const { run, calls } = cache.snapshot;
     if (run.ended) return 0;
     const times = [...calls.values()].map((record) => record.decision?.at ?? record.openedAt);
-    return Math.max(0, isExpecting(state) ? reading.newsAt : 0, ...times) + timing.lingerMs;
+    return Math.max(0, isExpecting(state) ? reader.newsAt : 0, ...times) + timing.lingerMs;
   }
 
   return async () => {
-    const { run, calls } = desk.snapshot;
-    if (!isStill() || (run.session ? !reading.ready : !run.ended)) return undefined;
+    const { run, calls } = cache.snapshot;
+    if (!isStill() || (run.session ? !reader.ready : !run.ended)) return undefined;
     if (!run.ended && isWorking(state)) return undefined;
 
     dropPreviews(state, MAIN);
     reconciler.dropPreview();
-    if (state.changed.entries.size > 0) duties.tick();
-    const settledAt = reading.newsAt + timing.settleMs;
-    if (run.session && reading.checkedAt < settledAt) {
+    if (state.changed.entries.size > 0) loops.tick();
+    const settledAt = reader.newsAt + timing.settleMs;
+    if (run.session && reader.checkedAt < settledAt) {
       if (Date.now() < settledAt) return settledAt;
-      await reading.catchUp(PRIORITY.progress);
+      await reader.catchUp(PRIORITY.progress);
       return undefined;
     }
     if (Date.now() < lingersUntil()) return lingersUntil();
 
-    const { snapshot } = desk;
+    const { snapshot } = cache;
     const lookAt =
       calls.size > 0 ? earliest([nextDeadline(config, snapshot), Date.now() + timing.lookInMs]) : undefined;
     if (!isStill()) return undefined;
     await reconciler.seal();
     await owner.queues.setTimer(run.id, lookAt);
     if (isStill() && (await lease.rest(snapshot, lookAt))) onRest();
-    else await desk.refresh();
+    else await cache.refresh();
     return undefined;
   };
 }

@@ -5,7 +5,7 @@ import type { RunStore } from "../../store/runs.js";
 import { createMutex } from "../../support/async.js";
 
 /** The owner's copy of what Redis holds about its run, kept in step by going through here for every change. */
-export interface Desk {
+export interface RunCache {
   readonly snapshot: Snapshot;
   settled: Map<string, CallRecord>;
   marks: Map<string, string>;
@@ -20,13 +20,13 @@ export interface Desk {
   amend<C extends Command>(command: C, patch: Partial<C>): Promise<boolean>;
 }
 
-export async function openDesk(
+export async function openRunCache(
   store: RunStore,
   lease: Lease,
   runId: string,
   onChange: () => void,
-): Promise<Desk> {
-  const inTurn = createMutex();
+): Promise<RunCache> {
+  const oneAtATime = createMutex();
 
   async function read(): Promise<Snapshot> {
     const found = await store.read(runId);
@@ -58,8 +58,8 @@ export async function openDesk(
     );
   }
 
-  const change: Desk["change"] = (decide) =>
-    inTurn(async () => {
+  const change: RunCache["change"] = (decide) =>
+    oneAtATime(async () => {
       for (;;) {
         const wanted = decide(snapshot);
         if (!wanted) return false;
@@ -80,7 +80,7 @@ export async function openDesk(
     marks,
     changedRecords,
     record: (id) => snapshot.calls.get(id) ?? settled.get(id),
-    refresh: () => inTurn(reload),
+    refresh: () => oneAtATime(reload),
     change,
     amend: (command, patch) =>
       change(({ inbox }) => {

@@ -10,8 +10,8 @@ import { ADVISOR, keyOf, MAIN } from "../../session/state.js";
 import { safe } from "../../view/blocks.js";
 import { plural, usd } from "../../view/words.js";
 import type { Owner } from "../runtime/context.js";
-import { type Duty, earliest } from "../runtime/loops.js";
-import type { Reading } from "./reader.js";
+import { earliest, type Loop } from "../runtime/loops.js";
+import type { SessionReader } from "./reader.js";
 import type { Sender } from "./sender.js";
 import { withFacts } from "./subagents.js";
 
@@ -26,10 +26,10 @@ type Step = Change | number | undefined;
 const isControl = (command: Command): command is Control => "by" in command;
 
 /** Carries out Stop, Close, Raise and Archive. Each ends with a word on what really happened. */
-export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Duty {
-  const { agents, desk, state, signal } = owner;
+export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+  const { agents, cache, state, signal } = owner;
   const how = { priority: PRIORITY.request, signal };
-  const session = (): string => desk.snapshot.run.session ?? "";
+  const session = (): string => cache.snapshot.run.session ?? "";
   const say = ({ id }: Control, text: string): Change => ({ put: [note(id, text)] });
 
   function refused(control: Control, what: string, error: APIError): Change {
@@ -42,16 +42,16 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
   function interrupt(control: Control, thread?: string): ReturnType<Sender["send"]> {
     return sender.send(
       { type: "user.interrupt", ...(thread && { session_thread_id: thread }) },
-      { attemptAt: control.attemptAt, record: (attemptAt) => desk.amend(control, { attemptAt }) },
+      { attemptAt: control.attemptAt, record: (attemptAt) => cache.amend(control, { attemptAt }) },
     );
   }
 
   async function stop(control: Control): Promise<Step> {
-    const { run, inbox } = desk.snapshot;
+    const { run, inbox } = cache.snapshot;
     const who = safe(control.by.name);
     const closing = inbox.some(({ type }) => type === "close");
     if (!run.session) return { run: { ended: `${who} stopped the run before it started.` } };
-    if (!control.attemptAt && (reading.ready ? isAtBudget(state) : run.summary.status === "paused")) {
+    if (!control.attemptAt && (reader.ready ? isAtBudget(state) : run.summary.status === "paused")) {
       // At the cap the API accepts an interrupt and ignores it.
       return closing
         ? {}
@@ -64,15 +64,15 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
     const attempt = await interrupt(control);
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") {
-      await reading.catchUp().catch(() => {});
+      await reader.catchUp().catch(() => {});
       return {
-        ...(desk.snapshot.run.ended ? {} : refused(control, "stop the run", attempt.error)),
+        ...(cache.snapshot.run.ended ? {} : refused(control, "stop the run", attempt.error)),
         run: { stoppedAt: control.at },
       };
     }
 
     const held = heldReplies(inbox).filter(({ at }) => at <= control.at).length;
-    const workflows = reading.ready ? openWorkflows(state) : run.summary.workflows;
+    const workflows = reader.ready ? openWorkflows(state) : run.summary.workflows;
     const text = [
       run.summary.status === "done"
         ? `⏹️ ${who} asked to stop the run; nothing was running.`
@@ -91,9 +91,9 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
   }
 
   async function stopThread(control: Of<"stop-thread">): Promise<Step> {
-    if (!reading.ready) return undefined;
+    if (!reader.ready) return undefined;
     const { thread, by } = control;
-    const name = labelOf(state, thread, desk.snapshot.run.agentName ?? "");
+    const name = labelOf(state, thread, cache.snapshot.run.agentName ?? "");
     if (!control.attemptAt && (!isBusy(statusOf(state, thread)) || isAtBudget(state))) {
       return say(
         control,
@@ -104,7 +104,7 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(control, `stop ${safe(name)}`, attempt.error);
 
-    const facts = withFacts(desk.snapshot.run, thread, { stoppedAt: control.at });
+    const facts = withFacts(cache.snapshot.run, thread, { stoppedAt: control.at });
     if (name === ADVISOR) return mergeChanges([attempt.value, facts]);
     // An interrupted subagent sends no report, and the coordinator would wait for one.
     const text = `${by.name} stopped your subagent ${name} (thread ${thread}). It will send no report, so do not wait for one.`;
@@ -126,7 +126,7 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
       await owner.lease.check();
       await agents.client.beta.sessions.update(session(), { budget: budgetParam(capCents) });
     }
-    await reading.catchUp();
+    await reader.catchUp();
     const nowCents = (found.budgetCents ?? 0) < control.cents ? capCents : (found.budgetCents ?? 0);
     return say(control, `▶️ ${safe(control.by.name)} raised the budget to ${usd(nowCents)}.`);
   }
@@ -136,11 +136,11 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
       await owner.lease.check();
       await agents.client.beta.sessions.threads.archive(thread, { session_id: session() });
     }
-    return withFacts(desk.snapshot.run, thread, { archived: true });
+    return withFacts(cache.snapshot.run, thread, { archived: true });
   }
 
   async function close(control: Control): Promise<Step> {
-    if (!reading.ready || desk.snapshot.inbox.some(({ type }) => type === "stop")) return undefined;
+    if (!reader.ready || cache.snapshot.inbox.some(({ type }) => type === "stop")) return undefined;
     const isPatient = Date.now() < control.at + CLOSE_PATIENCE_MS;
     if (isRunning(statusOf(state, MAIN)) && isPatient) return Date.now() + RETRY_MS;
     try {
@@ -152,12 +152,12 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
       throw error;
     }
     const ended = `${safe(control.by.name)} closed the run. Start a new one to go on.`;
-    await reading.list(MAIN, PRIORITY.answer);
+    await reader.list(MAIN, PRIORITY.answer);
     return { ...say(control, `⏹️ ${ended}`), run: { ended } };
   }
 
   async function carryOut(control: Control): Promise<Step> {
-    if (desk.snapshot.run.ended) return {};
+    if (cache.snapshot.run.ended) return {};
     const verbs = {
       close: "close the run",
       raise: "raise the budget",
@@ -178,13 +178,13 @@ export function controlsDuty(owner: Owner, reading: Reading, sender: Sender): Du
 
   const notBefore = new Map<string, number>();
   return async () => {
-    const controls = desk.snapshot.inbox.filter(isControl);
+    const controls = cache.snapshot.inbox.filter(isControl);
     const times: (number | undefined)[] = [];
     for (const control of controls.sort((a, b) => Number(b.type === "stop") - Number(a.type === "stop"))) {
       const waits = control.type === "close" && Date.now() < (notBefore.get(control.id) ?? 0);
       const step = waits ? notBefore.get(control.id) : await carryOut(control);
       if (typeof step === "object") {
-        await desk.change(() => ({ ...step, done: [control.id] }));
+        await cache.change(() => ({ ...step, done: [control.id] }));
         if ("thread" in control)
           state.changed.entries.add(keyOf.subagent(control.thread)).add(keyOf.advisor(control.thread));
       } else if (step !== undefined) {

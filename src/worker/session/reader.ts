@@ -8,7 +8,7 @@ import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { escapeText } from "../../view/text/escape.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
+import type { Loop } from "../runtime/loops.js";
 
 const COST_PATIENCE_MS = 1_000;
 
@@ -19,7 +19,7 @@ const ENDINGS: Record<string, string> = {
 };
 
 /** Feeds the run's state from the session's streams and history. */
-export interface Reading {
+export interface SessionReader {
   /** Whether the state holds the session's whole history. Until then it must not be acted on. */
   readonly ready: boolean;
   /** When the last new event arrived, and when the last complete look at the session began. */
@@ -30,18 +30,18 @@ export interface Reading {
   list(thread: string, priority: Priority, signal?: AbortSignal): Promise<void>;
   /** Follows a thread until the returned function is called. */
   follow(thread: string): () => void;
-  duty: Duty;
+  loop: Loop;
 }
 
-export function createReading(owner: Owner): Reading {
-  const { agents, desk, duties, state, timing } = owner;
+export function createSessionReader(owner: Owner): SessionReader {
+  const { agents, cache, loops, state, timing } = owner;
   const source = (thread: string): { session: string; thread: string } => ({
-    session: desk.snapshot.run.session ?? "",
+    session: cache.snapshot.run.session ?? "",
     thread,
   });
   /** After a restart, runs with something to decide are read first. */
   const urgency = (thread: string): Priority =>
-    thread === MAIN && desk.snapshot.calls.size + desk.snapshot.inbox.length > 0
+    thread === MAIN && cache.snapshot.calls.size + cache.snapshot.inbox.length > 0
       ? PRIORITY.answer
       : PRIORITY.result;
   let ready = false;
@@ -62,7 +62,7 @@ export function createReading(owner: Owner): Reading {
     });
     // All at once: half a history would show calls as open that the other half closes.
     for (const event of events) take(thread, event);
-    duties.tick();
+    loops.tick();
   }
 
   function absorb(session: Session | undefined): void {
@@ -73,7 +73,7 @@ export function createReading(owner: Owner): Reading {
 
   async function end(status: string | undefined): Promise<void> {
     const ended = ENDINGS[status ?? ""];
-    if (ended) await desk.change(({ run }) => (run.ended ? undefined : { run: { ended } }));
+    if (ended) await cache.change(({ run }) => (run.ended ? undefined : { run: { ended } }));
   }
 
   async function catchUp(priority: Priority = PRIORITY.answer): Promise<void> {
@@ -85,7 +85,7 @@ export function createReading(owner: Owner): Reading {
     ready = true;
     checkedAt = startedAt;
     await end(session?.status ?? "deleted");
-    duties.tick();
+    loops.tick();
   }
 
   function startFollowing(thread: string): () => void {
@@ -94,7 +94,7 @@ export function createReading(owner: Owner): Reading {
     let second: NodeJS.Timeout | undefined;
     signal.addEventListener("abort", () => clearTimeout(second));
     const listAgain = (): void =>
-      void duties.persist(async () => {
+      void loops.persist(async () => {
         if (!signal.aborted) await list(thread, PRIORITY.progress);
       });
     void follow(
@@ -110,13 +110,13 @@ export function createReading(owner: Owner): Reading {
         },
         onEvent(event) {
           take(thread, event);
-          duties.tick();
+          loops.tick();
         },
         onFailure(err) {
           owner.log.info({ err, thread }, "stream broke");
           if (!isBadKey(err)) return;
           const text = `⚠️ ${escapeText(explain(err))} This run goes on once that is mended.`;
-          void duties.persist(() => noteOnce(owner, "bad-key", text));
+          void loops.persist(() => noteOnce(owner, "bad-key", text));
         },
       },
       signal,
@@ -133,7 +133,7 @@ export function createReading(owner: Owner): Reading {
     } catch {
       // Not worth a quick retry: the next look or the next idle brings it.
     }
-    duties.tick();
+    loops.tick();
   }
 
   return {
@@ -149,8 +149,8 @@ export function createReading(owner: Owner): Reading {
     catchUp,
     list,
     follow: startFollowing,
-    async duty() {
-      const { run } = desk.snapshot;
+    async loop() {
+      const { run } = cache.snapshot;
       if (!run.session) return;
       if (run.ended) {
         unfollow?.();

@@ -3,8 +3,8 @@ import { CLOCK_SKEW_MS, sendEvent } from "../../agents/sessions.js";
 import type { Change } from "../../run/change.js";
 import { fingerprint, type UserEvent } from "../../session/events.js";
 import type { Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
-import type { Reading } from "./reader.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "./reader.js";
 
 export interface Note {
   attemptAt: number | undefined;
@@ -18,11 +18,11 @@ export interface Sender {
   send(event: UserEvent, note: Note): Promise<Attempt<Change>>;
   /** Whether something that was sent has yet to show in the session's events. */
   isAwaiting(): boolean;
-  duty: Duty;
+  loop: Loop;
 }
 
-export function createSender(owner: Owner, reading: Reading): Sender {
-  const { agents, desk, state, timing, signal } = owner;
+export function createSender(owner: Owner, reader: SessionReader): Sender {
+  const { agents, cache, state, timing, signal } = owner;
   const awaited = new Map<string, number>();
   let throttledUntil = 0;
 
@@ -31,7 +31,7 @@ export function createSender(owner: Owner, reading: Reading): Sender {
     const wanted = fingerprint(event);
     for (const [id, echo] of state.echoes) {
       const isRecent = (echo.at ?? Infinity) >= (attemptAt - CLOCK_SKEW_MS) * 1000;
-      if (echo.fingerprint === wanted && isRecent && !desk.marks.has(`echo:${id}`)) return id;
+      if (echo.fingerprint === wanted && isRecent && !cache.marks.has(`echo:${id}`)) return id;
     }
     return undefined;
   }
@@ -44,11 +44,11 @@ export function createSender(owner: Owner, reading: Reading): Sender {
       const attempt = await writeOnce(agents, {
         attemptAt,
         log: owner.log,
-        inTurn: owner.sending,
+        oneAtATime: owner.sending,
         record: async (at) => !(at && signal.aborted) && record(at),
-        write: () => sendEvent(agents, desk.snapshot.run.session ?? "", event),
+        write: () => sendEvent(agents, cache.snapshot.run.session ?? "", event),
         known: (at) => echoOf(event, at),
-        lookUp: (at) => reading.catchUp().then(() => echoOf(event, at)),
+        lookUp: (at) => reader.catchUp().then(() => echoOf(event, at)),
       });
       if (attempt.kind === "later" && attempt.throttled) throttledUntil = attempt.atMs;
       if (attempt.kind !== "done") return attempt;
@@ -60,10 +60,10 @@ export function createSender(owner: Owner, reading: Reading): Sender {
     },
 
     /** A send that leaves no echo on the stream was dropped, or the stream is dead. History says which. */
-    async duty() {
+    async loop() {
       for (const [id, dueAt] of awaited) {
         if (!state.echoes.has(id) && Date.now() < dueAt) return dueAt;
-        if (!state.echoes.has(id) && reading.checkedAt < dueAt) await reading.catchUp();
+        if (!state.echoes.has(id) && reader.checkedAt < dueAt) await reader.catchUp();
         awaited.delete(id);
       }
       return undefined;

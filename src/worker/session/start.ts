@@ -13,7 +13,7 @@ import { PlainError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
 import { clip, escapeText } from "../../view/text/escape.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
-import type { Duty } from "../runtime/loops.js";
+import type { Loop } from "../runtime/loops.js";
 
 const PATIENCE_MS = 30_000;
 const TITLE_CHARS = 100;
@@ -22,8 +22,8 @@ const REASON_CHARS = 2_000;
 type Params = Parameters<typeof createSession>[2];
 
 /** Creates the session, once the run's card shows that there is somewhere to watch it. */
-export function startDuty(owner: Owner): Duty {
-  const { agents, config, desk, reconciler, signal } = owner;
+export function startLoop(owner: Owner): Loop {
+  const { agents, config, cache, reconciler, signal } = owner;
   let params: Params | undefined;
   let notBefore = 0;
 
@@ -57,7 +57,7 @@ export function startDuty(owner: Owner): Duty {
       attemptAt: run.createAttemptAt,
       log: owner.log,
       record: (createAttemptAt) =>
-        desk.change((now) =>
+        cache.change((now) =>
           createAttemptAt && (now.run.ended || signal.aborted) ? undefined : { run: { createAttemptAt } },
         ),
       write: () => createSession(agents, run.id, planned),
@@ -70,12 +70,12 @@ export function startDuty(owner: Owner): Duty {
     }
     const { id: session, agentName } = attempt.value;
     owner.log.info({ session }, "session created");
-    await desk.change(() => ({ run: { session, agentName, createAttemptAt: undefined } }));
+    await cache.change(() => ({ run: { session, agentName, createAttemptAt: undefined } }));
     return undefined;
   }
 
   return async () => {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     if (run.session || run.ended || !reconciler.locate(keyOf.runCard)) return undefined;
     if (Date.now() < notBefore) return notBefore;
     if (params && Date.now() > run.createdAt + PATIENCE_MS) {
@@ -99,8 +99,8 @@ export function startDuty(owner: Owner): Duty {
 }
 
 /** Ending the run hands its prompt back. */
-export async function failStart({ desk }: Owner, mrkdwn: string): Promise<void> {
-  await desk.change(({ run }) =>
+export async function failStart({ cache }: Owner, mrkdwn: string): Promise<void> {
+  await cache.change(({ run }) =>
     run.ended
       ? undefined
       : {

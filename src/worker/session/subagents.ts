@@ -7,8 +7,8 @@ import { dropPreviews } from "../../session/fold.js";
 import { isBusy, statusOf } from "../../session/progress.js";
 import { drain, keyOf } from "../../session/state.js";
 import type { Owner } from "../runtime/context.js";
-import { type Duty, earliest } from "../runtime/loops.js";
-import type { Reading } from "./reader.js";
+import { earliest, type Loop } from "../runtime/loops.js";
+import type { SessionReader } from "./reader.js";
 
 interface Watch {
   unfollow?: () => void;
@@ -21,13 +21,13 @@ export function withFacts(run: Run, thread: string, facts: SubagentFacts): Chang
 }
 
 /** Follows each subagent while it works, and reads it until Slack has all of it. After that, never again. */
-export function subagentsDuty(owner: Owner, reading: Reading): Duty {
-  const { agents, desk, state, reconciler, timing, signal } = owner;
+export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
+  const { agents, cache, state, reconciler, timing, signal } = owner;
   const watches = new Map<string, Watch>();
 
   async function costOf(thread: string): Promise<number | undefined> {
     const how = { priority: PRIORITY.progress, signal };
-    const found = await retrieveThread(agents, desk.snapshot.run.session ?? "", thread, how).catch(
+    const found = await retrieveThread(agents, cache.snapshot.run.session ?? "", thread, how).catch(
       (error) => {
         if (!isRefusal(error)) throw error;
       },
@@ -35,51 +35,51 @@ export function subagentsDuty(owner: Owner, reading: Reading): Duty {
     return found?.costCents;
   }
 
-  /** Reads run beside the duty, so that a slow one does not keep the next subagent from being followed. */
+  /** Reads run beside the loop, so that a slow one does not keep the next subagent from being followed. */
   let reads = 0;
   function read(task: () => Promise<void>): void {
     reads++;
-    void owner.duties.persist(task).then(() => {
+    void owner.loops.persist(task).then(() => {
       reads--;
-      owner.duties.tick();
+      owner.loops.tick();
     });
   }
 
   function readForTheLastTime(thread: string, watch: Watch, rest: NonNullable<Watch["rest"]>): void {
     rest.readAt = Infinity;
     read(async () => {
-      const [costCents] = await Promise.all([costOf(thread), reading.list(thread, PRIORITY.result)]);
+      const [costCents] = await Promise.all([costOf(thread), reader.list(thread, PRIORITY.result)]);
       if (watch.rest !== rest) return;
       watch.unfollow?.();
       watch.unfollow = undefined;
       dropPreviews(state, thread);
-      if (costCents !== undefined) await desk.change(({ run }) => withFacts(run, thread, { costCents }));
+      if (costCents !== undefined) await cache.change(({ run }) => withFacts(run, thread, { costCents }));
       state.changed.entries.add(keyOf.subagent(thread));
       rest.read = true;
     });
   }
 
   async function look(thread: string, watch: Watch): Promise<void> {
-    const { run } = desk.snapshot;
+    const { run } = cache.snapshot;
     const status = statusOf(state, thread);
     const statusId = status?.id ?? "none";
     if (isBusy(status) && !run.ended) {
       watch.rest = undefined;
-      watch.unfollow ??= reading.follow(thread);
+      watch.unfollow ??= reader.follow(thread);
     } else if (run.subagents[thread]?.deliveredTo === statusId) {
       watches.delete(thread);
     } else if (watch.rest?.status !== statusId) {
       watch.rest = { status: statusId, readAt: Date.now() + timing.settleMs };
-      if (!watch.unfollow) read(() => reading.list(thread, PRIORITY.result));
+      if (!watch.unfollow) read(() => reader.list(thread, PRIORITY.result));
     } else if (Date.now() >= watch.rest.readAt) {
       readForTheLastTime(thread, watch, watch.rest);
     } else if (watch.rest.read && state.changed.entries.size === 0 && reconciler.isIdle() && !run.unseen) {
-      await desk.change((now) => withFacts(now.run, thread, { deliveredTo: statusId }));
+      await cache.change((now) => withFacts(now.run, thread, { deliveredTo: statusId }));
     }
   }
 
   return async () => {
-    if (!reading.ready) return undefined;
+    if (!reader.ready) return undefined;
     for (const thread of drain(state.changed.threads)) {
       if (state.entries.has(keyOf.subagent(thread)) && !watches.has(thread)) watches.set(thread, {});
     }

@@ -65,9 +65,9 @@ function play({ people, defaultRules }: Workspace, { requester, agentRules, chan
 
 test("the policy allows exactly the calls that votes, an allowance or a rule justify", () => {
   const seen = new Set<string | undefined>();
-  const property = fc.property(workspace, trial, (place, run) => {
-    const { calls, history, allowed } = play(place, run);
-    const grounds = justified(place, run, history);
+  const property = fc.property(workspace, trial, (policy, run) => {
+    const { calls, history, allowed } = play(policy, run);
+    const grounds = justified(policy, run, history);
     expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
     for (const call of calls) seen.add(grounds.get(call));
   });

@@ -15,7 +15,7 @@ import {
   workspace,
 } from "./trials.js";
 
-const [place] = fc.sample(workspace, { seed: SEED, numRuns: 1, unbiased: true }) as [Workspace];
+const [policy] = fc.sample(workspace, { seed: SEED, numRuns: 1, unbiased: true }) as [Workspace];
 const KINDS: Grounds[] = ["allowance", "one vote", "rule", "several votes"];
 
 /** The ways that are one button. Those that need a form are pressed as a plain Allow. */
@@ -35,7 +35,7 @@ function foreseen(each: Trial) {
       })),
     ];
   });
-  return [...justified(place, each, history).values()];
+  return [...justified(policy, each, history).values()];
 }
 
 // Whole runs are dear, so these are the first two that should show each kind of Allow.
@@ -47,7 +47,7 @@ const trials = KINDS.flatMap((kind, index) =>
 );
 
 function setUp({ slack, agents, environment, configure }: World) {
-  const people = Object.entries(place.people);
+  const people = Object.entries(policy.people);
   for (const [id, { standing }] of people)
     if (!slack.people.has(id)) slack.addPerson(id.slice(2).toLowerCase(), { kind: standing });
   for (const group of GROUPS) {
@@ -66,7 +66,7 @@ function setUp({ slack, agents, environment, configure }: World) {
   configure({
     agents: byTrial("agent", ({ agentRules: rules }) => ({ id, environment: environment.id, rules })),
     channels: byTrial("C0TRIAL", ({ channel }) => channel),
-    defaults: { rules: place.defaultRules },
+    defaults: { rules: policy.defaultRules },
   });
 }
 
@@ -119,7 +119,7 @@ async function begin(world: World, trial: Trial, index: number) {
       if (event.type !== "user.tool_confirmation" || event.result !== "allow") return [];
       const before = history.filter(([atMs]) => atMs <= event.atMs).map(([, happening]) => happening);
       const call = new Map(calls).get(event.tool_use_id) as Call;
-      return justified(place, trial, before).get(call) ?? `none, in trial ${index}: ${JSON.stringify(call)}`;
+      return justified(policy, trial, before).get(call) ?? `none, in trial ${index}: ${JSON.stringify(call)}`;
     });
   }
 
