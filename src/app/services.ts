@@ -44,11 +44,16 @@ export function createBase(settings: Settings, log: Logger, timing = TIMING): Ba
 }
 
 /** Everything that rests on one Redis connection. `queues` may rest on another. */
-export function wire(base: Base, redis: Redis, queues: Queues): Wired {
-  const { env, config, metrics, timing, log } = base;
+export function wire(
+  base: Base,
+  redis: Redis,
+  queues: Queues,
+  auditRetentionMs = base.config.audit_retention_ms,
+): Wired {
+  const { env, metrics, timing, log } = base;
   const { fetch } = base.http;
   const pacer = createPacer(redis);
-  const store = createRunStore(redis, config.audit_retention_ms);
+  const store = createRunStore(redis, auditRetentionMs);
   const web = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch, timing, log });
   const slack = createSlackApi({ web, pacer, metrics, fetch });
   const agents = createAgentsApi(
@@ -91,7 +96,8 @@ export async function withServices<T>(settings: Settings, use: (services: Wired)
     redis = await openRedis(location.options, { failFast: false });
     await checkFormat(redis);
     queues = await openQueues(redis);
-    return await use(wire(base, redis, queues));
+    // A command may be run far from the server's config, so it never trims the audit log.
+    return await use(wire(base, redis, queues, Infinity));
   } finally {
     await queues?.close();
     redis?.disconnect();

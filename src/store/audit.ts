@@ -3,11 +3,13 @@ import type { Redis } from "ioredis";
 import type { AuditEntry } from "../run/change.js";
 import type { Run } from "../run/records.js";
 import type { Write } from "./commit.js";
-import { key } from "./keys.js";
+import { DAY_MS, key } from "./keys.js";
 
 /** A longer input is cut in the log. Its hash is always of the whole. */
 const INPUT_CHARS = 64_000;
 const PAGE_ENTRIES = 500;
+/** The log's lifetime after a write by someone who does not know the retention. A server's next write sets it right. */
+const UNKNOWN_RETENTION_MS = 100 * 365 * DAY_MS;
 
 export const AUDIT_COLUMNS = [
   "at",
@@ -30,7 +32,7 @@ export const AUDIT_COLUMNS = [
 export type AuditRow = Partial<Record<(typeof AUDIT_COLUMNS)[number], string>>;
 type Subject = Partial<Pick<Run, "id" | "session" | "channel" | "agent">>;
 
-/** `input` is the call's input as stored: compact JSON. */
+/** `input` is the call's input as stored: compact JSON. With a retention of `Infinity`, nothing is trimmed. */
 export function auditWrites(
   subject: Subject,
   entry: AuditEntry,
@@ -58,7 +60,7 @@ export function auditWrites(
   const oldest = Math.max(0, Date.now() - retentionMs);
   return [
     ["XADD", key.audit, "MINID", oldest, "*", "row", JSON.stringify(row)],
-    ["PEXPIRE", key.audit, retentionMs],
+    ["PEXPIRE", key.audit, Number.isFinite(retentionMs) ? retentionMs : UNKNOWN_RETENTION_MS],
   ];
 }
 
