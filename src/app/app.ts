@@ -8,6 +8,7 @@ import { createClosers } from "../support/closers.js";
 import { type Logger, outageLog } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
 import { startWorker } from "../worker/runtime/worker.js";
+import { goneAgentWarnings } from "./gone-agents.js";
 import { startServer } from "./server.js";
 import { createBase, wire } from "./services.js";
 
@@ -52,6 +53,7 @@ export async function startApp({
     closers.add(queues.close);
 
     const front = wire(base, hasty, queues);
+    for (const warning of await goneAgentWarnings(settings.config, patient)) log.warn(warning);
     let intake: RunningIntake | undefined;
     let started = false;
     const problem = (): string | undefined =>

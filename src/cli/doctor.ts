@@ -95,7 +95,7 @@ async function checkServices(settings: Settings, report: Report): Promise<void> 
       // Only reads follow, so retrying is safe.
       report("Managed Agents", await checkAgents(client.withOptions({ maxRetries: 2 }), config));
     }
-    report("Redis", await checkRedis(env));
+    report("Redis", await checkRedis(settings));
     report("Rules", await checkRules(config, slack?.headcount ?? offlineHeadcount));
   } finally {
     await close();

@@ -6,6 +6,7 @@ import type { Change, Snapshot } from "../run/change.js";
 import { awaitsPerson, type CallRecord, heldReplies, type Run } from "../run/records.js";
 import { MAIN } from "../session/state.js";
 import { PlainError } from "../support/errors.js";
+import { agentGoneLine } from "../view/agent-gone.js";
 import {
   denyForm,
   fullInputForm,
@@ -55,6 +56,7 @@ function sentence(objection: Objection, { run, record, terms, person }: Case): s
     "own-run": `You cannot approve this in your own run. ${needed}`,
     voted: `You have already approved this, and one person counts once. ${needed}`,
     unread: "The input is cut, so it can be allowed only from the last page of View full input.",
+    "agent-gone": agentGoneLine(run.agent),
     "not-offered": "This call's rule does not let it be decided that way.",
   }[objection];
 }

@@ -11,7 +11,7 @@ export type Choice =
   | { result: "deny" | "answer" | "error"; text?: string };
 
 export type Objection =
-  "settled" | "not-admitted" | "not-approver" | "own-run" | "voted" | "unread" | "not-offered";
+  "settled" | "not-admitted" | "not-approver" | "own-run" | "voted" | "unread" | "not-offered" | "agent-gone";
 
 export interface Judgement {
   change: Change;
@@ -80,6 +80,7 @@ export function objectionTo(
   if (!mayDeny(terms, person, run)) return "not-approver";
   if (record.silent) return "not-offered";
   if (choice.result === "deny") return undefined;
+  if (terms.agentGone) return "agent-gone";
   if (terms.ruling.kind === "deny" || (record.step === "respond") === (choice.result === "allow"))
     return "not-offered";
   if (countsTowards(terms, person, run).length === 0) return "own-run";
@@ -105,7 +106,7 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (ruling.kind === "deny") {
     return settle("decision", "deny (rule)", { result: "deny", via: "rule", by: [], text: ruling.reason });
   }
-  if (ruling.kind === "allow" && record.step !== "respond") {
+  if (ruling.kind === "allow" && record.step !== "respond" && !terms.agentGone) {
     return settle("decision", "allow (rule)", { result: "allow", via: "rule", by: [] });
   }
   const allowance = terms.allowance && allowanceFor(run, record);

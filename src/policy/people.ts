@@ -18,7 +18,8 @@ export function admitted(policy: ChannelPolicy, person: Person): boolean {
   return { member: true, guest, outsider, gone: false }[person.standing];
 }
 
-export function isAmong(people: string[], person: Person, requesterId: string): boolean {
+/** In a run without a requester, `requester` names nobody. */
+export function isAmong(people: string[], person: Person, requesterId: string | undefined): boolean {
   if (person.standing === "gone") return false;
   return people.some((entry) => {
     if (entry === "anyone") return true;
@@ -26,6 +27,11 @@ export function isAmong(people: string[], person: Person, requesterId: string): 
     if (entry === "requester") return person.id === requesterId;
     return entry === person.id || person.groups.includes(entry);
   });
+}
+
+/** The list with the requester's id in place of `requester`, or without that entry if there is none. */
+export function withRequester(people: string[], requesterId: string | undefined): string[] {
+  return people.flatMap((entry) => (entry === "requester" ? (requesterId ?? []) : entry));
 }
 
 export function groupsIn(people: string[]): string[] {
@@ -42,13 +48,14 @@ export function whoMay(config: Config, policy: ChannelPolicy, act: Act): string[
 }
 
 /** Whom to call on for an act: the requester if that person is sure to be let, and otherwise the list. */
-export function calledOn(people: string[], requesterId: string): string[] {
+export function calledOn(people: string[], requesterId: string | undefined): string[] {
+  if (!requesterId) return withRequester(people, undefined);
   const requester: Person = { id: requesterId, name: "", standing: "member", groups: [] };
   return isAmong(people, requester, requesterId) ? [requesterId] : people;
 }
 
 /** The indexes of the quorums that this person's Allow counts towards. */
-export function quorumsOf(quorums: Quorum[], person: Person, requesterId: string): number[] {
+export function quorumsOf(quorums: Quorum[], person: Person, requesterId: string | undefined): number[] {
   return quorums.flatMap(({ approvers, selfApproval }, index) =>
     (selfApproval || person.id !== requesterId) && isAmong(approvers, person, requesterId) ? [index] : [],
   );

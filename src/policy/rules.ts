@@ -38,6 +38,11 @@ function matches(rule: Rule, { tool, server, caller }: ToolCall): boolean {
   return server === undefined || !(rule.allow && BUILT_IN_TOOLS.includes(rule.tool.toLowerCase()));
 }
 
+/** A run outlives a restart, so its agent's key may since have been renamed or removed. */
+export function isAgentGone(config: Config, { agent }: Pick<Setting, "agent">): boolean {
+  return !Object.hasOwn(config.agents, agent);
+}
+
 /** The agent's rules and the channel's. Each list has a say of its own. */
 export function ruleLists(config: Config, { agent, channel }: Setting): LabelledRule[][] {
   return [

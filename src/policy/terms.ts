@@ -2,23 +2,29 @@ import type { Config } from "../config/schema.js";
 import type { Allowance, CallRecord, Run, Vote } from "../run/records.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
 import { channelPolicy } from "./channel.js";
-import { isAmong, type Person, quorumsOf } from "./people.js";
-import { quorumFor, rulingFor } from "./rules.js";
+import { isAmong, type Person, quorumsOf, withRequester } from "./people.js";
+import { isAgentGone, quorumFor, rulingFor } from "./rules.js";
 
 type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller">;
 
 /** What it takes for people to settle one call record. Always worked out from the config in force. */
-export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & { ruling: Ruling };
+export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & {
+  ruling: Ruling;
+  /** The run's agent is not in the config, so its rules are unknown and the call can only be denied. */
+  agentGone: boolean;
+};
 
 export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const ruling = rulingFor(config, run, subject);
   const answers = subject.step === "respond";
-  if (ruling.kind === "ask" && !answers) return { ...ruling, ruling };
+  const agentGone = isAgentGone(config, run);
+  if (ruling.kind === "ask" && !answers && !agentGone) return { ...ruling, ruling, agentGone };
 
   const { approvers } = channelPolicy(config, run.channel);
   const usual = [quorumFor({}, answers ? [...new Set(["requester", ...approvers])] : approvers)];
   return {
     ruling,
+    agentGone,
     rule: ruling.rule,
     quorums: isRuled(ruling) ? ruling.quorums : usual,
     batch: false,
@@ -62,8 +68,8 @@ export function stillNeeded(terms: Terms, votes: Vote[], run: Run): Quorum[] {
   return terms.quorums
     .map((quorum, index) => ({
       ...quorum,
-      approvers: quorum.approvers.filter(
-        (entry) => !voted.has(entry === "requester" ? run.requester : entry),
+      approvers: quorum.approvers.filter((entry) =>
+        withRequester([entry], run.requester).some((id) => !voted.has(id)),
       ),
       approvals: quorum.approvals - counted.filter((at) => at === index).length,
     }))
@@ -75,15 +81,16 @@ export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
 }
 
 /** Whom to tell: the requester if that person can settle it alone, and otherwise the approvers. */
-export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person): string[] {
-  const own = votes.some(({ user }) => user === run.requester) ? [] : [voteOf(requester)];
-  if (stillNeeded(terms, [...votes, ...own], run).length === 0) return [run.requester];
+export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person | undefined): string[] {
+  const own = !requester || votes.some(({ user }) => user === requester.id) ? [] : [voteOf(requester)];
+  const onlyRequester = requester ? [requester.id] : [];
+  if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;
   const people = stillNeeded(terms, votes, run).flatMap(({ approvers, selfApproval }) =>
-    approvers
-      .map((entry) => (entry === "requester" ? run.requester : entry))
-      .filter((entry) => /^[UWS]/.test(entry) && (selfApproval || entry !== run.requester)),
+    withRequester(approvers, run.requester).filter(
+      (entry) => /^[UWS]/.test(entry) && (selfApproval || entry !== run.requester),
+    ),
   );
-  return people.length > 0 ? [...new Set(people)] : [run.requester];
+  return people.length > 0 ? [...new Set(people)] : onlyRequester;
 }
 
 /** Copies of an agent share its name, so an allowance covers them too. */

@@ -1,11 +1,12 @@
-import type { Env } from "../../config/settings.js";
+import { goneAgentWarnings } from "../../app/gone-agents.js";
+import type { Settings } from "../../config/settings.js";
 import { locateRedis, openRedis, redisWarnings } from "../../store/connection.js";
 import { checkFormat } from "../../store/version.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 import { withoutCredentials } from "./in-force.js";
 
 /** The store's errors and warnings each carry their own fix. */
-export async function checkRedis(env: Env): Promise<Finding[]> {
+export async function checkRedis({ env, config }: Settings): Promise<Finding[]> {
   try {
     const location = await locateRedis(env);
     try {
@@ -13,7 +14,8 @@ export async function checkRedis(env: Env): Promise<Finding[]> {
       try {
         await checkFormat(redis);
         const name = env.redisUrl ? withoutCredentials(env.redisUrl) : `the private Redis in ${env.dataDir}`;
-        return [ok(`${name} answers`), ...(await redisWarnings(redis)).map((warning) => warn(warning))];
+        const warnings = [...(await redisWarnings(redis)), ...(await goneAgentWarnings(config, redis))];
+        return [ok(`${name} answers`), ...warnings.map((warning) => warn(warning))];
       } finally {
         redis.disconnect();
       }
