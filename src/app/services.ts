@@ -52,7 +52,7 @@ export function wire(
 ): Wired {
   const { env, metrics, timing, log } = base;
   const { fetch } = base.http;
-  const pacer = createPacer(redis);
+  const pacer = createPacer(redis, timing.minuteMs);
   const store = createRunStore(redis, auditRetentionMs);
   const web = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch, timing, log });
   const slack = createSlackApi({ web, pacer, metrics, fetch });

@@ -3,6 +3,7 @@ import type { Priority } from "../run/delivery.js";
 import { key } from "../store/keys.js";
 import { defineScript } from "../store/script.js";
 import { sleep } from "../support/async.js";
+import { TIMING } from "../support/timing.js";
 import type { RateLimit } from "./rate-limits.js";
 
 /** For each priority, the share of a burst that it must leave for those above it. */
@@ -17,7 +18,7 @@ local time = redis.call("TIME")
 local now, priority, reserve = time[1] * 1000 + time[2] / 1000, tonumber(ARGV[1]), tonumber(ARGV[2])
 local levels, waits, wait = {}, {}, 0
 for i, name in ipairs(KEYS) do
-  local burst, perMs = tonumber(ARGV[i * 2 + 1]), ARGV[i * 2 + 2] / 60000
+  local burst, perMs = tonumber(ARGV[i * 2 + 1]), tonumber(ARGV[i * 2 + 2])
   local held = redis.call("HMGET", name, "tokens", "at", "paused", 0, 1, 2)
   levels[i] = math.min(burst, (tonumber(held[1]) or burst) + (now - (tonumber(held[2]) or now)) * perMs)
   waits[i] = (1 + math.floor(burst * reserve + 0.5) - levels[i]) / perMs
@@ -47,7 +48,7 @@ export interface Pacer {
   pause(limit: RateLimit, ms: number): Promise<void>;
 }
 
-export function createPacer(redis: Redis): Pacer {
+export function createPacer(redis: Redis, minuteMs = TIMING.minuteMs): Pacer {
   const take = defineScript<number>(redis, "switchboardPace", TAKE);
   const pause = defineScript(redis, "switchboardPause", PAUSE);
   /** Callers that want the same thing stand in one line, so that only its head asks Redis. */
@@ -63,7 +64,7 @@ export function createPacer(redis: Redis): Pacer {
     const args = [
       priority,
       RESERVE[priority] ?? 0,
-      ...limits.flatMap(({ burst, perMinute }) => [burst, perMinute]),
+      ...limits.flatMap(({ burst, perMinute }) => [burst, perMinute / minuteMs]),
     ];
     while (line.size > 0) {
       // With Redis away, a person must still be told so.

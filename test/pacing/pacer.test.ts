@@ -10,7 +10,7 @@ import { startRedis } from "../harness/redis.js";
 const server = await startRedis();
 const connections = [new Redis(server.url), new Redis(server.url)];
 /** Two processes' pacers. */
-const [one, other] = connections.map(createPacer) as [Pacer, Pacer];
+const [one, other] = connections.map((redis) => createPacer(redis)) as [Pacer, Pacer];
 const { request, answer, result, progress } = PRIORITY;
 
 afterAll(() => {

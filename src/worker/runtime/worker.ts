@@ -8,9 +8,6 @@ import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
 import { TurnTakingWorker } from "./taking-turns.js";
 
-/** Together these hand a dead worker's runs to another within about twelve seconds. */
-const LOCK_MS = 10_000;
-const STALLED_MS = 2_000;
 const SWEEP_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
@@ -24,7 +21,7 @@ export interface RunningWorker {
 
 /** Gives each live run one owner, as a BullMQ job that lasts until the run is at rest. */
 export async function startWorker(services: Services): Promise<RunningWorker> {
-  const { store, queues, log, config, slack } = services;
+  const { store, queues, log, config, slack, timing } = services;
   // With Slack merely out of reach it must still start, to carry out stops.
   await within(TOKEN_CHECK_MS, services.people.identity()).catch((error) => {
     if (isBadToken(error)) throw tokenError("SLACK_BOT_TOKEN", error);
@@ -73,8 +70,8 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
   const options = {
     connection: store.redis,
     ...QUEUE_OPTIONS,
-    lockDuration: LOCK_MS,
-    stalledInterval: STALLED_MS,
+    lockDuration: timing.lockMs,
+    stalledInterval: timing.stalledMs,
     // By default a second crash would fail the job for good.
     maxStalledCount: 1_000_000,
   };
