@@ -1,5 +1,7 @@
 import type { Priority, Where } from "../run/delivery.js";
+import { excerpt } from "./blocks.js";
 import type { Content } from "./text/limits.js";
+import { renderPlain } from "./text/markdown.js";
 
 /** One thing that Slack should show. Reconcile decides which message carries it. */
 export interface Item {
@@ -16,4 +18,28 @@ export interface Item {
   replaces?: string;
   /** Called as late as possible, so that Slack always gets the newest content. */
   render(): Content;
+  /** What it has to say, neither masked nor escaped, for when `render` fails. */
+  plain?(): string;
+}
+
+const PLAIN_CHARS = 1_500;
+const UNRENDERED = "⚠️ This could not be shown properly. The Console has all of it.";
+
+/** The same item, but one that cannot be rendered arrives as plain text, and so holds up no other. */
+export function withFallback(item: Item, onError: (error: unknown) => void): Item {
+  function orElse<T>(attempt: () => T, fallback: () => T): T {
+    try {
+      return attempt();
+    } catch (error) {
+      onError(error);
+      return fallback();
+    }
+  }
+  const words = (): string =>
+    orElse(
+      () => item.plain?.() ?? "",
+      () => "",
+    );
+  const asPlain = (): Content => renderPlain(`${UNRENDERED}\n${excerpt(words(), PLAIN_CHARS)}`)[0] as Content;
+  return { ...item, render: () => orElse(item.render, asPlain) };
 }

@@ -1,7 +1,7 @@
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
 import { createMutex } from "../../support/async.js";
-import type { Item } from "../../view/item.js";
+import { type Item, withFallback } from "../../view/item.js";
 import { refresh } from "./edit.js";
 import { drainLane } from "./post.js";
 import { admitPreview, deletePreview } from "./preview.js";
@@ -217,7 +217,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
   lanes.forEach(drain);
 
   return {
-    show,
+    show: (item) => show(withFallback(item, (error) => options.onUnrendered?.(item, error))),
     dropPreview,
     locate: (key) => messages.get(key)?.posted,
     isDone: (key) => messages.has(key) || refused.has(key),

@@ -17,6 +17,8 @@ export interface ReconcileOptions {
   /** Something was posted or given up on, or there is nothing left to do. */
   onProgress(): void;
   onRefused(item: Item, error: unknown): void;
+  /** An item goes as plain text, since it could not be rendered. */
+  onUnrendered?(item: Item, error: unknown): void;
   /** A post failed in a way that does not say whether it landed. */
   onDoubt?(error: unknown): void;
 }

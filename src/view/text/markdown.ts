@@ -19,7 +19,18 @@ const MAX_HEADER_CHARS = 800;
  * It uses only blocks whose text is literal, so nothing in them can mention anyone.
  */
 export function renderMarkdown(markdown: string): Content[] {
-  return splitParts(toParts(parseMarkdown(mask(markdown)), { quoted: false, listDepth: 0 }));
+  try {
+    return splitParts(toParts(parseMarkdown(mask(markdown)), { quoted: false, listDepth: 0 }));
+  } catch {
+    // The parser recurses, so deep nesting can overflow the stack.
+    return renderPlain(markdown);
+  }
+}
+
+/** The text as it was written, masked, in as many messages as it needs. */
+export function renderPlain(text: string): Content[] {
+  const spans = literal(text.trim());
+  return spans.length > 0 ? splitParts([{ kind: "prose", quoted: false, spans }]) : [];
 }
 
 function toParts(nodes: RootContent[], nesting: Nesting): Part[] {
