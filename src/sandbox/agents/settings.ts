@@ -1,6 +1,10 @@
 /** How the service behaves. A test may change any of these while it runs. */
 export interface Settings {
   apiKey: string;
+  /** The key is valid but belongs to an empty workspace, so every id gets 404. */
+  keyOfAnotherWorkspace: boolean;
+  /** How far the service's clock is ahead of the host's. Its timestamps never go back within a session. */
+  clockSkewMs: number;
   /** Added to every call, before its effect. */
   latencyMs: number;
   heartbeatMs: number;
@@ -12,6 +16,8 @@ export interface Settings {
   outputLagMs: number;
   /** How long an accepted interrupt takes to stop the threads. */
   interruptLagMs: number;
+  /** Undocumented: a message queued ahead of an interrupt ends with that turn, or starts the next. */
+  messagesAtInterrupt: "read-after" | "read-before" | "start-turn";
   /** Both have been seen: a 400, and a 200 with no effect. A workflow's threads always give the latter. */
   staleConfirmations: "refuse" | "ignore";
   /** Undocumented, so a client has to cope with either. */
@@ -22,6 +28,8 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = {
   apiKey: "sk-ant-sandbox",
+  keyOfAnotherWorkspace: false,
+  clockSkewMs: 0,
   latencyMs: 0,
   heartbeatMs: 15_000,
   pageSize: 20,
@@ -29,6 +37,7 @@ export const DEFAULT_SETTINGS: Settings = {
   readsPerMinute: 1200,
   outputLagMs: 1000,
   interruptLagMs: 0,
+  messagesAtInterrupt: "read-after",
   staleConfirmations: "refuse",
   messagesWhileChildWaits: "accept",
   streamQueuedMessages: false,

@@ -55,12 +55,12 @@ export interface Clock {
   advance(ms: number): void;
 }
 
-export function createClock(): Clock {
+export function createClock(skewMs: () => number): Clock {
   let aheadMs = 0;
   let lastMicros = 0;
   return {
     stamp() {
-      lastMicros = Math.max(lastMicros + 1, (Date.now() + aheadMs) * 1000);
+      lastMicros = Math.max(lastMicros + 1, (Date.now() + skewMs() + aheadMs) * 1000);
       const micros = String(lastMicros % 1000).padStart(3, "0");
       return `${new Date(Math.floor(lastMicros / 1000)).toISOString().slice(0, -1)}${micros}Z`;
     },

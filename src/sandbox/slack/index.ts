@@ -67,6 +67,7 @@ export async function startSlack(options: Partial<Settings> = {}): Promise<Slack
   const settings: Settings = {
     scopes: [...ALL_SCOPES],
     latencyMs: 0,
+    clockSkewMs: 0,
     pageSize: 200,
     retryDelaysMs: [0, 60_000, 300_000],
     ...options,
@@ -81,7 +82,7 @@ export async function startSlack(options: Partial<Settings> = {}): Promise<Slack
   const sockets = createSocketMode(server, origin, changes);
   const http = createSignedHttp();
   const delivery = createDelivery(settings, [http, sockets]);
-  const messages = createMessages(world, changes);
+  const messages = createMessages(world, changes, settings);
   const files = createFiles(origin);
   const timeline = createTimeline({ world, messages, files, delivery });
   const responses = createResponses({ origin, world, timeline });

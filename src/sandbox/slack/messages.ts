@@ -4,6 +4,7 @@ import type { Block } from "./content/blocks.js";
 import { createReader, isDisguised, type Link } from "./content/read.js";
 import { type Surface, surfaceOf } from "./content/surface.js";
 import type { SlackFile } from "./files.js";
+import type { Settings } from "./workspace.js";
 import { APP, type Person, TEAM, type World } from "./world.js";
 
 interface Version extends Surface {
@@ -71,14 +72,14 @@ export interface Messages {
   nextTs(): string;
 }
 
-export function createMessages(world: World, changes: Changes): Messages {
+export function createMessages(world: World, changes: Changes, settings: Settings): Messages {
   const all: Message[] = [];
   const byTs = new Map<string, Message>();
   const byPlace = new Map<string, Message[]>();
   let lastMicros = 0;
 
   function nextTs(): string {
-    lastMicros = Math.max(lastMicros + 1, Date.now() * 1000);
+    lastMicros = Math.max(lastMicros + 1, (Date.now() + settings.clockSkewMs) * 1000);
     return String(lastMicros).replace(/\d{6}$/, ".$&");
   }
 

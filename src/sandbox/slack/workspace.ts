@@ -43,6 +43,8 @@ export interface Settings {
   commands?: string[];
   /** Added to every call, before it takes effect. */
   latencyMs: number;
+  /** How far Slack's clock, and so every `ts`, is ahead of the host's. A `ts` never goes back. */
+  clockSkewMs: number;
   /** The most that a list returns at once, whatever was asked for. */
   pageSize: number;
   /** The waits before each redelivery of an event that was not acknowledged. */

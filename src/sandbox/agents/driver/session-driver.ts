@@ -1,6 +1,8 @@
 import { found } from "../errors.js";
-import type { Received } from "../model/send.js";
+import { releaseInterrupts } from "../model/interrupts.js";
+import { type Received, sendFromConsole } from "../model/send.js";
 import type { Message, Session } from "../model/session.js";
+import { updateSession } from "../model/session-admin.js";
 import type { SessionParams, UserEvent } from "../model/session-schemas.js";
 import { textBlocks } from "../support.js";
 import { AdvisorDriver, agentNamed, relay, SubagentDriver } from "./children.js";
@@ -131,6 +133,31 @@ export class SessionDriver extends ThreadDriver {
   /** Moves the session's clock forward, as if the work had taken this long. */
   takes(ms: number): void {
     this.#session.clock.advance(ms);
+  }
+
+  /** Makes the session this much older: `created_at` moves back, and its events stay as they are. */
+  backdate(ms: number): void {
+    this.#session.createdAt = new Date(Date.parse(this.#session.createdAt) - ms).toISOString();
+  }
+
+  /** As behind a long tool: interrupts are accepted and stay queued, until the returned function is called. */
+  holdInterrupts(): () => void {
+    this.#session.holdsInterrupts = true;
+    return () => releaseInterrupts(this.#session);
+  }
+
+  messageInConsole(text: string): void {
+    sendFromConsole(this.#session, { type: "user.message", content: textBlocks(text) });
+  }
+
+  interruptInConsole(): void {
+    sendFromConsole(this.#session, { type: "user.interrupt" });
+  }
+
+  /** `null` removes the budget for good. */
+  setBudgetInConsole(cents: number | null): void {
+    const max_list_cost = { amount: String(cents), currency: "USD" };
+    updateSession(this.#session, { budget: cents === null ? null : { type: "limit", max_list_cost } });
   }
 
   override terminate(): void {

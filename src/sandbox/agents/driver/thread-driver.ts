@@ -19,6 +19,8 @@ interface CallOptions {
   withheld?: boolean;
   /** `absent` leaves `evaluated_permission` out; `deny` has the server refuse the call itself. */
   permission?: CallSpec["permission"];
+  /** The `auto` policy gave the permission, for this reason: `high_risk`, `indeterminate` or a newer one. */
+  auto?: string;
 }
 
 interface LiveText {
@@ -251,11 +253,11 @@ export class ThreadDriver {
 
   #call(
     spec: CallSpec,
-    { idle = "after", withheld, permission = spec.permission }: CallOptions = {},
+    { idle = "after", withheld, auto, permission = spec.permission }: CallOptions = {},
   ): CallDriver {
     const { thread } = this;
     const call = this.#request(() => {
-      const made = new Call(thread, { ...spec, permission });
+      const made = new Call(thread, { ...spec, permission, auto });
       if (idle !== "before" && !withheld) made.announce();
       return made;
     });

@@ -10,6 +10,8 @@ const MAX_AGENTS = 1000;
 export interface WorkflowPlan {
   description?: string;
   phases?: string[];
+  /** Interrupts leave its threads and their calls as they are, and messages get 400 while one waits. */
+  outlastsInterrupts?: boolean;
 }
 
 /** A workflow run. An interrupt stops its threads, but only `ends` ends it. */
@@ -18,12 +20,15 @@ export class WorkflowDriver {
   readonly #session: Session;
   readonly #phases: { id: string; name: string; description: null }[];
   readonly #threads: Thread[] = [];
+  readonly #outlastsInterrupts: boolean;
   #current?: { workflow_run_phase_id: string; phase_started_id: string };
 
-  constructor(session: Session, name: string, { description, phases = [] }: WorkflowPlan) {
+  constructor(session: Session, name: string, plan: WorkflowPlan) {
+    const { description, phases = [], outlastsInterrupts = false } = plan;
     if (session.openWorkflows.size >= MAX_OPEN_RUNS)
       throw new Error(`At most ${MAX_OPEN_RUNS} runs can be open`);
     this.#session = session;
+    this.#outlastsInterrupts = outlastsInterrupts;
     this.#phases = phases.map((phase) => ({ id: newId("wrph"), name: phase, description: null }));
     session.openWorkflows.add(this.id);
     session.primary.emit({
@@ -49,6 +54,7 @@ export class WorkflowDriver {
   agent(name: string): SubagentDriver {
     if (this.#threads.length >= MAX_AGENTS) throw new Error(`A run has at most ${MAX_AGENTS} agents`);
     const thread = this.#session.spawn(agentNamed(this.#session, name), this.id);
+    thread.outlastsInterrupts = this.#outlastsInterrupts;
     this.#threads.push(thread);
     thread.wake();
     return new SubagentDriver(thread);

@@ -46,15 +46,17 @@ export function paginate<T>(
   { pageSize, empty }: { pageSize: number; empty: boolean },
   keep: (item: T) => boolean = () => true,
 ): Page<T> {
-  if (query.page !== undefined && !/^page_-?\d+$/.test(query.page)) throw invalid("page: not a valid cursor");
+  const prefix = `page_${query.order ?? "asc"}_`;
+  if (query.page !== undefined && !new RegExp(`^${prefix}-?\\d+$`).test(query.page))
+    throw invalid("page: not a valid cursor for this order");
   const step = query.order === "desc" ? -1 : 1;
   const limit = empty ? 0 : (query.limit ?? pageSize);
   const data: T[] = [];
   let index = step < 0 ? items.length - 1 : 0;
-  if (query.page) index = Number(query.page.slice("page_".length));
+  if (query.page) index = Number(query.page.slice(prefix.length));
   for (; index in items && data.length < limit; index += step) {
     const item = items[index] as T;
     if (keep(item)) data.push(item);
   }
-  return { data, next_page: empty || index in items ? `page_${index}` : null };
+  return { data, next_page: empty || index in items ? prefix + index : null };
 }

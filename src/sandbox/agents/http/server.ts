@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { found, Refusal } from "../errors.js";
 import type { ApiCall, CallFault } from "../faults.js";
-import type { Service } from "../model/service.js";
+import { createService, type Service } from "../model/service.js";
 import { newId } from "../support.js";
 import { betasOf, createGate, readBody, readQuery } from "./gate.js";
 import { paginate } from "./paging.js";
@@ -51,6 +51,7 @@ export async function serve(service: Service, port: number): Promise<Server> {
   const { settings, faults } = service;
   const calls: ApiCall[] = [];
   const admit = createGate(settings);
+  const otherWorkspace = createService(settings, () => {});
   const sending = new Set<string | undefined>();
 
   /** Waits out the latency, and says whether another send to the session was already under way. */
@@ -86,7 +87,7 @@ export async function serve(service: Service, port: number): Promise<Server> {
     const [id = "", childId = ""] = ids;
     const paging = { pageSize: settings.pageSize, empty: fault === "empty-page" };
     const result = route.handle({
-      service,
+      service: settings.keyOfAnotherWorkspace ? otherWorkspace : service,
       id,
       childId,
       query: call.query,
@@ -111,6 +112,7 @@ export async function serve(service: Service, port: number): Promise<Server> {
     await faults.passHold(call, "after");
     if (call.fault === "drop" || call.fault === "reset") response.destroy();
     if (response.destroyed) return;
+    response.setHeader("date", new Date(Date.now() + settings.clockSkewMs).toUTCString());
     reply(response);
     call.status = response.statusCode;
     call.answeredAtMs = Date.now();

@@ -14,6 +14,8 @@ export interface CallSpec {
   server?: string;
   custom?: boolean;
   permission: "allow" | "ask" | "deny" | "absent";
+  /** Set when the `auto` policy gave the permission: its `reason_code`, which an allowed call does not show. */
+  auto?: string;
 }
 
 type Stage = "confirmation" | "result" | "running" | "closed";
@@ -25,8 +27,15 @@ function firstStage({ custom, permission }: CallSpec): Stage {
   return permission === "absent" ? "confirmation" : "running";
 }
 
-function evaluationOf({ permission }: CallSpec) {
+function evaluationOf({ permission, auto }: CallSpec) {
   if (permission === "absent") return {};
+  if (auto) {
+    const verdict = permission === "allow" ? { type: permission } : { type: permission, reason_code: auto };
+    return {
+      evaluated_permission: permission,
+      evaluation: { type: "auto" as const, evaluated_permission: verdict },
+    };
+  }
   if (permission === "deny") return { evaluated_permission: permission };
   const evaluation =
     permission === "ask" ? ({ type: "always_ask" } as const) : ({ type: "always_allow" } as const);

@@ -2,6 +2,7 @@ import { found, invalid, parse, Refusal } from "../errors.js";
 import { newId, textOf } from "../support.js";
 import type { Confirmation, CustomResult } from "./call.js";
 import type { WireEvent } from "./feed.js";
+import { acceptInterrupt } from "./interrupts.js";
 import type { Session } from "./session.js";
 import { sendSchema, type UserEvent, type UserEventOf } from "./session-schemas.js";
 
@@ -19,8 +20,10 @@ type Plan = { apply(): WireEvent } | { ignored: string; echo: boolean };
 
 function planMessage(session: Session, event: UserEventOf<"user.message">): Plan {
   const { settings, files } = session.service;
-  const blocking =
-    settings.messagesWhileChildWaits === "refuse" ? [...session.waitingCalls] : session.primary.waitingCalls;
+  const blocking = [...session.waitingCalls].filter(
+    ({ thread }) =>
+      thread.isPrimary || thread.outlastsInterrupts || settings.messagesWhileChildWaits === "refuse",
+  );
   if (blocking.length > 0 && session.params.async_tools.type === "disabled") {
     const ids = blocking.map((call) => call.id).join(", ");
     throw invalid(
@@ -33,13 +36,8 @@ function planMessage(session: Session, event: UserEventOf<"user.message">): Plan
   }
   return {
     apply() {
-      const queued = { ...event, id: newId("sevt") };
-      session.queued.push(queued);
-      if (settings.streamQueuedMessages) session.primary.feed.broadcast({ ...queued, processed_at: null });
-      if (!session.primary.isWorking) {
-        session.primary.wake();
-        session.readQueued();
-      }
+      const queued = session.enqueue({ ...event, id: newId("sevt") });
+      session.startQueuedTurn();
       const message = { id: queued.id, content: event.content, text: textOf(event.content) };
       if (session.firstMessage) session.replies.put(message);
       else {
@@ -56,26 +54,7 @@ function planInterrupt(session: Session, event: UserEventOf<"user.interrupt">): 
   const target = id ? found(session.threads.get(id), `Thread ${id}`) : undefined;
   if (target?.status === "terminated") throw invalid(`Cannot interrupt terminated thread ${id}`);
   if (session.isAtCap) return { ignored: "the session is at its budget", echo: true };
-
-  function stopThreads(): void {
-    for (const thread of target ? [target] : session.threads.values()) {
-      if (thread.status === "terminated") continue;
-      if (thread.isPrimary) session.readQueued();
-      thread.interrupt();
-    }
-    session.settle();
-  }
-
-  return {
-    apply() {
-      const echo = session.primary.emit(event);
-      if (target && !target.isPrimary) target.emit(event);
-      const { interruptLagMs } = session.service.settings;
-      if (interruptLagMs > 0) setTimeout(stopThreads, interruptLagMs).unref();
-      else stopThreads();
-      return echo;
-    },
-  };
+  return { apply: () => acceptInterrupt(session, event) };
 }
 
 function planConfirmation(session: Session, event: Confirmation): Plan {
@@ -132,6 +111,12 @@ function note(
 ): void {
   const text = "content" in event ? textOf(event.content) : "";
   session.received.push({ ...event, outcome, ...(reason && { reason }), text, atMs: Date.now() });
+}
+
+/** An event from another client. The same rules hold, but it is not among those `received`. */
+export function sendFromConsole(session: Session, event: UserEvent): void {
+  const step = plan(session, event);
+  if ("apply" in step) step.apply();
 }
 
 /** Takes a request's events and returns their echoes. One bad event refuses them all. */

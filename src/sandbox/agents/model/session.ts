@@ -6,25 +6,25 @@ import type {
 import type { StreamFault } from "../faults.js";
 import { createClock, createMailbox, newId } from "../support.js";
 import type { Call } from "./call.js";
+import type { WireEvent } from "./feed.js";
 import type { StoredFile } from "./files.js";
 import type { Received } from "./send.js";
 import type { Service } from "./service.js";
 import type { SessionParams, UserEventOf } from "./session-schemas.js";
 import { blockedOn, type Stop, stopped, Thread } from "./thread.js";
 
-type QueuedMessage = UserEventOf<"user.message"> & { id: string };
+export type Queued = UserEventOf<"user.message" | "user.interrupt"> & { id: string };
 
 export interface Message {
   id: string;
   text: string;
-  content: QueuedMessage["content"];
+  content: UserEventOf<"user.message">["content"];
 }
 
 /** A session: its threads, and the status that follows from theirs. */
 export class Session {
   readonly id = newId("sesn");
-  readonly clock = createClock();
-  readonly createdAt = new Date().toISOString();
+  readonly clock = createClock(() => this.service.settings.clockSkewMs);
   readonly primary: Thread;
   readonly threads = new Map<string, Thread>();
   /** The threads that hold one of the 25 places. */
@@ -39,11 +39,14 @@ export class Session {
   /** Input files by the path at which the agent finds them. */
   readonly mounts = new Map<string, StoredFile>();
   readonly received: Received[] = [];
-  /** Messages that were accepted, and that the model has not read yet. */
-  readonly queued: QueuedMessage[] = [];
+  /** Messages and interrupts that were accepted, and are not processed yet. */
+  readonly queued: Queued[] = [];
   /** Every message after the first, for whoever plays the model. */
   readonly replies = createMailbox<Message>();
   readonly budgetChanges = new EventEmitter().setMaxListeners(0);
+  createdAt: string;
+  /** Whether interrupts stay queued, as they do behind a long tool. */
+  holdsInterrupts = false;
   firstMessage?: Message;
   status: SessionResource["status"] = "idle";
   budget: SessionResource["budget"];
@@ -59,6 +62,7 @@ export class Session {
     public agent: SessionAgent,
   ) {
     const { multiagent, ...own } = agent;
+    this.createdAt = new Date(Date.now() + service.settings.clockSkewMs).toISOString();
     this.budget = params.budget ?? null;
     this.title = params.title ?? null;
     this.metadata = params.metadata;
@@ -90,8 +94,26 @@ export class Session {
     return thread;
   }
 
+  /** Returns the echo. */
+  enqueue(event: Queued): WireEvent {
+    this.queued.push(event);
+    if (this.service.settings.streamQueuedMessages)
+      this.primary.feed.broadcast({ ...event, processed_at: null });
+    return event;
+  }
+
   readQueued(): void {
-    for (const message of this.queued.splice(0)) this.primary.emit(message);
+    for (const message of this.#readable()) {
+      this.queued.splice(this.queued.indexOf(message), 1);
+      this.primary.emit(message);
+    }
+  }
+
+  /** A coordinator that is not working starts a turn for the messages that it can read. */
+  startQueuedTurn(): void {
+    if (this.primary.isWorking || this.#readable().length === 0) return;
+    this.primary.wake();
+    this.readQueued();
   }
 
   threadStarted(thread: Thread): void {
@@ -180,6 +202,15 @@ export class Session {
       updated_at: this.primary.feed.history.at(-1)?.processed_at ?? this.createdAt,
       archived_at: this.archivedAt,
     };
+  }
+
+  /** No message overtakes an interrupt that waits for the coordinator. */
+  #readable(): Queued[] {
+    const { queued, primary } = this;
+    const barrier = queued.findIndex(
+      (event) => event.type === "user.interrupt" && (event.session_thread_id || primary.id) === primary.id,
+    );
+    return (barrier < 0 ? queued : queued.slice(0, barrier)).filter(({ type }) => type === "user.message");
   }
 
   #stop(): Stop {

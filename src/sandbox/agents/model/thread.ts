@@ -41,6 +41,8 @@ export class Thread {
   lastStop = stopped("end_turn");
   archivedAt: string | null = null;
   costCents = 0;
+  /** An interrupt may leave a workflow's thread as it was, and its waiting call then blocks messages. */
+  outlastsInterrupts = false;
   /** Aborted by an interrupt, and replaced when new input starts a turn. */
   turn = new AbortController();
   /** The model request under way. */

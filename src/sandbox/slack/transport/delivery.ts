@@ -57,7 +57,7 @@ export function createDelivery(settings: Settings, transports: Transport[]): Del
         team_id: TEAM.id,
         api_app_id: APP.id,
         event_id: `Ev${String(events.length + 1).padStart(10, "0")}`,
-        event_time: Math.floor(Date.now() / 1000),
+        event_time: Math.floor((Date.now() + settings.clockSkewMs) / 1000),
         authorizations: [
           {
             enterprise_id: null,
