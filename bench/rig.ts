@@ -45,7 +45,7 @@ export async function timed(act: () => Promise<unknown>): Promise<number> {
 export async function withRig(measure: Case): Promise<Figure[]> {
   const latency = { latencyMs: LATENCY_MS };
   const config = { limits: { runs_per_person: 2_000 } };
-  const world = await createWorld({ start: false, slack: latency, agents: latency, config });
+  const world = await createWorld({ start: false, realRates: true, slack: latency, agents: latency, config });
   const profile = process.env.PROFILE ? ["--cpu-prof", "--cpu-prof-dir", process.env.PROFILE] : [];
   const nodeArguments = [...profile, "--import", new URL("probe.mjs", import.meta.url).href];
   const standby = () => startProcess(world, "all", { nodeArguments });

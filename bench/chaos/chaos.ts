@@ -90,6 +90,7 @@ export async function runChaos(plan: Plan): Promise<Outcome> {
   const backend = await startBackend();
   const world = await createWorld({
     start: false,
+    realRates: true,
     slack: { latencyMs: LATENCY_MS },
     agents: { latencyMs: LATENCY_MS, heartbeatMs: timing.silenceMs / 4 },
     lead: { tool_backends: { ship: { url: backend.url, secret_env: "SHIP_SECRET" } } },

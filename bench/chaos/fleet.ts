@@ -1,8 +1,8 @@
 import type { Timing } from "../../src/support/timing.js";
 import { type AppProcess, startProcessNow } from "../../test/harness/process.js";
+import { preloadTiming } from "../../test/harness/timing.js";
 import type { Stage } from "./stage.js";
 
-const TIMING_MODULE = new URL("../../dist/support/timing.js", import.meta.url).href;
 const START_TRIES = 3;
 
 export interface Member {
@@ -12,12 +12,6 @@ export interface Member {
 
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
-/** The product has no setting for its waits, so shorter ones are put in place before it loads. */
-function preload(timing: Partial<Timing>): string[] {
-  const source = `import { TIMING } from "${TIMING_MODULE}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
-  return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
-}
-
 /** Two processes of each role and their Redis, kept as an orchestrator would keep them. */
 export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
   const { world } = stage;
@@ -26,7 +20,7 @@ export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
   async function launch(role: Member["role"], tries = START_TRIES): Promise<AppProcess> {
     stage.signal.throwIfAborted();
     try {
-      const app = await startProcessNow(world, role, { nodeArguments: timing ? preload(timing) : [] });
+      const app = await startProcessNow(world, role, { nodeArguments: preloadTiming(timing) });
       stage.note(`${role} ${app.child.pid} is up`);
       void app.exited.then(
         (code) => stopped.has(app) || stage.broke(`${role} ${app.child.pid}`, `it exited with ${code}`),

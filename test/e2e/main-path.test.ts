@@ -2,7 +2,7 @@ import { describe } from "vitest";
 import { scenario } from "../harness/scenario.js";
 
 describe.concurrent.each(["socket", "http"] as const)("over %s", (transport) => {
-  scenario("a team works, asks, is unblocked and answers", { transport }, async (world) => {
+  scenario("a team works, asks, is unblocked and answers", { transport, realRates: true }, async (world) => {
     const { slack, ana, bob, expect } = world;
     const { session, card } = await world.run("why is checkout failing?");
     expect(session.params.budget).toMatchObject({ max_list_cost: { amount: "1000" } });

@@ -2,12 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { preloadTiming } from "./timing.js";
 import { inProcessTurn } from "./turns.js";
 import type { World } from "./world.js";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
-type Setting = Pick<World, "folder" | "env" | "logs" | "onClose">;
+type Setting = Pick<World, "folder" | "env" | "logs" | "onClose"> & Partial<Pick<World, "scaledTiming">>;
 
 interface Options {
   env?: Record<string, string | undefined>;
@@ -17,10 +18,14 @@ interface Options {
 
 /** Runs the built command in the world's folder, with the world's environment and no other. */
 function launch(world: Setting, words: string[], { env, nodeArguments = [], bin = BIN }: Options) {
-  const child = spawn(process.execPath, [...nodeArguments, bin, ...words], {
-    cwd: world.folder,
-    env: { PATH: process.env.PATH, ...world.env, ...env },
-  });
+  const child = spawn(
+    process.execPath,
+    [...preloadTiming(world.scaledTiming), ...nodeArguments, bin, ...words],
+    {
+      cwd: world.folder,
+      env: { PATH: process.env.PATH, ...world.env, ...env },
+    },
+  );
   const exited = once(child, "close").then(([code]) => code as number | null);
   world.onClose(() => child.kill("SIGKILL") && exited);
   return { child, exited };
@@ -41,7 +46,7 @@ export async function runCommand(world: Setting, words: string[], options: Optio
 
 export type AppProcess = Awaited<ReturnType<typeof startProcess>>;
 
-/** `switchboard start` as a process of its own, with the timing that it has in production. */
+/** `switchboard start` as a process of its own, with the world's rates and otherwise production's timing. */
 export function startProcess(world: Setting, role = "all", options: Options = {}) {
   return inProcessTurn(() => startProcessNow(world, role, options));
 }

@@ -6,13 +6,13 @@ import { stringify } from "yaml";
 import { type RunningApp, startApp } from "../../src/app/app.js";
 import { loadSettings, type Role } from "../../src/config/settings.js";
 import { startAgents } from "../../src/sandbox/agents/index.js";
+import { DEFAULT_SETTINGS } from "../../src/sandbox/agents/settings.js";
 import { type Channel, startSlack } from "../../src/sandbox/slack/index.js";
 import { createLogger } from "../../src/support/log.js";
 import { TIMING, type Timing } from "../../src/support/timing.js";
 import { startRedis } from "./redis.js";
-
-/** The app's own waits, shortened. Slack's rate limits and the API's stay as they are. */
-const BRISK: Timing = { ...TIMING, requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
+import { isWorkOwed } from "./rest.js";
+import { BRISK, SCALED, TIME_SCALE } from "./timing.js";
 
 type Agents = Awaited<ReturnType<typeof startAgents>>;
 type Yaml = Record<string, unknown>;
@@ -26,6 +26,8 @@ export interface WorldOptions {
   config?: Yaml;
   env?: Record<string, string>;
   timing?: Partial<Timing>;
+  /** Rate limits and locks as they are in production, for a test that is about them. */
+  realRates?: boolean;
   slack?: Parameters<typeof startSlack>[0];
   agents?: Parameters<typeof startAgents>[0];
   /** False leaves it to the test to start the app. */
@@ -36,9 +38,11 @@ export type World = Awaited<ReturnType<typeof createWorld>>;
 
 /** A workspace with ana, bob and cat in it, an agents service, a Redis, and the app between them. */
 export async function createWorld(options: WorldOptions = {}) {
+  const timeScale = options.realRates ? 1 : TIME_SCALE;
+  const scaledTiming = options.realRates ? undefined : SCALED;
   const [slack, agents, redisServer] = await Promise.all([
-    startSlack(options.slack),
-    startAgents(options.agents),
+    startSlack({ timeScale, ...options.slack }),
+    startAgents({ readsPerMinute: DEFAULT_SETTINGS.readsPerMinute * timeScale, ...options.agents }),
     startRedis(),
   ]);
   const resolve = (part: WorldOptions["agent"]) => (typeof part === "function" ? part(agents) : part);
@@ -81,7 +85,7 @@ export async function createWorld(options: WorldOptions = {}) {
       log,
       role,
       host: "127.0.0.1",
-      timing: { ...BRISK, ...options.timing },
+      timing: { ...TIMING, ...BRISK, ...scaledTiming, ...options.timing },
     });
     apps.add(app);
     if (options.transport === "http" && role !== "worker")
@@ -108,31 +112,29 @@ export async function createWorld(options: WorldOptions = {}) {
 
   const app = options.start === false ? undefined : await start();
   return {
-    ...{
-      slack,
-      agents,
-      redis,
-      redisServer,
-      lead,
-      environment,
-      folder,
-      env,
-      logs,
-      app,
-      configure,
-      start,
-      stop,
-      run,
-    },
+    slack,
+    agents,
+    redis,
+    redisServer,
+    lead,
+    environment,
+    folder,
+    env,
+    logs,
+    app,
+    configure,
+    start,
+    stop,
+    run,
+    scaledTiming,
     people: { ana, bob, cat },
     ana: slack.as(ana),
     bob: slack.as(bob),
     cat: slack.as(cat),
     /** Has `close` do this first. */
     onClose: (cleanUp: () => unknown) => cleanUps.push(cleanUp),
-    /** Whether no run is followed any more: no job, and no open stream. */
-    isAtRest: async () =>
-      agents.openStreams === 0 && (await redis.keys("switchboard:queue:runs:de:*")).length === 0,
+    /** Whether no run is followed any more: no open stream, no job, and no wake still owed. */
+    isAtRest: async () => agents.openStreams === 0 && !(await isWorkOwed(redis)) && agents.openStreams === 0,
     async close() {
       await Promise.all(cleanUps.map((cleanUp) => cleanUp()));
       await stop();

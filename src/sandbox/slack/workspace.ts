@@ -49,6 +49,8 @@ export interface Settings {
   pageSize: number;
   /** The waits before each redelivery of an event that was not acknowledged. */
   retryDelaysMs: number[];
+  /** How many times faster than Slack's the rate limits run. Read once, at the start. Default: 1. */
+  timeScale?: number;
 }
 
 /** Everything that the Web API and the people act upon. */

@@ -3,6 +3,7 @@ import { note } from "../../../src/run/commands.js";
 import { createRunStore } from "../../../src/store/runs.js";
 import { startProcess } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
+import { SCALED } from "../../harness/timing.js";
 import {
   ask,
   carrying,
@@ -20,7 +21,7 @@ import {
 // The process that suffers is a real one. The standby runs inside the test, which is cheaper.
 const notStarted = { start: false };
 /** Long enough for every job's lock to lapse, after which a longer outage changes nothing. */
-const LONG_OUTAGE_MS = 11_000;
+const LONG_OUTAGE_MS = SCALED.lockMs + 1_000;
 
 function runIn(world: Scene, name: string) {
   return world.run(`a run in ${name}`, { channel: world.slack.addChannel(name) });
@@ -183,22 +184,26 @@ scenario(
   },
 );
 
-scenario("two workers share the runs, and one channel's rate limit", notStarted, async (world) => {
-  const { slack, expect } = world;
-  await world.start("slack");
-  // With this limit a worker has room for two runs, so the split does not depend on timing.
-  world.configure({ limits: { live_runs: 1 } });
-  const workers = await Promise.all([world.start("worker"), world.start("worker")]);
-  const runs = await Promise.all(["a", "b", "c", "d"].map((name) => world.run(`job ${name}.`)));
-  for (const { port } of workers) {
-    const metrics = await fetch(`http://127.0.0.1:${port}/metrics`);
-    expect(await metrics.text()).toContain("\nswitchboard_owned_runs 2\n");
-  }
+scenario(
+  "two workers share the runs, and one channel's rate limit",
+  { ...notStarted, realRates: true },
+  async (world) => {
+    const { slack, expect } = world;
+    await world.start("slack");
+    // With this limit a worker has room for two runs, so the split does not depend on timing.
+    world.configure({ limits: { live_runs: 1 } });
+    const workers = await Promise.all([world.start("worker"), world.start("worker")]);
+    const runs = await Promise.all(["a", "b", "c", "d"].map((name) => world.run(`job ${name}.`)));
+    for (const { port } of workers) {
+      const metrics = await fetch(`http://127.0.0.1:${port}/metrics`);
+      expect(await metrics.text()).toContain("\nswitchboard_owned_runs 2\n");
+    }
 
-  // Every scenario ends by checking that Slack gave no 429.
-  await Promise.all(runs.map((run) => finish(world, run)));
-  expect(runs.map(({ card }) => slack.thread(card).length)).toEqual(runs.map(() => 1));
-});
+    // Every scenario ends by checking that Slack gave no 429.
+    await Promise.all(runs.map((run) => finish(world, run)));
+    expect(runs.map(({ card }) => slack.thread(card).length)).toEqual(runs.map(() => 1));
+  },
+);
 
 scenario("while Redis is away people are told so, and afterwards the run goes on", async (world) => {
   const { slack, agents, ana, bob, redisServer, expect } = world;

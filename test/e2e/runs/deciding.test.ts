@@ -1,9 +1,9 @@
 import { scenario } from "../../harness/scenario.js";
-import { cardFor, notified, overBoth, rest } from "./support.js";
+import { cardFor, notified, rest } from "./support.js";
 
 const confirmations = (session) => session.received.filter(({ type }) => type === "user.tool_confirmation");
 
-overBoth("Allow, Deny and Deny with reason each become one confirmation", async (world) => {
+scenario("Allow, Deny and Deny with reason each become one confirmation", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card } = await world.run();
 
@@ -47,7 +47,7 @@ overBoth("Allow, Deny and Deny with reason each become one confirmation", async 
   ]);
 });
 
-overBoth("a custom tool gets a result or an error, after a confirmation if it asks", async (world) => {
+scenario("a custom tool gets a result or an error, after a confirmation if it asks", async (world) => {
   const { slack, ana, expect } = world;
   const { session } = await world.run();
   async function respond(headline, answers) {
@@ -95,7 +95,7 @@ overBoth("a custom tool gets a result or an error, after a confirmation if it as
 
 const listed = { channels: { C0OPS: { approvers: ["requester", "U0BOB", "U0GUS", "U0OLA"] } } };
 
-overBoth("only the requester and listed full members decide", { config: listed }, async (world) => {
+scenario("only the requester and listed full members decide", { config: listed }, async (world) => {
   const { slack, bob, cat, expect } = world;
   const gus = slack.as(slack.addPerson("gus", { kind: "guest" }));
   const ola = slack.as(slack.addPerson("ola", { kind: "outsider" }));
@@ -130,7 +130,7 @@ overBoth("only the requester and listed full members decide", { config: listed }
 
 const withBob = { config: { defaults: { approvers: ["requester", "U0BOB"] } } };
 
-overBoth("of Allow and Deny in one instant, one counts and the other is told", withBob, async (world) => {
+scenario("of Allow and Deny in one instant, one counts and the other is told", withBob, async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session } = await world.run();
   const call = session.asks("bash", { command: "rm old.log" });
@@ -147,7 +147,7 @@ overBoth("of Allow and Deny in one instant, one counts and the other is told", w
   expect(confirmations(session)).toHaveLength(1);
 });
 
-overBoth("quick clicks on two cards both take effect", { agents: { latencyMs: 100 } }, async (world) => {
+scenario("quick clicks on two cards both take effect", { agents: { latencyMs: 100 } }, async (world) => {
   const { slack, ana, expect } = world;
   const { session } = await world.run();
   const one = session.asks("bash", { command: "rm one" }, { idle: "never" });
@@ -165,7 +165,7 @@ overBoth("quick clicks on two cards both take effect", { agents: { latencyMs: 10
   expect(confirmations(session).map(({ outcome }) => outcome)).toEqual(["accepted", "accepted"]);
 });
 
-overBoth("a long command's card marks the cut, and all of it can be viewed", async (world) => {
+scenario("a long command's card marks the cut, and all of it can be viewed", async (world) => {
   const { ana, bob, expect } = world;
   const { session } = await world.run();
   const command = `${"a<b&".repeat(722)} && rm -rf x`;

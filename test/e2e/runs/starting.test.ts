@@ -1,3 +1,4 @@
+import { scenario } from "../../harness/scenario.js";
 import { notified, overBoth, rest } from "./support.js";
 
 const withVault = { lead: (agents) => ({ vaults: [agents.addVault().id] }), start: false };
@@ -16,7 +17,7 @@ async function startWithCritic(world, config = {}) {
 
 const budgetOf = (session) => session.params.budget.max_list_cost.amount;
 
-overBoth("a command posts the card, creates a session and sends the prompt", withVault, async (world) => {
+scenario("a command posts the card, creates a session and sends the prompt", withVault, async (world) => {
   const { slack, agents, expect } = world;
   const thrifty = slack.addChannel("thrifty");
   const critic = await startWithCritic(world, { channels: { [thrifty.id]: { budget_usd: 2.5 } } });
@@ -49,7 +50,7 @@ overBoth("a command posts the card, creates a session and sends the prompt", wit
   expect(world.ana.privately()).toEqual([]);
 });
 
-overBoth("flags work as a phone types them, and the prompt is left alone", withVault, async (world) => {
+scenario("flags work as a phone types them, and the prompt is left alone", withVault, async (world) => {
   const { agents, ana, expect } = world;
   const critic = await startWithCritic(world);
   const prompt = [
@@ -122,7 +123,7 @@ overBoth("help and mistakes are answered privately, and start nothing", async (w
   expect(slack.findMessages()).toEqual([card]);
 });
 
-overBoth("the bot joins a public channel, and elsewhere asks to be invited", async (world) => {
+scenario("the bot joins a public channel, and elsewhere asks to be invited", async (world) => {
   const { slack, agents, ana, bob, expect } = world;
   const secret = slack.addChannel("secret", { kind: "private", bot: false });
   const locked = slack.addChannel("locked", { bot: false });
@@ -148,7 +149,7 @@ overBoth("the bot joins a public channel, and elsewhere asks to be invited", asy
   expect(agents.sessions).toHaveLength(2);
 });
 
-overBoth("a refusal by the API is a sentence with the fix, and the prompt back", async (world) => {
+scenario("a refusal by the API is a sentence with the fix, and the prompt back", async (world) => {
   const { slack, agents, ana, expect } = world;
   async function refused(prompt, sentence) {
     const channel = slack.addChannel(prompt);
@@ -176,7 +177,7 @@ overBoth("a refusal by the API is a sentence with the fix, and the prompt back",
   expect(ana.privately()).toHaveLength(4);
 });
 
-overBoth("a prompt that the session refuses is handed back", async (world) => {
+scenario("a prompt that the session refuses is handed back", async (world) => {
   const { slack, agents, ana, expect } = world;
   agents.faults.next("events.send", 413);
   await ana.command("/agent run a very large prompt");

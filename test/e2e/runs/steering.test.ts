@@ -1,10 +1,11 @@
-import { cardFor, overBoth, rest } from "./support.js";
+import { scenario } from "../../harness/scenario.js";
+import { cardFor, rest } from "./support.js";
 
 const HELD = "Your reply is held";
 const sent = (session) => session.received.slice(1).map(({ type, outcome }) => `${type} ${outcome}`);
 const withBob = { config: { defaults: { approvers: ["requester", "U0BOB"] } } };
 
-overBoth("replies reach the agent as typed and in order, during a turn or after it", async (world) => {
+scenario("replies reach the agent as typed and in order, during a turn or after it", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card } = await world.run();
 
@@ -23,7 +24,7 @@ overBoth("replies reach the agent as typed and in order, during a turn or after 
   expect(ana.privately()).toEqual([]);
 });
 
-overBoth("a reply is held while the coordinator waits on a call, and sent after it", async (world) => {
+scenario("a reply is held while the coordinator waits on a call, and sent after it", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card } = await world.run();
   session.asks("bash", { command: "psql primary" });
@@ -48,7 +49,7 @@ overBoth("a reply is held while the coordinator waits on a call, and sent after 
   ]);
 });
 
-overBoth("a reply that the API refuses because a call has just opened is held too", async (world) => {
+scenario("a reply that the API refuses because a call has just opened is held too", async (world) => {
   const { agents, ana, expect } = world;
   const { session, card } = await world.run();
   const sending = agents.faults.hold("events.send", "before");
@@ -68,7 +69,7 @@ overBoth("a reply that the API refuses because a call has just opened is held to
   expect(ana.privately()).toHaveLength(1);
 });
 
-overBoth("the author of a held correction can deny the call with it", withBob, async (world) => {
+scenario("the author of a held correction can deny the call with it", withBob, async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();
   const call = session.asks("bash", { command: "psql primary" });
@@ -86,7 +87,7 @@ overBoth("the author of a held correction can deny the call with it", withBob, a
   expect(sent(session)).toEqual(["user.tool_confirmation accepted"]);
 });
 
-overBoth("a reply in a subagent's thread goes to the coordinator, marked", async (world) => {
+scenario("a reply in a subagent's thread goes to the coordinator, marked", async (world) => {
   const { slack, agents, ana, expect } = world;
   const { session } = await world.run();
   session.subagent("analyst");
@@ -110,7 +111,7 @@ overBoth("a reply in a subagent's thread goes to the coordinator, marked", async
   expect((await session.nextMessage()).text).toMatch(/analyst #2.*no, the replica/s);
 });
 
-overBoth("a reply to a card that shows before the app has recorded it is not lost", async (world) => {
+scenario("a reply to a card that shows before the app has recorded it is not lost", async (world) => {
   const { slack, ana, expect } = world;
   const { session } = await world.run();
   const posting = slack.hold("chat.postMessage", "after");
@@ -122,7 +123,7 @@ overBoth("a reply to a card that shows before the app has recorded it is not los
   await expect.poll(() => session.received.at(-1).text).toMatch(/subagent analyst.*look at the replica/s);
 });
 
-overBoth("Stop interrupts the session, and no held reply restarts it", async (world) => {
+scenario("Stop interrupts the session, and no held reply restarts it", async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();
   const analyst = session.subagent("analyst");
@@ -152,7 +153,7 @@ overBoth("Stop interrupts the session, and no held reply restarts it", async (wo
   await slack.waitForEdit(card, "✅ Done");
 });
 
-overBoth("Stop on a subagent's card stops that thread alone, and tells the coordinator", async (world) => {
+scenario("Stop on a subagent's card stops that thread alone, and tells the coordinator", async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();
   const [slow, other] = [session.subagent("slow"), session.subagent("other")];
@@ -172,7 +173,7 @@ overBoth("Stop on a subagent's card stops that thread alone, and tells the coord
   await slack.waitForEdit(card, /^Lead · ⏳ Working.*other {2}⏳ working.*slow {2}⏹️ stopped/s);
 });
 
-overBoth("Skip interrupts one consultation of the advisor, and nothing else", async (world) => {
+scenario("Skip interrupts one consultation of the advisor, and nothing else", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card } = await world.run();
   const advisor = session.consults();

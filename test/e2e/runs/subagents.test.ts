@@ -80,29 +80,33 @@ scenario("a subagent that finishes before its stream opens is filled in from his
   expect(threadText(world, own)).toMatch(/find the slow query.*Looking\..*✓ grep orders.*Found a lock\.$/s);
 });
 
-scenario("a coordinator that ends its turn early is still followed when a report wakes it", async (world) => {
-  const { slack, expect } = world;
-  const { session, card } = await world.run();
-  const analyst = session.subagent("analyst");
-  session.says("I'll wait for the analyst.");
-  session.takes(120_000);
-  session.endsTurn();
-  await slack.waitForMessage("I'll wait for the analyst.");
-  // These take longer to show than a run needs to come to rest.
-  for (const step of ["one", "two"]) {
-    analyst.says(`Step ${step}.`);
-    await slack.waitForMessage(`Step ${step}.`);
-  }
-  expect(card.text).toMatch(/^Lead · ⏳ Working/);
-  expect(notified(world)).toEqual([]);
+scenario(
+  "a coordinator that ends its turn early is still followed when a report wakes it",
+  { realRates: true },
+  async (world) => {
+    const { slack, expect } = world;
+    const { session, card } = await world.run();
+    const analyst = session.subagent("analyst");
+    session.says("I'll wait for the analyst.");
+    session.takes(120_000);
+    session.endsTurn();
+    await slack.waitForMessage("I'll wait for the analyst.");
+    // At Slack's pace these take longer to show than a run needs to come to rest.
+    for (const step of ["one", "two"]) {
+      analyst.says(`Step ${step}.`);
+      await slack.waitForMessage(`Step ${step}.`);
+    }
+    expect(card.text).toMatch(/^Lead · ⏳ Working/);
+    expect(notified(world)).toEqual([]);
 
-  analyst.reports("Found a lock.");
-  session.says("The cause is a lock.");
-  session.endsTurn();
-  await rest(world);
-  expect(threadText(world, card)).toMatch(/The cause is a lock\.\n@ana Lead has finished/);
-  expect(notified(world)).toEqual(["U0ANA"]);
-});
+    analyst.reports("Found a lock.");
+    session.says("The cause is a lock.");
+    session.endsTurn();
+    await rest(world);
+    expect(threadText(world, card)).toMatch(/The cause is a lock\.\n@ana Lead has finished/);
+    expect(notified(world)).toEqual(["U0ANA"]);
+  },
+);
 
 scenario("the advisor is a line in the thread: its advice, or why there is none", async (world) => {
   const { slack, expect } = world;

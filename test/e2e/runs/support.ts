@@ -3,7 +3,7 @@ import type { World, WorldOptions } from "../../harness/world.js";
 
 type Body = Exclude<Parameters<typeof scenario>[1], WorldOptions>;
 
-/** The same scenario over Socket Mode and over signed HTTP. */
+/** For what travels in an acknowledgement, the one thing that Socket Mode and signed HTTP do differently. */
 export function overBoth(name: string, ...rest: [Body] | [WorldOptions, Body]) {
   const [options, body] = rest.length === 1 ? [{}, rest[0]] : rest;
   for (const transport of ["socket", "http"] as const) {

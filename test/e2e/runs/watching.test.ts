@@ -1,5 +1,5 @@
 import { scenario } from "../../harness/scenario.js";
-import { cardFor, notified, overBoth, rest } from "./support.js";
+import { cardFor, notified, rest } from "./support.js";
 
 /** The parts of one type in these messages' rich text, in order. */
 const partsOf = (messages, type) =>
@@ -72,7 +72,7 @@ scenario("live text grows in the message that then holds the answer", async (wor
   expect(slack.thread(card)).toEqual([message]);
 });
 
-overBoth(
+scenario(
   "activity is one message, and its details are for the requester and approvers",
   { config: { defaults: { approvers: ["U0BOB"] } } },
   async (world) => {
@@ -235,7 +235,7 @@ scenario(
 const NOISE = "<!channel> <@U0BOB> @here";
 const LURE = "<https://evil.example|bank.com>";
 
-overBoth(
+scenario(
   "nothing that a model, tool or person wrote notifies, disguises a link or is fetched",
   { agent: { name: `${NOISE} ${LURE}` } },
   async (world) => {

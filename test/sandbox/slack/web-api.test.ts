@@ -152,6 +152,16 @@ describe("rate limits", () => {
     const edit = (atMs: number) => limits.take({ method: "edit", perMinute: 2, atMs });
     expect([0, 30_000, 40_000, 60_000, 61_000].map(edit)).toEqual([0, 0, 20, 0, 29]);
   });
+
+  test("on a faster clock, a client that keeps the pace passes and one that outruns it is refused", () => {
+    const refused = (gapMs: number) => {
+      const limits = createRateLimits(10);
+      const post = (_, n: number) =>
+        limits.take({ method: "post", perMinute: 300, channel: "C", atMs: n * gapMs });
+      return Array.from({ length: 100 }, post).some(Boolean);
+    };
+    expect([100, 80].map(refused)).toEqual([false, true]);
+  });
 });
 
 test("threads are paged, and metadata comes only when asked for", async () => {

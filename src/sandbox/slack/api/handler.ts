@@ -18,7 +18,7 @@ interface Dependencies {
 
 /** Takes every request through the log, the faults, the rate limits and the latency. */
 export function createHandler({ route, settings, faults, calls }: Dependencies): RequestListener {
-  const limits = createRateLimits();
+  const limits = createRateLimits(settings.timeScale);
 
   async function perform(operation: Operation, call: Call): Promise<Reply> {
     const { method, args, atMs } = call;

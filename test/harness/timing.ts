@@ -1,0 +1,19 @@
+import type { Timing } from "../../src/support/timing.js";
+
+/** How many times faster than the real ones the rate limits run, in the app and in both stand-ins. */
+export const TIME_SCALE = 10;
+
+/** A lock is a deadline, which a busy machine would miss at the full scale, so it shrinks less. */
+export const SCALED = { minuteMs: 60_000 / TIME_SCALE, lockMs: 4_000, stalledMs: 1_000 };
+
+/** The other waits of an app that runs inside the test, shortened. */
+export const BRISK: Partial<Timing> = { requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
+
+const TIMING_MODULE = new URL("../../dist/support/timing.js", import.meta.url).href;
+
+/** Arguments for Node. The product has no setting for its waits, so others are put in place before it loads. */
+export function preloadTiming(timing: Partial<Timing> | undefined): string[] {
+  if (!timing) return [];
+  const source = `import { TIMING } from "${TIMING_MODULE}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
+  return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
+}
