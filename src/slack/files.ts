@@ -1,30 +1,96 @@
+import { text as readText } from "node:stream/consumers";
 import { z } from "zod";
 import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { withDeadline } from "../support/async.js";
 import { PlainError } from "../support/errors.js";
-import { TRANSFER_MS, tooLarge } from "../support/spool.js";
+import { limited, MB, TRANSFER_MS, tooLarge } from "../support/spool.js";
 import type { Calling, SlackApi } from "./api.js";
 
 const FILE_HOSTS = ["files.slack.com", "files.slack-gov.com"];
 
+const CANVAS = "application/vnd.slack-docs";
+const CAPTIONS_BYTES = MB;
+const address = z.url().optional().catch(undefined);
+
 const fileSchema = z.object({
   mimetype: z.string().catch("application/octet-stream"),
   size: z.number().catch(0),
-  url_private_download: z.url().optional().catch(undefined),
+  url_private: address,
+  url_private_download: address,
+  /** Only a voice or video clip has these. */
+  transcription: z
+    .object({
+      status: z.string(),
+      preview: z.object({ content: z.string(), has_more: z.boolean().catch(false) }).optional(),
+    })
+    .optional()
+    .catch(undefined),
+  vtt: address,
 });
+
+export type FileInfo = z.infer<typeof fileSchema>;
+
+export async function describeFile(slack: SlackApi, id: string, signal: AbortSignal): Promise<FileInfo> {
+  const info = await slack.call("files.info", (web) => web.files.info({ file: id }), { signal });
+  return fileSchema.parse(info.file);
+}
 
 /** Opens a download. A `PlainError` says why this file cannot be had. */
 export async function fetchFile(
   slack: SlackApi,
-  id: string,
+  given: FileInfo | string,
   maxBytes: number,
   signal: AbortSignal,
-): Promise<{ response: Response; mimetype: string }> {
-  const info = await slack.call("files.info", (web) => web.files.info({ file: id }), { signal });
-  const { mimetype, size, url_private_download: link } = fileSchema.parse(info.file);
-  if (size > maxBytes) throw tooLarge(maxBytes);
+): Promise<{ response: Response; mimetype: string; suffix: string }> {
+  const file = typeof given === "string" ? await describeFile(slack, given, signal) : given;
+  if (file.size > maxBytes) throw tooLarge(maxBytes);
+  // A canvas is served as a web page.
+  const isCanvas = file.mimetype === CANVAS;
+  const mimetype = isCanvas ? "text/html" : file.mimetype;
+  const link = file.url_private_download ?? (isCanvas ? file.url_private : undefined);
+  return {
+    response: await download(slack, link, mimetype, signal),
+    mimetype,
+    suffix: isCanvas ? ".html" : "",
+  };
+}
 
+/** What Slack heard in a clip. The file's record holds only the opening; its captions hold the whole. */
+export async function fetchTranscript(
+  slack: SlackApi,
+  { transcription, vtt }: FileInfo,
+  signal: AbortSignal,
+): Promise<{ text: string; isWhole: boolean }> {
+  const { content = "", has_more: hasMore = true } = transcription?.preview ?? {};
+  if (!hasMore || !vtt) return { text: content, isWhole: !hasMore };
+  try {
+    const captions = await readText(limited(await download(slack, vtt, "text/vtt", signal), CAPTIONS_BYTES));
+    return { text: spokenIn(captions), isWhole: true };
+  } catch {
+    signal.throwIfAborted();
+    return { text: content, isWhole: false };
+  }
+}
+
+/** A WebVTT cue is a line of timings and then its words. */
+function spokenIn(captions: string): string {
+  const cues = captions.split(/\r?\n\r?\n/).map((cue) => cue.split(/\r?\n/));
+  return cues
+    .flatMap((cue) => {
+      const timings = cue.findIndex((line) => line.includes("-->"));
+      return timings < 0 ? [] : cue.slice(timings + 1);
+    })
+    .join("\n")
+    .trim();
+}
+
+async function download(
+  slack: SlackApi,
+  link: string | undefined,
+  mimetype: string,
+  signal: AbortSignal,
+): Promise<Response> {
   // The link of a remote file is whatever its sharer chose, and the token would go with the request.
   const url = link ? new URL(link) : undefined;
   const isSlack = url?.protocol === "https:" && FILE_HOSTS.includes(url.host);
@@ -38,7 +104,7 @@ export async function fetchFile(
   });
   // A refusal can come as a sign-in page with status 200.
   const isSignIn = response.headers.get("content-type")?.includes("text/html") && !mimetype.includes("html");
-  if (response.ok && !isSignIn) return { response, mimetype };
+  if (response.ok && !isSignIn) return response;
   await response.body?.cancel();
   if (response.status === 429 || response.status >= 500)
     throw new Error(`Slack answered ${response.status} for a file`);

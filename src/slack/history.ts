@@ -19,6 +19,7 @@ export const messageSchema = z.object({
   blocks: z.array(z.unknown()).optional(),
   attachments: z.array(z.unknown()).optional(),
   files: z.array(z.object({ id: z.string(), name: z.string().catch("file") })).catch([]),
+  app_id: z.string().optional().catch(undefined),
   metadata: z
     .object({
       event_type: z.literal(METADATA_TYPE),

@@ -28,7 +28,10 @@ const userSchema = z.object({
   is_ultra_restricted: flag,
 });
 
+const groupsSchema = z.array(z.object({ id: z.string(), handle: z.string() }));
+
 const channelSchema = z.object({
+  name: optionalText,
   is_private: flag,
   is_im: flag,
   is_mpim: flag,
@@ -55,13 +58,15 @@ export interface Channel {
 export interface People {
   identity(): Promise<z.infer<typeof identitySchema>>;
   user(id: string): Promise<User>;
-  /** Without a lookup: the name of someone who has been looked up before. */
+  /** Without a lookup: the name of a person, public channel or user group that has been looked up before. */
   knownName(id: string): string | undefined;
+  learnName(id: string): Promise<unknown>;
   /** The user, and which of these groups they are in. */
   person(id: string, groups: string[]): Promise<User & { groups: string[] }>;
   groupMembers(id: string): Promise<string[]>;
   /** Undefined if the bot cannot see it. */
   channel(id: string): Promise<Channel | undefined>;
+  members(channel: string): Promise<string[]>;
   isIn(user: string, channel: string): Promise<boolean>;
   canSee(user: User, channel: string): Promise<boolean>;
 }
@@ -114,14 +119,25 @@ export function createPeople(slack: SlackApi): People {
     return z.array(z.string()).parse(reply.users);
   });
 
+  const handles = cached(async () => {
+    const { team_id } = await identity();
+    const reply = await slack.call("usergroups.list", (web) => web.usergroups.list({ team_id }));
+    const all = groupsSchema.parse(reply.usergroups);
+    for (const { id, handle } of all) names.set(id, handle);
+    return all;
+  });
+
   const channels = cached(async (id): Promise<Channel | undefined> => {
     const reply = await slack
       .call("conversations.info", (web) => web.conversations.info({ channel: id }))
       .catch(unseen);
     if (!reply) return undefined;
     const channel = channelSchema.parse(reply.channel);
+    const isPublic = !channel.is_private && !channel.is_im && !channel.is_mpim;
+    // Slack hides a private channel's name from those outside it, and so must a card.
+    if (isPublic && channel.name) names.set(id, channel.name);
     return {
-      isPublic: !channel.is_private && !channel.is_im && !channel.is_mpim,
+      isPublic,
       isDm: channel.is_im,
       isShared: channel.is_ext_shared || channel.is_pending_ext_shared,
       hasBot: channel.is_member && !channel.is_archived,
@@ -151,6 +167,8 @@ export function createPeople(slack: SlackApi): People {
     identity,
     user,
     knownName: (id) => names.get(id),
+    learnName: (id) => (id.startsWith("S") ? handles("") : /^[UW]/.test(id) ? users(id) : channels(id)),
+    members: async (channel) => [...((await members(channel)) ?? [])],
     groupMembers,
     channel: channels,
     isIn,

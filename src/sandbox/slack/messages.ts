@@ -41,6 +41,8 @@ export interface Message extends Version {
   metadata?: { event_type: string; event_payload: Record<string, unknown> };
   subtype?: string;
   clientMsgId?: string;
+  /** Posted as a person, by an app that holds their token. */
+  throughApp?: boolean;
   deleted: boolean;
 }
 
@@ -54,7 +56,7 @@ interface Content {
 
 export interface Draft
   extends Content,
-    Partial<Pick<Message, "threadTs" | "onlyFor" | "files" | "attachments" | "subtype">> {
+    Partial<Pick<Message, "threadTs" | "onlyFor" | "files" | "attachments" | "subtype" | "throughApp">> {
   channel: string;
   author: Person;
   unfurl?: boolean;
@@ -130,6 +132,7 @@ export function createMessages(world: World, changes: Changes, settings: Setting
         ts: nextTs(),
         threadTs: rootOf(draft),
         user: author.id,
+        throughApp: draft.throughApp,
         fromApp: author.id === APP.userId,
         clientMsgId: author.kind === "bot" ? undefined : randomUUID(),
         postedAtMs: version.atMs,

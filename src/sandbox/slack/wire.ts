@@ -1,4 +1,4 @@
-import type { Message } from "./messages.js";
+import { type Message, permalinkOf } from "./messages.js";
 import type { View } from "./views.js";
 import type { Workspace } from "./workspace.js";
 import { APP, type Channel, type Person, TEAM } from "./world.js";
@@ -44,6 +44,7 @@ export function messageToWire(
       app_id: `A${user.slice(1)}`,
       bot_profile: { id: botId, name: author.realName },
     }),
+    ...(message.throughApp && { bot_id: "B0OTHERAPP", app_id: "A0OTHERAPP", client_msg_id: undefined }),
     blocks: unlessEmpty(blocks),
     attachments: message.attachments,
     files: unlessEmpty(message.files.map(files.toWire)),
@@ -52,6 +53,31 @@ export function messageToWire(
     ),
     metadata: withMetadata ? message.metadata : undefined,
     edited: message.editedAtMs && { user, ts: (message.editedAtMs / 1000).toFixed(6) },
+  };
+}
+
+/** One message as an attachment of another. The preview of a pasted link differs from a forward only in `is_share`. */
+export function sharedToWire(
+  { world, files }: Pick<Workspace, "world" | "files">,
+  message: Message,
+  { isForward }: { isForward: boolean },
+): Json {
+  const { channel, ts, user, fallback, blocks } = message;
+  const author = world.people.get(user);
+  return {
+    is_share: isForward || undefined,
+    is_msg_unfurl: true,
+    from_url: permalinkOf(message),
+    ts,
+    channel_id: channel,
+    author_id: user,
+    author_name: author?.realName,
+    author_subname: author?.name,
+    text: fallback,
+    fallback: `${author?.name}: ${fallback}`,
+    message_blocks: unlessEmpty(blocks) && [{ team: TEAM.id, channel, ts, message: { blocks } }],
+    files: unlessEmpty(message.files.map(files.toWire)),
+    footer: "Slack Conversation",
   };
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { refuse } from "../errors.js";
 import { personToWire } from "../wire.js";
 import { APP, TEAM } from "../world.js";
-import { flag, type Method, method } from "./method.js";
+import { flag, type Method, method, pageOf, paging } from "./method.js";
 
 export const peopleMethods: Record<string, Method> = {
   "auth.test": method({ perMinute: 300 }, {}, (_, { world }) => ({
@@ -22,6 +22,12 @@ export const peopleMethods: Record<string, Method> = {
       user: personToWire(world.people.get(user) ?? refuse("user_not_found")),
     }),
   ),
+
+  "users.list": method({ perMinute: 20, scope: "users:read" }, paging, (args, context) => {
+    const ours = [...context.world.people.values()].filter(({ teamId }) => teamId === TEAM.id);
+    const { page, response_metadata } = pageOf(ours, ({ id }) => id, args, context);
+    return { members: page.map(personToWire), response_metadata };
+  }),
 
   "usergroups.list": method(
     { perMinute: 20, scope: "usergroups:read" },

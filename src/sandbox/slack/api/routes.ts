@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import { refuse, SlackError } from "../errors.js";
+import { CANVAS, captionsOf } from "../files.js";
 import type { Json } from "../wire.js";
 import { APP_TOKEN, BOT_TOKEN, type Workspace } from "../workspace.js";
 import { APP } from "../world.js";
@@ -107,7 +108,7 @@ export function createRoutes(
     refusal: ({ code }) => ({ status: 400, body: code }),
   });
 
-  const download = (id: string, bearer?: string): Operation => ({
+  const download = (id: string, bearer?: string, { captions = false } = {}): Operation => ({
     method: "download",
     args: { file: id },
     run(call) {
@@ -115,7 +116,12 @@ export function createRoutes(
       need(call, "files:read");
       const file = files.byId.get(id);
       if (!file?.content) return refuse("file_not_found");
-      return { status: 200, headers: { "content-type": file.mimetype }, body: file.content };
+      if (captions) {
+        const body = captionsOf(file.clip?.text ?? refuse("file_not_found"));
+        return { status: 200, headers: { "content-type": "text/vtt" }, body };
+      }
+      const type = file.mimetype === CANVAS ? "text/html; charset=utf-8" : file.mimetype;
+      return { status: 200, headers: { "content-type": type }, body: file.content };
     },
     refusal: ({ code }) =>
       code === "file_not_found"
@@ -144,6 +150,8 @@ export function createRoutes(
         return upload(name, type.startsWith("multipart/") ? await filePart(body, type) : body);
       case "files-pri":
         return download(name.split("-")[1] ?? "", bearer);
+      case "files-tmb":
+        return download(name.split("-")[1] ?? "", bearer, { captions: true });
       default:
         return undefined;
     }

@@ -5,7 +5,7 @@ import { impossible } from "../errors.js";
 import type { SlackFile } from "../files.js";
 import type { Draft, Message } from "../messages.js";
 import type { View } from "../views.js";
-import { type Json, viewToWire } from "../wire.js";
+import { type Json, sharedToWire, viewToWire } from "../wire.js";
 import type { Workspace } from "../workspace.js";
 import { APP, type Channel, type Person, TEAM } from "../world.js";
 import {
@@ -25,7 +25,7 @@ interface Place {
   thread?: Message;
 }
 
-interface Upload extends Partial<Pick<SlackFile, "mimetype" | "size" | "override">> {
+interface Upload extends Partial<Pick<SlackFile, "mimetype" | "size" | "clip" | "override">> {
   name: string;
   content: string | Uint8Array;
 }
@@ -34,6 +34,12 @@ interface SayOptions extends Place {
   files?: Upload[];
   /** "Also send to the channel". */
   broadcast?: boolean;
+  /** A message to forward. */
+  forward?: Message;
+  /** A message whose link is in the text, and which Slack previews. */
+  preview?: Message;
+  /** Posts with another app's user token: as the person, and marked as that app's. */
+  throughApp?: boolean;
 }
 
 /** What one person can do and see. Saying something resolves once Slack has tried to tell the app. */
@@ -42,6 +48,8 @@ export interface Actor extends Interactions {
   say(typed: string, options?: SayOptions): Promise<Message>;
   mention(typed: string, options?: SayOptions): Promise<Message>;
   dm(typed: string, options?: Omit<SayOptions, "channel">): Promise<Message>;
+  /** Changes the words of one of this person's messages. */
+  edit(message: Message, typed: string): void;
   /** Posts as an integration does, with content that need not be in `text`. */
   alert(
     content: { text?: string; blocks?: unknown[]; attachments?: Json[] },
@@ -82,13 +90,16 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
     return message;
   }
 
-  const say: Actor["say"] = (typed, { files: uploads = [], broadcast, ...place } = {}) => {
+  const say: Actor["say"] = (typed, options = {}) => {
+    const { files: uploads = [], broadcast, forward, preview, throughApp, ...place } = options;
     const shared = uploads.map((upload) => {
       const content = Buffer.from(upload.content);
       return files.add({ size: content.length, ...upload, content, user: person.id, shared: true });
     });
     const subtype = shared.length > 0 ? "file_share" : broadcast ? "thread_broadcast" : undefined;
-    return post({ ...encodeTyped(typed), files: shared, subtype }, place);
+    const shown = forward ?? preview;
+    const attachments = shown && [sharedToWire(workspace, shown, { isForward: !!forward })];
+    return post({ ...encodeTyped(typed), files: shared, subtype, attachments, throughApp }, place);
   };
 
   function waitForView(
@@ -141,6 +152,11 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
     alert: async ({ text, blocks = [], attachments }, place = {}) =>
       post({ text, blocks: validateBlocks(blocks), attachments }, place),
     form: (matcher = {}, options) => waitForView("form", currentForm, matcher, options),
+
+    edit(message, typed) {
+      if (message.user !== person.id) impossible(`${person.name} cannot edit someone else's message`);
+      timeline.edit(message, encodeTyped(typed));
+    },
 
     async command(typed, place = {}) {
       const [, command = "", text = ""] =
