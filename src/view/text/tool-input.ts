@@ -1,6 +1,7 @@
 import type { KnownBlock } from "@slack/types";
 import { diffArrays } from "diff";
 import { head, oneLine, reveal } from "./escape.js";
+import { describeJson, startOf, WINDOW_CHARS } from "./json.js";
 import { LIMITS } from "./limits.js";
 import { mask, maskPartial } from "./mask.js";
 import { splitText } from "./split.js";
@@ -11,8 +12,6 @@ const TARGET_CHARS = 120;
 const PREVIEW_CHARS = 1_500;
 const PREVIEW_LINES = 30;
 const PAGE_CHARS = 10_000;
-/** How much of a huge input is read for a preview: enough to fill one even after masks have shortened it. */
-const WINDOW_CHARS = 16_000;
 /** A diff costs lines × changes. Past this, all old lines are shown and then all new ones. */
 const MAX_DIFF_CHANGES = 200;
 
@@ -24,7 +23,7 @@ export function targetOf(tool: string, input: unknown): string {
   const fields = fieldsOf(input);
   if (tool === "bash" && fields.restart === true && !fields.command) return "restart";
   const named = TARGET_FIELDS.map((name) => fields[name]).find(isText);
-  const target = named ?? (Object.keys(fields).length > 0 ? JSON.stringify(input) : "");
+  const target = named ?? (Object.keys(fields).length > 0 ? JSON.stringify(startOf(input).value) : "");
   // A line break in a command starts another command, so it must not pass for a space.
   return oneLine(shown(target.trim()).replace(/\n+/g, " ⏎ "), TARGET_CHARS);
 }
@@ -36,17 +35,21 @@ export function describeInput(tool: string, input: unknown): string {
 
 /** The start of the input, masked for a channel. */
 export function inputPreview(tool: string, input: unknown): { text: string; cut: boolean; masked: boolean } {
-  const description = describe(tool, shortened(input));
+  const start = startOf(input);
+  const description = describe(tool, start.value);
   const text = shown(description);
   const lines = text.split("\n", PREVIEW_LINES + 1);
   const cut =
-    description.length > WINDOW_CHARS || text.length > PREVIEW_CHARS || lines.length > PREVIEW_LINES;
+    start.cut ||
+    description.length > WINDOW_CHARS ||
+    text.length > PREVIEW_CHARS ||
+    lines.length > PREVIEW_LINES;
   const masked = !cut && text !== reveal(description);
   if (!cut) return { text, cut, masked };
 
   const mark = "\n… (cut)";
-  const start = head(lines.slice(0, PREVIEW_LINES - 1).join("\n"), PREVIEW_CHARS - mark.length);
-  return { text: start + mark, cut, masked };
+  const shownLines = head(lines.slice(0, PREVIEW_LINES - 1).join("\n"), PREVIEW_CHARS - mark.length);
+  return { text: shownLines + mark, cut, masked };
 }
 
 /** The whole of `describeInput`, in at least one page. */
@@ -70,17 +73,6 @@ function shown(raw: string): string {
   return reveal(raw.length > WINDOW_CHARS ? maskPartial(head(raw, WINDOW_CHARS)) : mask(raw));
 }
 
-function shortened(input: unknown): unknown {
-  const entries = Object.entries(fieldsOf(input));
-  if (entries.length === 0) return input;
-  return Object.fromEntries(
-    entries.map(([name, value]) => [
-      name,
-      typeof value === "string" ? value.slice(0, WINDOW_CHARS + 1) : value,
-    ]),
-  );
-}
-
 function describe(tool: string, input: unknown): string {
   const fields = fieldsOf(input);
   const { command, file_path: path, content, old_string: before, new_string: after } = fields;
@@ -95,7 +87,7 @@ function describe(tool: string, input: unknown): string {
       return `${otherFields(fields, ["file_path", "old_string", "new_string"])}${path}\n\n${diff(before, after)}`;
     }
   }
-  return JSON.stringify(input ?? {}, null, 2);
+  return describeJson(input ?? {});
 }
 
 /** They come first, where no cut can hide them, and as comments: a command that imitates one does nothing. */

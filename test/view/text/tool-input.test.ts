@@ -31,7 +31,11 @@ describe("what will run", () => {
     ["bash", { command: "ls", restart: true, "a\nb": "c\nd" }, '# restart: true\n# a\\nb: "c\\nd"\nls'],
     ["bash", { command: ["ls"] }, '{\n  "command": [\n    "ls"\n  ]\n}'],
     ["write", { file_path: "/a", content: "b\n" }, "/a\n\nb\n"],
-    ["write", { file_path: "/a\nb", content: "c" }, '{\n  "file_path": "/a\\nb",\n  "content": "c"\n}'],
+    [
+      "write",
+      { file_path: "/a\nb", content: "c" },
+      '{\n  "file_path": ⟨text 1⟩,\n  "content": "c"\n}\n\n⟨text 1⟩\n│ /a\n│ b',
+    ],
     [
       "edit",
       { file_path: "/a", old_string: "x\ny", new_string: "x\nz", replace_all: true },
