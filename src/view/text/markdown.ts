@@ -1,4 +1,5 @@
 import type { List, RootContent, Table as TableNode } from "mdast";
+import { asModelsWrite } from "./dialect.js";
 import { linkSpans, literal, toSpans } from "./inline.js";
 import { type Content, LIMITS } from "./limits.js";
 import { mask } from "./mask.js";
@@ -18,9 +19,9 @@ const MAX_HEADER_CHARS = 800;
  * Renders Markdown of up to 40,000 characters as one or more messages, with credentials masked.
  * It uses only blocks whose text is literal, so nothing in them can mention anyone.
  */
-export function renderMarkdown(markdown: string): Content[] {
+export function renderMarkdown(markdown: string, dialect = asModelsWrite): Content[] {
   try {
-    return splitParts(toParts(parseMarkdown(mask(markdown)), { quoted: false, listDepth: 0 }));
+    return splitParts(toParts(parseMarkdown(mask(markdown), dialect), { quoted: false, listDepth: 0 }));
   } catch {
     // The parser recurses, so deep nesting can overflow the stack.
     return renderPlain(markdown);

@@ -1,10 +1,5 @@
 import type { RootContent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { gfmFromMarkdown } from "mdast-util-gfm";
-import { gfm } from "micromark-extension-gfm";
-
-// A single tilde is more often "about" or a home folder than a strikethrough.
-const OPTIONS = { extensions: [gfm({ singleTilde: false })], mdastExtensions: [gfmFromMarkdown()] };
+import type { Dialect } from "./dialect.js";
 
 /** The parser's work for one document, in units of about one markup character. */
 const EFFORT_BUDGET = 12_000;
@@ -26,7 +21,7 @@ interface Section {
  * The parser is quadratic in markup, so it gets one section at a time and a budget.
  * A section that would cost too much is kept as plain text; code blocks cost nothing.
  */
-export function parseMarkdown(markdown: string): RootContent[] {
+export function parseMarkdown(markdown: string, dialect: Dialect): RootContent[] {
   let budget = EFFORT_BUDGET;
   return sectionsOf(markdown).flatMap(({ lines, info }): RootContent[] => {
     const value = lines.join("\n");
@@ -37,15 +32,20 @@ export function parseMarkdown(markdown: string): RootContent[] {
     const effort = effortFor(value);
     if (effort > budget) return [{ type: "paragraph", children: [{ type: "text", value: value.trimEnd() }] }];
     budget -= effort;
-    return fromMarkdown(value, OPTIONS).children;
+    return dialect(value).children;
   });
 }
 
 function effortFor(section: string): number {
-  const count = (pattern: RegExp): number => section.match(pattern)?.length ?? 0;
-  if (count(/[*_~[\]]/g) > MAX_DELIMITERS || TOO_DEEP.test(section)) return Number.POSITIVE_INFINITY;
-  const marks = count(/-+|[\n!-,.:-@[-`{-~]/g);
+  const delimiters = section.match(/[*_~[\]]/g)?.length ?? 0;
+  if (delimiters > MAX_DELIMITERS || TOO_DEEP.test(section)) return Number.POSITIVE_INFINITY;
+  const marks = countMarks(section);
   return SECTION_EFFORT + marks + marks ** 2 / 2_000;
+}
+
+/** The characters that may be markup. */
+export function countMarks(markdown: string): number {
+  return markdown.match(/-+|[\n!-,.:-@[-`{-~]/g)?.length ?? 0;
 }
 
 /** Cuts only where Markdown itself starts afresh: at an unindented fence, or an unindented line after a blank. */

@@ -126,7 +126,7 @@ function addRow(blocks: KnownBlock[], { table, cells }: Row, joined: boolean): v
 }
 
 function tableCell(spans: Span[]): TableBlock["rows"][number][number] {
-  return spans.some((span) => span.style || span.isLink)
+  return spans.some((span) => span.style || span.isLink || span.text.includes("\n"))
     ? { type: "rich_text", elements: [{ type: "rich_text_section", elements: inlineElements(spans) }] }
     : { type: "raw_text", text: plainText(spans) || " " };
 }
