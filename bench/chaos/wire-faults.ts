@@ -1,4 +1,5 @@
-import type { ApiCall, CallFault, EventFault, StreamFault } from "../../src/sandbox/agents/faults.js";
+import type { ApiCall, CallFault } from "../../src/sandbox/agents/faults.js";
+import type { EventFault, StreamFault } from "../../src/sandbox/agents/model/event-faults.js";
 import type { Call, Fault } from "../../src/sandbox/slack/index.js";
 import type { Kind, Scope, Strike } from "./kind.js";
 import type { Stage } from "./stage.js";

@@ -1,4 +1,5 @@
 import type { RouteName } from "./http/routes.js";
+import type { EventFault, EventFaults, FaultedEvent } from "./model/event-faults.js";
 import { deferred } from "./support.js";
 
 /** One request, as the log keeps it. Times are milliseconds since the epoch. */
@@ -27,24 +28,6 @@ export type CallFault =
   | "drop"
   | "empty-page";
 
-export type StreamFault = "end" | "cut" | "silence" | "error" | "bad-json";
-
-export interface EventFault {
-  /** Streams the event twice. */
-  repeat?: boolean;
-  /** Streams it this much later, so that others overtake it. */
-  delayMs?: number;
-  /** Keeps it out of history for this long. */
-  listLateMs?: number;
-  /** Never streams it: only history has it. */
-  unstreamed?: boolean;
-}
-
-interface FaultedEvent {
-  id: string;
-  type: string;
-}
-
 interface Hold {
   reached: Promise<ApiCall>;
   release(): void;
@@ -68,7 +51,7 @@ function consume<Subject, Effect>(rules: Set<Rule<Subject, Effect>>, subject: Su
   return undefined;
 }
 
-export class Faults {
+export class Faults implements EventFaults {
   /** Asked about every call that no `next` rule has claimed. */
   onCall?: (call: ApiCall) => CallFault | undefined;
   /** Asked about every stored event that no `nextEvent` rule has claimed. */

@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import { SessionDriver } from "./driver/session-driver.js";
 import { Interrupted } from "./errors.js";
-import type { ApiCall, Faults, StreamFault } from "./faults.js";
+import { type ApiCall, Faults } from "./faults.js";
 import { serve } from "./http/server.js";
 import type { Catalog, Saved } from "./model/catalog.js";
 import type { agentSchema, credentialSchema, environmentSchema } from "./model/catalog-schemas.js";
+import type { StreamFault } from "./model/event-faults.js";
 import { createService } from "./model/service.js";
 import type { Session } from "./model/session.js";
 import type { Thread } from "./model/thread.js";
@@ -75,21 +76,22 @@ export async function startAgents({
     return driver;
   }
 
-  const service = createService(settings, (session) => {
+  const faults = new Faults();
+  const service = createService(settings, faults, (session) => {
     const driver = driverOf(session);
     started.put(driver);
     // Any other error is a bug in the script, and is left unhandled so that it is seen.
     for (const script of scripts) void Promise.resolve(driver).then(script).catch(ignoreInterrupted);
   });
   const { catalog, created } = service;
-  const server = await serve(service, port);
+  const server = await serve(service, faults, port);
   const threads = (): Thread[] => created.flatMap((session) => [...session.threads.values()]);
 
   return {
     url: server.url,
     apiKey: settings.apiKey,
     settings,
-    faults: service.faults,
+    faults,
     calls: server.calls,
     get sessions() {
       return created.map(driverOf);

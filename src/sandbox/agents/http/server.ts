@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { found, Refusal } from "../errors.js";
-import type { ApiCall, CallFault } from "../faults.js";
+import type { ApiCall, CallFault, Faults } from "../faults.js";
 import { createService, type Service } from "../model/service.js";
 import { newId } from "../support.js";
 import { betasOf, createGate, readBody, readQuery } from "./gate.js";
@@ -47,11 +47,11 @@ function injectedRefusal(fault: Exclude<CallFault, string>): Refusal {
   return new Refusal(status, message ?? `Injected ${status}`, extra);
 }
 
-export async function serve(service: Service, port: number): Promise<Server> {
-  const { settings, faults } = service;
+export async function serve(service: Service, faults: Faults, port: number): Promise<Server> {
+  const { settings } = service;
   const calls: ApiCall[] = [];
   const admit = createGate(settings);
-  const otherWorkspace = createService(settings, () => {});
+  const otherWorkspace = createService(settings, faults, () => {});
   const sending = new Set<string | undefined>();
 
   /** Waits out the latency, and says whether another send to the session was already under way. */

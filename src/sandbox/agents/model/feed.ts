@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { Faults, StreamFault } from "../faults.js";
+import type { EventFaults, StreamFault } from "./event-faults.js";
 
 export interface WireEvent {
   id: string;
@@ -29,7 +29,7 @@ export class Feed {
   readonly #streams = new Set<Stream>();
   readonly #listableAtMs = new Map<WireEvent, number>();
 
-  constructor(private readonly faults: Faults) {}
+  constructor(private readonly faults: EventFaults) {}
 
   get openStreams(): number {
     return this.#streams.size;

@@ -1,13 +1,13 @@
-import { Faults } from "../faults.js";
 import type { Settings } from "../settings.js";
 import { Catalog } from "./catalog.js";
+import type { EventFaults } from "./event-faults.js";
 import { FileStore } from "./files.js";
 import type { Session } from "./session.js";
 
 /** Everything that one organisation has. */
 export interface Service {
   settings: Settings;
-  faults: Faults;
+  faults: EventFaults;
   catalog: Catalog;
   files: FileStore;
   /** The sessions that still exist. */
@@ -17,10 +17,14 @@ export interface Service {
   onFirstMessage(session: Session): void;
 }
 
-export function createService(settings: Settings, onFirstMessage: Service["onFirstMessage"]): Service {
+export function createService(
+  settings: Settings,
+  faults: EventFaults,
+  onFirstMessage: Service["onFirstMessage"],
+): Service {
   return {
     settings,
-    faults: new Faults(),
+    faults,
     catalog: new Catalog(),
     files: new FileStore(),
     sessions: new Map(),

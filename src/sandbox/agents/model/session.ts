@@ -3,9 +3,9 @@ import type {
   BetaManagedAgentsSessionAgent as SessionAgent,
   BetaManagedAgentsSession as SessionResource,
 } from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
-import type { StreamFault } from "../faults.js";
 import { createClock, createMailbox, newId } from "../support.js";
 import type { Call } from "./call.js";
+import type { StreamFault } from "./event-faults.js";
 import type { WireEvent } from "./feed.js";
 import type { StoredFile } from "./files.js";
 import type { Received } from "./send.js";
