@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { type AgentsApi, createAgentsApi } from "../agents/api.js";
-import { createAgentsClient } from "../agents/client.js";
+import { connectionOf, createAgentsClient } from "../agents/client.js";
 import type { Settings } from "../config/settings.js";
 import { createPacer } from "../pacing/pacer.js";
 import { AGENT_READS } from "../pacing/rate-limits.js";
@@ -36,6 +36,7 @@ export interface Wired extends Base {
   agents: AgentsApi;
   slack: SlackApi;
   people: People;
+  /** For tool backends, whose timeout is the config's. It has no deadline of its own. */
   fetch: typeof fetch;
 }
 
@@ -57,7 +58,7 @@ export function wire(
   const web = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch, timing, log });
   const slack = createSlackApi({ web, pacer, metrics, fetch });
   const agents = createAgentsApi(
-    createAgentsClient({ apiKey: env.anthropicApiKey, baseUrl: env.anthropicBaseUrl, fetch, timing }),
+    createAgentsClient({ ...connectionOf(env), fetch, timing }),
     {
       take: (priority, signal) => pacer.take([AGENT_READS], priority, signal),
       pause: (ms) => pacer.pause(AGENT_READS, ms),
@@ -68,7 +69,7 @@ export function wire(
   const transactions = createTransactions(store, queues, log);
   return {
     ...base,
-    fetch,
+    fetch: base.http.patientFetch,
     store,
     queues,
     transactions,

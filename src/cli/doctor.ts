@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import { createAgentsClient } from "../agents/client.js";
+import { connectionOf, createAgentsClient } from "../agents/client.js";
 import { readText } from "../config/files.js";
 import {
   configFile,
@@ -87,11 +87,7 @@ async function checkServices(settings: Settings, report: Report): Promise<void> 
     const slack = env.slackBotToken ? await checkSlack(settings, fetch) : undefined;
     report("Slack", slack?.findings ?? []);
     if (env.anthropicApiKey) {
-      const client = createAgentsClient({
-        apiKey: env.anthropicApiKey,
-        baseUrl: env.anthropicBaseUrl,
-        fetch,
-      });
+      const client = createAgentsClient({ ...connectionOf(env), fetch });
       // Only reads follow, so retrying is safe.
       report("Managed Agents", await checkAgents(client.withOptions({ maxRetries: 2 }), config));
     }

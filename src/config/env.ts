@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { plainMessage } from "./problems.js";
-import { httpUrl } from "./values.js";
+import { CURLY_QUOTED, httpUrl } from "./values.js";
 
 export type Role = "all" | "slack" | "worker";
 
@@ -16,26 +16,36 @@ export interface Env {
   slackApiUrl?: string;
   /** Empty when the command does not need the API and none is set. */
   anthropicApiKey: string;
+  anthropicWorkspaceId?: string;
   anthropicBaseUrl?: string;
   redisUrl?: string;
   dataDir: string;
   port: number;
   logLevel: z.output<typeof envSchema>["LOG_LEVEL"];
   httpsProxy?: string;
+  httpProxy?: string;
   noProxy?: string;
 }
 
 const optional = z.string().optional();
+/** Such a value cannot be sent in a header, and the request's failure would look like the network's. */
+const credential = optional.refine(
+  (value) => !/[^!-~]|["']/.test(value ?? ""),
+  "has a quote, a space or a character outside ASCII in it. Copy it again, with nothing around it",
+);
 
 export const envSchema = z.object({
-  SLACK_BOT_TOKEN: optional
+  SLACK_BOT_TOKEN: credential
     .refine((token) => !/^(xapp|xoxp)-/.test(token ?? ""), "must be the bot token, which starts with xoxb-")
     .describe("Required. The Bot User OAuth Token, from the Slack app's OAuth & Permissions page."),
-  SLACK_APP_TOKEN: optional
+  SLACK_APP_TOKEN: credential
     .refine((token) => !token?.startsWith("xox"), "must be an app-level token, which starts with xapp-")
     .describe("An app-level token with `connections:write`. Selects Socket Mode."),
-  SLACK_SIGNING_SECRET: optional.describe("Without an app token, selects signed HTTP at `/slack/events`."),
-  ANTHROPIC_API_KEY: optional.describe("Required. A key of the workspace that holds the agents."),
+  SLACK_SIGNING_SECRET: credential.describe("Without an app token, selects signed HTTP at `/slack/events`."),
+  ANTHROPIC_API_KEY: credential.describe("Required. A key of the workspace that holds the agents."),
+  ANTHROPIC_WORKSPACE_ID: credential.describe(
+    "The agents' workspace (`wrkspc_…`), for a key that spans several. Default: the one in `claude-lock.json`.",
+  ),
   SWITCHBOARD_AGENT_ID: optional
     .refine((id) => id?.startsWith("agent_") ?? true, "must be an agent's id (agent_…)")
     .describe("The agent to offer, as `default`, when no config file names any."),
@@ -69,6 +79,11 @@ export const envSchema = z.object({
   SLACK_API_URL: httpUrl.optional().describe("Replaces Slack's API address, for Socket Mode too."),
   ANTHROPIC_BASE_URL: httpUrl.optional().describe("Replaces Anthropic's API address."),
   HTTPS_PROXY: httpUrl.optional().describe("The proxy for outbound requests. `https_proxy` is read too."),
+  HTTP_PROXY: httpUrl
+    .optional()
+    .describe(
+      "The proxy for `http://` addresses, and for all if `HTTPS_PROXY` is unset. `http_proxy` is read too.",
+    ),
   NO_PROXY: optional.describe("Hosts to reach without the proxy. `no_proxy` is read too."),
 });
 
@@ -100,10 +115,21 @@ export function parseEnv(
   { cwd, role, needs }: { cwd: string; role: Role; needs: Need[] },
 ): { env?: Env; problems: string[] } {
   const { data, error } = envSchema.safeParse(
-    { HTTPS_PROXY: variables.https_proxy, NO_PROXY: variables.no_proxy, ...variables },
+    {
+      HTTPS_PROXY: variables.https_proxy,
+      HTTP_PROXY: variables.http_proxy,
+      NO_PROXY: variables.no_proxy,
+      ...variables,
+    },
     { error: plainMessage },
   );
-  const wrong = error?.issues.map(({ path, message }) => `${String(path[0])} ${message}.`) ?? [];
+  const quoted = Object.keys(envSchema.shape).filter((name) => CURLY_QUOTED.test(variables[name] ?? ""));
+  const wrong = [
+    ...quoted.map((name) => `${name} is in curly quotes. Remove them.`),
+    ...(error?.issues ?? [])
+      .filter(({ path }) => !quoted.includes(String(path[0])))
+      .map(({ path, message }) => `${String(path[0])} ${message}.`),
+  ];
   return {
     problems: [...missing(variables, role, needs), ...wrong],
     env: data && {
@@ -112,12 +138,14 @@ export function parseEnv(
       slackSigningSecret: data.SLACK_SIGNING_SECRET,
       slackApiUrl: data.SLACK_API_URL,
       anthropicApiKey: data.ANTHROPIC_API_KEY ?? "",
+      anthropicWorkspaceId: data.ANTHROPIC_WORKSPACE_ID,
       anthropicBaseUrl: data.ANTHROPIC_BASE_URL,
       redisUrl: data.REDIS_URL,
       dataDir: resolve(cwd, data.SWITCHBOARD_DATA_DIR),
       port: Number(data.PORT),
       logLevel: data.LOG_LEVEL,
       httpsProxy: data.HTTPS_PROXY,
+      httpProxy: data.HTTP_PROXY,
       noProxy: data.NO_PROXY,
     },
   };

@@ -1,12 +1,11 @@
-import { closest } from "fastest-levenshtein";
 import { type Document, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import type { AgentConfig, References } from "./agent-schema.js";
 import { SettingsError } from "./error.js";
 import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
-import { lineOf, type Problem, pathText, plainMessage, problemsOf } from "./problems.js";
+import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
 import { type Config, configSchema } from "./schema.js";
-import { text } from "./values.js";
+import { CURLY_QUOTED, text } from "./values.js";
 
 export interface ParseOptions {
   /** The file's name in messages. */
@@ -75,6 +74,11 @@ function syntaxErrors(document: Document, yamlText: string): [offset: number, me
     ]);
   }
   visit(document, {
+    Scalar(_key, { value, range }) {
+      const at = range?.[0] ?? 0;
+      if (String(value).includes("\uFFFD"))
+        errors.push([at, "this is not UTF-8 text. Save the file as UTF-8."]);
+    },
     Alias(_key, alias) {
       if (alias.resolve(document)) return;
       errors.push([alias.range?.[0] ?? 0, `a value that starts with * needs quotes: "*${alias.source}"`]);
@@ -98,8 +102,7 @@ function references(names: string[], { lock, variables }: ParseOptions): Referen
         return entry?.id ?? reference;
       }),
     agentName: text.refine((name) => names.includes(name), {
-      error: ({ input }) =>
-        `names ${input}, which is not under agents.${names.length > 0 ? ` Did you mean ${closest(String(input), names)}?` : ""}`,
+      error: ({ input }) => `names ${input}, which is not under agents.${suggestion(String(input), names)}`,
     }),
     // The value is not repeated here: a token pasted in place of its variable's name would reach the logs.
     variable: text
@@ -109,6 +112,9 @@ function references(names: string[], { lock, variables }: ParseOptions): Referen
       })
       .refine((name) => !variables || name in variables, {
         error: ({ input }) => `names ${input}, which is not set. Set it in the environment or in .env.`,
+      })
+      .refine((name) => !CURLY_QUOTED.test(variables?.[name] ?? ""), {
+        error: ({ input }) => `names ${input}, whose value is in curly quotes. Remove them.`,
       }),
   };
 }

@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type LineCounter } from "yaml";
 import type { z } from "zod";
 
@@ -25,18 +25,22 @@ export function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => ({
       path: [...issue.path, key],
-      message: `is not a setting. Did you mean ${nearestKey(key, issue.message.split(", "))}?`,
+      message: `is not a setting.${suggestion(key, issue.message.split(", "))}`,
     }));
   }
   const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
   return [{ path: issue.path, message }];
 }
 
-function nearestKey(key: string, keys: string[]): string {
-  const typed = key.toLowerCase();
+/** The name that was probably meant, or all of them if none is close. It starts with a space. */
+export function suggestion(written: string, names: string[]): string {
+  if (names.length === 0) return "";
+  const typed = written.toLowerCase();
   // By edit distance alone, `budget` is nearer to `agent` than to `budget_usd`.
-  const longer = keys.filter((known) => known.startsWith(typed));
-  return closest(typed, longer.length > 0 ? longer : keys);
+  const longer = names.filter((name) => name.startsWith(typed));
+  const nearest = closest(typed, longer.length > 0 ? longer : names);
+  const isClose = longer.length > 0 || distance(typed, nearest.toLowerCase()) <= Math.ceil(typed.length / 3);
+  return isClose ? ` Did you mean ${nearest}?` : ` The choices here are ${names.join(", ")}.`;
 }
 
 export function pathText(path: PropertyKey[]): string {

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { type Env, type Need, parseEnv, type Role } from "./env.js";
 import { SettingsError } from "./error.js";
 import { readText } from "./files.js";
-import { readLock } from "./lock.js";
+import { lockedWorkspace, readLock } from "./lock.js";
 import { parseConfig } from "./parse.js";
 import type { Config } from "./schema.js";
 
@@ -11,6 +12,8 @@ export type { Env, Need, Role } from "./env.js";
 export { SettingsError } from "./error.js";
 export { parseConfig } from "./parse.js";
 export type { AgentConfig, Config } from "./schema.js";
+
+const MISNAMED = ["switchboard.yaml", "switchboard.yml.txt"];
 
 export interface Settings {
   env: Env;
@@ -40,6 +43,10 @@ export function loadSettings(source: SettingsSource): Settings {
     ...Object.values(agent.tool_backends).map((backend) => backend.secret_env),
   ]);
   const secrets = Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name)));
+  const folder = dirname(resolve(cwd, configFile(variables)));
+  const ids = Object.values(config.agents).map(({ id }) => id);
+  // A broken lock file has been reported above, if this command cannot do without it.
+  env.anthropicWorkspaceId ??= collect([], () => lockedWorkspace(folder, ids));
   return { env, config, secrets };
 }
 
@@ -71,6 +78,14 @@ function loadConfig(
   const { SWITCHBOARD_AGENT_ID: id, SWITCHBOARD_ENVIRONMENT_ID: environment } = variables;
   const fallbackAgent = id && environment ? { id, environment } : undefined;
   if (!runsAgents) return parseConfig(text ?? "", { file, fallbackAgent });
+
+  // Going on without it would drop its rules in silence.
+  const misnamed = text === undefined && MISNAMED.find((name) => existsSync(join(cwd, name)));
+  if (misnamed) {
+    throw new SettingsError([
+      `${misnamed} is not read: the config's name is ${file}. Rename it, or name it in SWITCHBOARD_CONFIG.`,
+    ]);
+  }
 
   const lock = collect(problems, () => readLock(dirname(path)));
   const config = parseConfig(text ?? "", { file, fallbackAgent, lock, variables });

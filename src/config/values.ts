@@ -46,6 +46,9 @@ export const flag = z
 
 export const text = z.string().trim().min(1, "must not be empty");
 
+/** What a word processor or a chat makes of straight quotes. Neither YAML nor `.env` takes them for quotes. */
+export const CURLY_QUOTED = /^[‘’“”„].*[‘’“”]$/s;
+
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL" })
   .meta({ title: "URL" });

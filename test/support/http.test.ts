@@ -44,3 +44,31 @@ it("closes while a stream is open", async () => {
   const response = await http.fetch(`http://${address}`);
   await Promise.all([expect(response.text()).rejects.toThrow(), http.close()]);
 });
+
+it("sends plain HTTP through HTTP_PROXY", async () => {
+  const target = await listen(createServer());
+  const asked: unknown[] = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.push(request.url);
+    socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  });
+  const http = createHttp({ httpProxy: `http://${await listen(proxy)}`, noProxy: "" });
+  await expect(http.fetch(`http://${target}`)).rejects.toThrow();
+  expect(asked).toEqual([target]);
+  await http.close();
+});
+
+it("lets a patient request outlast the silence that ends any other", async () => {
+  const server = createServer();
+  const address = await listen(server);
+  const http = createHttp({ noProxy: "*" }, 1);
+  const patient = http.patientFetch(`http://${address}`, { method: "POST", body: "{}" });
+  const [, response] = await once(server, "request");
+
+  await expect(http.fetch(`http://${address}`)).rejects.toMatchObject({
+    cause: { name: "HeadersTimeoutError" },
+  });
+  response.end("done");
+  expect(await (await patient).text()).toBe("done");
+  await http.close();
+});

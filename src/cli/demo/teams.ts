@@ -1,4 +1,4 @@
-import { createAgentsClient } from "../../agents/client.js";
+import { connectionOf, createAgentsClient } from "../../agents/client.js";
 import { explain, isRefusal } from "../../agents/errors.js";
 import { type Config, type Env, loadSettings, parseConfig, type Settings } from "../../config/settings.js";
 import { startAgents } from "../../sandbox/agents/index.js";
@@ -88,8 +88,7 @@ function recast(config: Config, approvers: string[]): Config {
 async function borrowTeam(env: Env, closers: Closers): Promise<{ id: string; environment: string }> {
   const http = createHttp(env);
   closers.add(http.close);
-  const options = { apiKey: env.anthropicApiKey, baseUrl: env.anthropicBaseUrl, fetch: http.fetch };
-  const { agents, environments } = createAgentsClient(options).beta;
+  const { agents, environments } = createAgentsClient({ ...connectionOf(env), fetch: http.fetch }).beta;
   try {
     const environment = await environments.create(LIVE_TEAM.environment());
     closers.add(() => environments.archive(environment.id));
