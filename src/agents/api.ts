@@ -2,7 +2,7 @@ import type Anthropic from "@anthropic-ai/sdk";
 import type { Priority } from "../run/delivery.js";
 import type { Metrics } from "../support/metrics.js";
 import type { Timing } from "../support/timing.js";
-import { statusOf, throttledMs } from "./errors.js";
+import { isRefusal, statusOf, throttledMs } from "./errors.js";
 
 /** The organisation's limit on reads, which all processes share. */
 export interface ReadPacer {
@@ -47,7 +47,7 @@ export function createAgentsApi(
       try {
         return await request();
       } catch (error) {
-        if (statusOf(error) !== 429) throw error;
+        if (statusOf(error) !== 429 || isRefusal(error)) throw error;
         metrics.throttled.inc({ service: "anthropic" });
         await pacer.pause(throttledMs(error) ?? 0);
       }

@@ -1,5 +1,8 @@
 import { APIError } from "@anthropic-ai/sdk";
 
+/** A timeout, a conflict with another request, and a rate limit. */
+const PASSING = [408, 409, 429];
+
 export function statusOf(error: unknown): number | undefined {
   return error instanceof APIError ? error.status : undefined;
 }
@@ -7,22 +10,41 @@ export function statusOf(error: unknown): number | undefined {
 /** The API said no and did nothing; the same request would get the same answer. */
 export function isRefusal(error: unknown): error is APIError {
   const status = statusOf(error) ?? 0;
-  return status >= 400 && status < 500 && status !== 408 && status !== 429;
+  return isSpendLimit(error) || (status >= 400 && status < 500 && !PASSING.includes(status));
+}
+
+/** It has a rate limit's status, but lasts until the month ends or somebody raises the limit. */
+function isSpendLimit(error: unknown): boolean {
+  return error instanceof APIError && error.errorCode === "enforced_spend_limit_reached";
+}
+
+/** The key spans workspaces and none was named, or the wrong one was. */
+export function isWorkspaceProblem(error: unknown): boolean {
+  return error instanceof APIError && (error.apiMessage ?? "").includes("anthropic-workspace-id");
 }
 
 /** How long to wait if the API turned the request away for load, in which case it did nothing. */
 export function throttledMs(error: unknown): number | undefined {
   if (!(error instanceof APIError) || (error.status !== 429 && error.status !== 529)) return undefined;
+  if (isSpendLimit(error)) return undefined;
   return (Number(error.headers?.get("retry-after")) || 1) * 1000;
 }
 
+/** The key cannot be used until the operator acts. That says nothing about what was asked for. */
 export function isBadKey(error: unknown): error is APIError {
-  return statusOf(error) === 401 || statusOf(error) === 403;
+  const status = statusOf(error);
+  return status === 401 || status === 403 || isSpendLimit(error) || isWorkspaceProblem(error);
 }
 
 /** A refusal as a sentence with the fix. Not escaped. */
 export function explain(error: APIError): string {
   const said = error.apiMessage ?? error.message;
+  if (isSpendLimit(error)) {
+    return `The Anthropic organisation has reached its spend limit (${said}). Ask the operator to raise it in the Claude Console.`;
+  }
+  if (isWorkspaceProblem(error)) {
+    return `The API key needs the id of the agents' workspace (${said}). Ask the operator to set ANTHROPIC_WORKSPACE_ID.`;
+  }
   switch (error.status) {
     case 401:
       return "Anthropic does not accept the API key. Ask the operator to check ANTHROPIC_API_KEY.";

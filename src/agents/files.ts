@@ -2,6 +2,9 @@ import { PRIORITY } from "../run/delivery.js";
 import { TRANSFER_MS } from "../support/spool.js";
 import type { AgentsApi } from "./api.js";
 
+/** As long as a run is kept, and its sandbox lasts. Without an expiry, an upload outlives its session for ever. */
+const UPLOAD_LIFETIME_SECONDS = 30 * 86_400;
+
 const how = { priority: PRIORITY.result };
 
 export interface Output {
@@ -13,7 +16,8 @@ export interface Output {
 }
 
 export async function uploadFile(api: AgentsApi, file: File): Promise<string> {
-  return (await api.client.beta.files.upload({ file }, { timeout: TRANSFER_MS })).id;
+  const params = { file, expires_in_seconds: UPLOAD_LIFETIME_SECONDS };
+  return (await api.client.beta.files.upload(params, { timeout: TRANSFER_MS })).id;
 }
 
 /** Returns the path at which the agents find the file. Safe to repeat. */

@@ -46,6 +46,17 @@ export function agentParam(
   } as BetaManagedAgentsAgentWithOverridesParams;
 }
 
+/** The same session without the effort that a model override carried over. Undefined if it carried none. */
+export function withoutCarriedEffort(
+  params: SessionCreateParams,
+  { overrides }: AgentConfig,
+): SessionCreateParams | undefined {
+  const { agent } = params;
+  if (typeof agent === "string" || !("model" in agent) || typeof agent.model !== "object") return undefined;
+  const { effort, ...model } = agent.model;
+  return effort && !overrides.model?.effort ? { ...params, agent: { ...agent, model } } : undefined;
+}
+
 /** A session's repositories and memory stores. With no names, the repositories marked `default`. */
 export function resourcesParam(
   { repositories, memory_stores }: AgentConfig,
