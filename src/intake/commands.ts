@@ -172,7 +172,7 @@ export function handleCommands(app: App, intake: Intake): void {
         throw new PlainError(
           `There is no ${code(verb)} command. To start a run, begin with \`/agent run\`.\n\n${HELP}`,
         );
-      if (await isGenuine(intake, { user, team: command.team_id, triggerId })) {
+      if (await isGenuine(intake, { user, triggerId }, command)) {
         answer = await handle(intake, { user, channel, rest, triggerId, responseUrl });
       }
     } catch (error) {

@@ -24,11 +24,16 @@ import type { Listener } from "./messages.js";
 import { handleShortcut, submitRunForm } from "./run-form.js";
 
 const eventSchema = messageSchema.extend({ channel: z.string() });
-const deletionSchema = z.object({
-  subtype: z.literal("message_deleted"),
-  channel: z.string(),
-  previous_message: messageSchema,
-});
+/** A deleted message that has replies is not removed: it is changed into a tombstone. */
+const deletionSchema = z
+  .union([
+    z.object({ subtype: z.literal("message_deleted") }),
+    z.object({
+      subtype: z.literal("message_changed"),
+      message: z.object({ subtype: z.literal("tombstone") }),
+    }),
+  ])
+  .and(z.object({ channel: z.string(), previous_message: messageSchema }));
 
 /** A handler that shows no form. */
 function does(act: (intake: Intake, press: Press) => Promise<void>): Handler {

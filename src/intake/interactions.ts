@@ -3,6 +3,7 @@ import type { ModalView } from "@slack/types";
 import { z } from "zod";
 import type { Snapshot } from "../run/change.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
+import { installationOf } from "../slack/installation.js";
 import type { Recipient } from "../slack/privately.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { PlainError } from "../support/errors.js";
@@ -24,7 +25,6 @@ const answerSchema = z
 
 const payloadSchema = z.object({
   user: id,
-  team: id.nullish(),
   trigger_id: z.string(),
   response_url: z.string().optional(),
   channel: id.optional(),
@@ -70,26 +70,30 @@ export class FieldError extends PlainError {
 /** False for a request that we have seen before. One from another workspace is refused and recorded. */
 export async function isGenuine(
   intake: Intake,
-  from: { user: string; team?: string; triggerId: string },
+  from: { user: string; triggerId: string },
+  body: unknown,
 ): Promise<boolean> {
   const [isNew, home] = await Promise.all([
     intake.directory.first(`trigger:${from.triggerId}`),
     intake.people.identity(),
   ]);
-  if (isNew && from.team !== home.team_id) {
+  const installation = installationOf(body);
+  if (isNew && !(installation && [home.team_id, home.enterprise_id].includes(installation))) {
     await refuse(
       intake,
       {},
       from.user,
-      `another workspace (${from.team})`,
+      `another workspace (${installation})`,
       "That request is from another workspace.",
     );
   }
   return isNew;
 }
 
+/** The thread that the pressed message is a reply in. One that heads a thread names itself, and is in the channel. */
 function threadOf({ message, container }: Payload): string | undefined {
-  return message?.thread_ts ?? container?.thread_ts;
+  const threadTs = message?.thread_ts ?? container?.thread_ts;
+  return threadTs === container?.message_ts ? undefined : threadTs;
 }
 
 /** The payload only names a run. Whether it may be acted on from there is checked against the store. */
@@ -147,7 +151,6 @@ function answersOf({ view }: Payload): Record<string, string> {
 
 const senderOf = (payload: Payload): Parameters<typeof isGenuine>[1] => ({
   user: payload.user.id,
-  team: payload.team?.id,
   triggerId: payload.trigger_id,
 });
 
@@ -174,7 +177,7 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
     const show = (form: ModalView): Promise<string | undefined> =>
       view?.type === "modal" ? updateForm(intake, view.id, form) : openForm(intake, payload.trigger_id, form);
     const act = async (): Promise<Reply> => {
-      if (!(await isGenuine(intake, senderOf(payload)))) return undefined;
+      if (!(await isGenuine(intake, senderOf(payload), body))) return undefined;
       const handle = handlers[context.actionIdMatches[1] as Action];
       return handle(intake, await pressOf(intake, payload, payload.actions?.[0]?.value ?? ""));
     };
@@ -227,7 +230,9 @@ export function handleForms(app: App, intake: Intake, handlers: Record<string, S
           answers,
           press: () => pressOf(intake, payload, metadata),
         };
-        const reply = (await isGenuine(intake, senderOf(payload))) ? await handle(intake, form) : undefined;
+        const reply = (await isGenuine(intake, senderOf(payload), body))
+          ? await handle(intake, form)
+          : undefined;
         await (reply ? ack({ response_action: "update", view: reply.form }) : ack());
       } catch (error) {
         const sentence = sentenceFor(intake, error);

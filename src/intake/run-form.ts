@@ -19,7 +19,6 @@ const originSchema = z.object({
 
 const shortcutSchema = z.object({
   user: z.object({ id: z.string() }),
-  team: z.object({ id: z.string() }).nullish(),
   channel: z.object({ id: z.string() }),
   message: z.object({ ts: z.string(), thread_ts: z.string().optional() }),
   trigger_id: z.string(),
@@ -75,7 +74,7 @@ export function handleShortcut(app: App, intake: Intake): void {
     const [user, channel, threadTs] = [from.user.id, from.channel.id, message.thread_ts ?? message.ts];
     await ack();
     try {
-      if (!(await isGenuine(intake, { user, team: from.team?.id, triggerId }))) return;
+      if (!(await isGenuine(intake, { user, triggerId }, body))) return;
       await vacancy(intake, channel, threadTs);
       await openRunForm(intake, { user, channel, threadTs, responseUrl, repos: [] }, triggerId);
     } catch (error) {

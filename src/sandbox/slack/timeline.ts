@@ -58,11 +58,15 @@ export function createTimeline(
     remove(message) {
       const previous = messageToWire(workspace, message);
       messages.remove(message);
+      // One that has replies stays, as a tombstone.
+      const change =
+        messages.replies(message).length > 0
+          ? { subtype: "message_changed", message: messageToWire(workspace, message) }
+          : { subtype: "message_deleted", deleted_ts: message.ts };
       void tell(message, {
-        subtype: "message_deleted",
+        ...change,
         hidden: true,
         ts: messages.nextTs(),
-        deleted_ts: message.ts,
         previous_message: previous,
       });
     },

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
 import type { Item } from "../../view/item.js";
+import { clipFallback } from "../../view/text/fallback.js";
 import { type Content, fits } from "../../view/text/limits.js";
 
 const REQUESTS_PER_MESSAGE = 10;
@@ -20,7 +21,7 @@ export function pack(queue: Iterable<Item>): Item[] {
   return batch;
 }
 
-/** `asText` is for a message that Slack has refused as blocks. */
+/** `asText` is for a message that Slack has refused as blocks. Its text is then all there is, and is left whole. */
 export function compose(items: Item[], asText: boolean): Content & { hash: string } {
   const contents = items.map((item) => item.render());
   const text = contents.map((content) => content.text).join("\n");
@@ -28,7 +29,7 @@ export function compose(items: Item[], asText: boolean): Content & { hash: strin
   const hash = createHash("sha1")
     .update(JSON.stringify([text, blocks]))
     .digest("base64");
-  if (!asText) return { text, blocks, hash };
+  if (!asText) return { text: clipFallback(text), blocks, hash };
   const asks = items.some((item) => item.role === "request" && !item.final);
   return { text: asks ? text + BUTTONS_LOST : text, blocks: [], hash };
 }

@@ -2,6 +2,7 @@ import { EDITS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { sleep } from "../../support/async.js";
 import type { Item } from "../../view/item.js";
+import { clipFallback } from "../../view/text/fallback.js";
 import { troubleOf } from "../errors.js";
 import { compose, mostUrgent } from "./compose.js";
 import type { Message, ReconcileState } from "./state.js";
@@ -49,7 +50,13 @@ export async function edit(
 
   const { text, blocks, hash } = compose(items, asText);
   try {
-    await slack.web.chat.update({ channel, ts, text, blocks, parse: "none" });
+    await slack.web.chat.update({
+      channel,
+      ts,
+      text: asText ? clipFallback(text) : text,
+      blocks,
+      parse: "none",
+    });
   } catch (error) {
     const trouble = troubleOf(error);
     if (trouble === "unclear") throw error;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { ChatPostMessageResponse } from "@slack/web-api";
 import { postLimits, type RateLimit } from "../../pacing/rate-limits.js";
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
@@ -6,15 +7,17 @@ import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import type { Item } from "../../view/item.js";
 import { codeOf, isFinal, troubleOf } from "../errors.js";
-import { METADATA_TYPE, readSince } from "../history.js";
+import { METADATA_TYPE, readSince, type SlackMessage } from "../history.js";
 import { compose, mostUrgent, pack } from "./compose.js";
 import { replacePreview } from "./preview.js";
 import type { Lane, ReconcileState } from "./state.js";
+import { settleStray, strayCard } from "./stray.js";
 
 /** Progress waits this share of the gap between its edits, so that a quick turn arrives as one message. */
 const GATHER_SHARE = 1 / 3;
 
 type Address = Pick<Posted, "channel" | "threadTs">;
+type Landed = Pick<SlackMessage, "ts" | "thread_ts">;
 
 /** Posts a lane's items in order, until none is left or the message that they go under is missing. */
 export async function drainLane(state: ReconcileState, lane: Lane): Promise<void> {
@@ -56,7 +59,7 @@ async function addressOf(
     const parent = state.messages.get(underKey)?.posted;
     return parent && { channel: parent.channel, threadTs: parent.ts };
   }
-  if (!/^[UW]/.test(channel)) return { channel, threadTs: underTs };
+  if (!/^[UW]/.test(channel)) return { channel, threadTs: strayCard(state, underTs)?.ts ?? underTs };
   const dm = await state.slack.call("conversations.open", (web) =>
     web.conversations.open({ users: channel }),
   );
@@ -79,9 +82,9 @@ async function post(
   const { at } = await stampAttempt((attemptAt) => ledger.save([{ ...draft, attemptAt }]));
   const intent = { ...draft, attemptAt: at };
 
-  let ts: string | undefined;
+  let reply: ChatPostMessageResponse | undefined;
   try {
-    ({ ts } = await slack.web.chat.postMessage({
+    reply = await slack.web.chat.postMessage({
       channel: address.channel,
       thread_ts: address.threadTs,
       text,
@@ -93,7 +96,7 @@ async function post(
         event_type: METADATA_TYPE,
         event_payload: { run: state.runId, id: intent.id, ...(thread && { thread }) },
       },
-    }));
+    });
   } catch (error) {
     if (troubleOf(error) !== "unclear") {
       await ledger.remove(intent.id);
@@ -101,9 +104,13 @@ async function post(
     }
     state.onDoubt?.(error);
   }
-  if (ts) await state.confirm({ ...intent, ts });
-  else lane.doubt = intent;
-  return asText && !ts;
+  const ts = reply?.ts;
+  if (ts && (!address.threadTs || !reply?.message || reply.message.thread_ts)) {
+    await state.confirm({ ...intent, ts });
+    return false;
+  }
+  lane.doubt = { ...intent, ts };
+  return asText;
 }
 
 async function recover(
@@ -143,20 +150,29 @@ async function joined(state: ReconcileState, { channel, keys }: Posted, error: u
   }
 }
 
-/** Looks for the post at once, and again when it can no longer land. Only then may it be sent anew. */
+/**
+ * Looks for the post at once, and again when it can no longer land. Only then may it be sent anew.
+ * One that already has a `ts` is known to have missed its thread.
+ */
 async function settleDoubt(state: ReconcileState, lane: Lane, intent: Posted): Promise<void> {
   const { slack, signal } = state;
-  const find = async (): Promise<string | undefined> => {
-    const messages = await readSince(slack, intent, intent.attemptAt, { signal }).catch((error) => {
+  const find = async (range: Address = intent): Promise<Landed | undefined> => {
+    try {
+      const messages = await readSince(slack, range, intent.attemptAt, { signal });
+      return messages.find((message) => message.metadata?.event_payload.id === intent.id);
+    } catch (error) {
       if (!isFinal(error)) throw error;
-      return [];
-    });
-    return messages.find((message) => message.metadata?.event_payload.id === intent.id)?.ts;
+      return range.threadTs && troubleOf(error) === "gone" ? find({ channel: range.channel }) : undefined;
+    }
   };
 
   const waitMs = (): number => intent.attemptAt + state.timing.doubtMs - Date.now();
-  const early = waitMs() > 0 ? await find() : undefined;
-  const ts = early ?? (await sleep(waitMs(), signal).then(find));
-  await (ts ? state.confirm({ ...intent, ts }) : state.ledger.remove(intent.id));
+  let landed: Landed | undefined = intent.ts ? { ts: intent.ts } : undefined;
+  if (waitMs() > 0) landed ??= await find();
+  landed ??= await sleep(waitMs(), signal).then(() => find());
+
+  if (!landed) await state.ledger.remove(intent.id);
+  else if (intent.threadTs && !landed.thread_ts) await settleStray(state, { ...intent, ts: landed.ts });
+  else await state.confirm({ ...intent, ts: landed.ts });
   lane.doubt = undefined;
 }

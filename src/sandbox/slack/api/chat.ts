@@ -51,6 +51,11 @@ function contentOf(
   };
 }
 
+/** Slack stores an emoji as its shortcode. One of ordinary length stands for each here. */
+function storedBytes(text: string): number {
+  return Buffer.byteLength(text.replace(/\p{Extended_Pictographic}/gu, ":white_check_mark:"));
+}
+
 /** Slack drops bad metadata, keeps the message, and only warns. */
 function metadataWarning(metadata: unknown): Json {
   if (metadata === undefined || metadataSchema.safeParse(metadata).success) return {};
@@ -107,7 +112,7 @@ export const chatMethods: Record<string, Method> = {
   "chat.update": method({ perMinute: 50, scope }, { ...content, ...located }, (args, context) => {
     const message = existing(context, writableChannel(context, args.channel, "is_inactive"), args.ts);
     if (!message.fromApp) refuse("cant_update_message");
-    if (Buffer.byteLength(args.text ?? "") > MAX_UPDATE_TEXT_BYTES) refuse("msg_too_long");
+    if (storedBytes(args.text ?? "") > MAX_UPDATE_TEXT_BYTES) refuse("msg_too_long");
     context.timeline.edit(message, contentOf(args, "client"));
     const { channel, ts, fallback: text } = message;
     return { channel, ts, text, message: messageToWire(context, message), ...metadataWarning(args.metadata) };
