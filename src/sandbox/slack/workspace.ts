@@ -26,6 +26,7 @@ export const ALL_SCOPES = [
   "im:read",
   "im:write",
   "mpim:read",
+  "reactions:read",
   "reactions:write",
   "usergroups:read",
   "users:read",

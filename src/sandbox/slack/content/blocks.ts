@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { chartBlock } from "./charts.js";
 import { richTextBlock } from "./rich-text.js";
 
 const flag = z.boolean().optional();
@@ -100,6 +101,18 @@ const textInput = z.strictObject({
   focus_on_load: flag,
 });
 
+const verdict = z.strictObject({
+  text: plain(75),
+  value: z.string().min(1).max(2000),
+  accessibility_label: z.string().max(75).optional(),
+});
+const feedback = z.strictObject({
+  type: z.literal("feedback_buttons"),
+  action_id: id,
+  positive_button: verdict,
+  negative_button: verdict,
+});
+
 const control = z.discriminatedUnion("type", [button, overflow, select, radios, checkboxes]);
 const field = z.discriminatedUnion("type", [textInput, select, radios, checkboxes]);
 const cell = z.discriminatedUnion("type", [
@@ -125,6 +138,11 @@ const block = z.discriminatedUnion("type", [
     elements: z.array(anyText(3000)).min(1).max(10),
   }),
   z.strictObject({ type: z.literal("actions"), block_id: id, elements: z.array(control).min(1).max(25) }),
+  z.strictObject({
+    type: z.literal("context_actions"),
+    block_id: id,
+    elements: z.array(feedback).min(1).max(5),
+  }),
   z.strictObject({ type: z.literal("divider"), block_id: id }),
   z.strictObject({ type: z.literal("header"), block_id: id, text: plain(150) }),
   z.strictObject({ type: z.literal("markdown"), block_id: id, text: z.string().min(1) }),
@@ -144,6 +162,7 @@ const block = z.discriminatedUnion("type", [
     column_settings: z.array(column).max(20).optional(),
   }),
   richTextBlock,
+  chartBlock,
 ]);
 
 export const messageSchema = z.object({ blocks: z.array(block).max(50) });
@@ -170,13 +189,14 @@ export const viewSchema = z.discriminatedUnion("type", [
 
 export type Block = z.infer<typeof block>;
 export type Control = z.infer<typeof control>;
+export type Feedback = z.infer<typeof feedback>;
 export type Field = z.infer<typeof field>;
 export type Option = z.infer<typeof richOption>;
 export type TextObject = Option["text"];
 export type ViewDefinition = z.infer<typeof viewSchema>;
 
-export function elementsOf(block: Block): (Control | Field)[] {
-  if (block.type === "actions") return block.elements;
+export function elementsOf(block: Block): (Control | Feedback | Field)[] {
+  if (block.type === "actions" || block.type === "context_actions") return block.elements;
   if (block.type === "input") return [block.element];
   return block.type === "section" && block.accessory ? [block.accessory] : [];
 }

@@ -1,5 +1,6 @@
 import type { World } from "../world.js";
 import { type Block, elementsOf, type TextObject } from "./blocks.js";
+import { readChart } from "./charts.js";
 import type { Inline, RichText } from "./rich-text.js";
 
 export interface Link {
@@ -133,7 +134,10 @@ export function createReader(world: World): Reader {
         );
         return [mrkdwn(unlinked, { names: true, urls: true })];
       }
+      case "data_visualization":
+        return readChart(block);
       case "actions":
+      case "context_actions":
       case "divider":
         return [];
     }

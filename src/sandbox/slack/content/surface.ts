@@ -1,4 +1,4 @@
-import { type Block, type Control, elementsOf, type Option } from "./blocks.js";
+import { type Block, type Control, elementsOf, type Feedback, type Option } from "./blocks.js";
 import type { Reader } from "./read.js";
 
 /** What a message and a view have in common. */
@@ -13,7 +13,8 @@ export interface Surface {
 export interface Pressable {
   label: string;
   block: Block;
-  element: Control;
+  element: Control | Feedback;
+  /** The menu item, or the one of two feedback buttons. */
   option?: Option;
 }
 
@@ -21,6 +22,10 @@ export function pressablesOf(blocks: Block[]): Pressable[] {
   return blocks.flatMap((block) =>
     elementsOf(block).flatMap((element): Pressable[] => {
       if (element.type === "button") return [{ label: element.text.text, block, element }];
+      if (element.type === "feedback_buttons") {
+        const options = [element.positive_button, element.negative_button];
+        return options.map((option) => ({ label: option.text.text, block, element, option }));
+      }
       const isMenu =
         element.type === "overflow" || (element.type === "static_select" && block.type !== "input");
       return isMenu

@@ -10,7 +10,9 @@ const MAX_BLOCKS = 50;
 const MAX_BLOCK_TEXT_CHARS = 13_000;
 const MAX_MARKDOWN_CHARS = 12_000;
 const MAX_TABLE_CHARS = 10_000;
+const MAX_CHARTS = 2;
 const MAX_VIEW_BYTES = 250_000;
+const MESSAGES_ONLY = ["markdown", "data_visualization", "context_actions"] as const;
 
 export function parseOrRefuse<T>(schema: z.ZodType<T>, input: unknown, code: string): T {
   const result = schema.safeParse(input);
@@ -27,6 +29,8 @@ export function validateBlocks(input: unknown): Block[] {
   const tables = blocks.filter(({ type }) => type === "table");
   const markdown = blocks.filter(({ type }) => type === "markdown");
   if (tables.length > 1) refuse("invalid_blocks", "only_one_table_allowed");
+  if (blocks.filter(({ type }) => type === "data_visualization").length > MAX_CHARTS)
+    refuse("invalid_blocks", `a message holds ${MAX_CHARTS} charts`);
   if (textChars(tables) > MAX_TABLE_CHARS)
     refuse("invalid_blocks", `a table holds ${MAX_TABLE_CHARS} characters`);
   if (textChars(markdown) > MAX_MARKDOWN_CHARS) refuse("msg_blocks_too_long", "too much markdown");
@@ -43,7 +47,8 @@ export function validateView(input: unknown, type: ViewDefinition["type"]): View
   const has = (wanted: Block["type"]): boolean => view.blocks.some((block) => block.type === wanted);
   if (view.type !== type) refuse("invalid_arguments", `the view must be of type ${type}`);
   if (Buffer.byteLength(JSON.stringify(view)) > MAX_VIEW_BYTES) refuse("view_too_large");
-  if (has("markdown")) refuse("invalid_arguments", "markdown blocks are for messages only");
+  const misplaced = MESSAGES_ONLY.find(has);
+  if (misplaced) refuse("invalid_arguments", `${misplaced} blocks are for messages only`);
   if (view.type === "modal") {
     if (has("table")) refuse("invalid_arguments", "a modal cannot hold a table");
     if (has("input") && !view.submit) refuse("invalid_arguments", "a modal with inputs must define submit");

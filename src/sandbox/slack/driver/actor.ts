@@ -18,6 +18,7 @@ import {
   transcript,
 } from "./find.js";
 import { createInteractions, type Interactions } from "./interactions.js";
+import { createReactions, type Reactions } from "./reactions.js";
 
 interface Place {
   channel?: Channel;
@@ -43,7 +44,7 @@ interface SayOptions extends Place {
 }
 
 /** What one person can do and see. Saying something resolves once Slack has tried to tell the app. */
-export interface Actor extends Interactions {
+export interface Actor extends Interactions, Reactions {
   command(typed: string, options?: { channel?: Channel }): Promise<void>;
   say(typed: string, options?: SayOptions): Promise<Message>;
   mention(typed: string, options?: SayOptions): Promise<Message>;
@@ -142,6 +143,7 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
 
   return {
     ...createInteractions(workspace, person),
+    ...createReactions(workspace, person),
     visitHome,
     say,
     currentForm,

@@ -41,7 +41,8 @@ export function fillIn(blocks: Block[], answers: Answers): FilledForm {
 function inputsOf(block: Block): Input[] {
   const label = block.type === "input" ? block.label.text : "";
   return elementsOf(block).flatMap((element): Input[] => {
-    if (element.type === "button" || element.type === "overflow") return [];
+    if (element.type === "button" || element.type === "overflow" || element.type === "feedback_buttons")
+      return [];
     if (element.type === "plain_text_input")
       return [{ block, element, label, text: element.initial_value ?? "", chosen: [] }];
     const initial = element.type === "checkboxes" ? element.initial_options : element.initial_option;

@@ -50,6 +50,13 @@ export interface Interactions {
   closeForm(): Promise<void>;
 }
 
+function choiceOf({ element, option }: Pressable, { value }: Override = {}): Json {
+  if (element.type === "button")
+    return { text: element.text, style: element.style, value: value ?? element.value };
+  if (element.type === "feedback_buttons") return { text: option?.text, value: value ?? option?.value };
+  return { selected_option: { ...option, value: value ?? option?.value } };
+}
+
 export function createInteractions(workspace: Workspace, person: Person): Interactions {
   const { world, messages, views, responses, delivery } = workspace;
 
@@ -132,15 +139,14 @@ export function createInteractions(workspace: Workspace, person: Person): Intera
       const { override, answers = {} } = options;
       const owner = "ts" in target ? target.onlyFor : target.user;
       if (owner && owner !== person.id) impossible(`${person.name} cannot see what only ${owner} was shown`);
-      const { block, element, option } = locate(target, label, options);
+      const pressed = locate(target, label, options);
+      const { block, element } = pressed;
       const action = {
         type: element.type,
         action_id: element.action_id,
         block_id: block.block_id,
         action_ts: messages.nextTs(),
-        ...(element.type === "button"
-          ? { text: element.text, style: element.style, value: override?.value ?? element.value }
-          : { selected_option: { ...option, value: override?.value ?? option?.value } }),
+        ...choiceOf(pressed, override),
       };
       const { values } = fillIn(target.blocks, answers);
       const place =
