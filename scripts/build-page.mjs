@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 await build({
   absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
-  entryPoints: ["src/sandbox/demo/page/main.tsx", "src/sandbox/page/index.html"],
+  entryPoints: ["src/sandbox/demo/page/main.tsx", "src/sandbox/demo/page/index.html"],
   outdir: "dist/sandbox/demo/page",
   loader: { ".html": "copy" },
   bundle: true,

@@ -1,18 +1,31 @@
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { impossible } from "../slack/errors.js";
 import type { Message, Person, Slack } from "../slack/index.js";
+import { MAX_ATTACHED_MB, MAX_FILES } from "./limits.js";
 import { messagesSeenBy } from "./server-state.js";
 
 const SHORTCUT_ID = "run_on_message";
 
 const answers = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
 
+const upload = z.object({
+  name: z.string().min(1),
+  /** Empty where the browser does not know the extension. */
+  mimetype: z.string(),
+  size: z.number(),
+  base64: z.string().max(Math.ceil((MAX_ATTACHED_MB * 1e6) / 3) * 4),
+});
+
+export type Upload = z.infer<typeof upload>;
+
 export const actionSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("send"),
     channel: z.string(),
     threadTs: z.string().optional(),
-    text: z.string().min(1).max(40_000),
+    text: z.string().max(40_000),
+    files: z.array(upload).max(MAX_FILES).optional(),
   }),
   z.object({
     type: z.literal("click"),
@@ -23,6 +36,8 @@ export const actionSchema = z.discriminatedUnion("type", [
     answers: answers.optional(),
   }),
   z.object({ type: z.literal("shortcut"), ts: z.string() }),
+  /** Adds the reaction, or takes it back. */
+  z.object({ type: z.literal("react"), ts: z.string(), name: z.string().max(100) }),
   z.object({ type: z.literal("submit"), answers }),
   z.object({ type: z.literal("close-form") }),
   z.object({ type: z.literal("open-home") }),
@@ -48,7 +63,10 @@ export async function perform(slack: Slack, person: Person, action: Action): Pro
       const channel = slack.channels.get(action.channel) ?? impossible("There is no such channel");
       const thread = action.threadTs ? messageAt(action.threadTs) : undefined;
       const text = withMentions(slack, action.text);
-      if (!text.startsWith("/")) await actor.say(text, { channel, thread });
+      const files = (action.files ?? []).map(decode);
+      if (!text && files.length === 0) impossible("There is nothing to send");
+      if (!text.startsWith("/")) await actor.say(text, { channel, thread, files });
+      else if (files.length > 0) impossible("A slash command takes no files. Mention the app instead.");
       else if (thread)
         impossible("Slack has no slash commands in threads. Reply or mention the app instead.");
       else await actor.command(text, { channel });
@@ -62,6 +80,12 @@ export async function perform(slack: Slack, person: Person, action: Action): Pro
     case "shortcut":
       await actor.shortcut(messageAt(action.ts), SHORTCUT_ID);
       return {};
+    case "react": {
+      const message = messageAt(action.ts);
+      const given = message.reactions.find(({ name }) => name === action.name)?.users.includes(person.id);
+      await (given ? actor.unreact : actor.react)(message, action.name);
+      return {};
+    }
     case "submit":
       return { fieldErrors: (await actor.submit(action.answers)).errorsByBlock };
     case "close-form":
@@ -71,6 +95,15 @@ export async function perform(slack: Slack, person: Person, action: Action): Pro
       await actor.visitHome();
       return {};
   }
+}
+
+function decode({ name, mimetype, base64 }: Upload): { name: string; mimetype: string; content: Buffer } {
+  const content = Buffer.from(base64, "base64");
+  return {
+    name,
+    content,
+    mimetype: mimetype || (isUtf8(content) ? "text/plain" : "application/octet-stream"),
+  };
 }
 
 /** Slack's message box turns a typed name into a mention before anything is sent. */

@@ -59,7 +59,9 @@ export async function startDemoPage({ port = 0, ...demo }: Demo & { port?: numbe
     if (!isFromThePage(request))
       return reply(response, 403, { error: "Only the demo page may use this server" });
     const { pathname, searchParams } = new URL(request.url ?? "/", "http://localhost");
-    const person = people.find(({ id }) => id === (searchParams.get("as") ?? id));
+    const named = people.find(({ id }) => id === (searchParams.get("as") ?? id));
+    // A tab may remember someone from another demo on this port. The state tells it who it is now.
+    const person = pathname === "/events" ? (named ?? people[0]) : named;
     if (!person) return reply(response, 404, { error: "There is no such person" });
 
     if (request.method === "POST" && pathname === "/actions") {

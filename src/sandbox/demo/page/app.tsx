@@ -1,36 +1,40 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import type { Action, Outcome } from "../server-actions.js";
 import { Room, Thread } from "./conversation.js";
 import { Form, Notice } from "./dialogs.js";
 import { Sidebar, TopBar } from "./navigation.js";
-import { type Place, SessionContext, send, useLiveState } from "./session.js";
+import { go, usePlace } from "./place.js";
+import { SessionContext, send, useLiveState } from "./session.js";
 
 export function App(): ReactNode {
-  const [userId, setUserId] = useState<string>();
-  const [chosenPlace, setPlace] = useState<Place>();
+  const { state, connected, become } = useLiveState();
+  const address = usePlace();
   const [problem, setProblem] = useState<string>();
-  const { state, connected } = useLiveState(userId);
+  const homeVisitor = address.room === "home" ? state?.me.id : undefined;
+  useEffect(() => {
+    if (homeVisitor)
+      void send(homeVisitor, { type: "open-home" }).then(({ error }) => error && setProblem(error));
+  }, [homeVisitor]);
   if (!state) return null;
 
-  const place = chosenPlace ?? { room: state.channels[0]?.id ?? "dm" };
+  const rooms = [...state.channels.map(({ id }) => id), "dm", "home"];
+  const place =
+    address.room && rooms.includes(address.room)
+      ? { ...address, room: address.room }
+      : { room: rooms[0] ?? "dm" };
   const act = async (action: Action): Promise<Outcome> => {
-    const outcome = await send(userId ?? state.me.id, action);
+    const outcome = await send(state.me.id, action);
     if (outcome.error) setProblem(outcome.error);
     return outcome;
   };
-  const go = (next: Place): void => {
-    setPlace(next);
-    if (next.room === "home") void act({ type: "open-home" });
-  };
-  const become = (id: string): void => {
-    setUserId(id);
-    if (place.room === "home") void send(id, { type: "open-home" });
-    if (place.room === "dm") setPlace({ room: "dm" });
+  const changePerson = (id: string): void => {
+    become(id);
+    if (place.room === "dm") go({ room: "dm" });
   };
 
   return (
-    <SessionContext value={{ ...state, place, go, act }}>
-      <TopBar connected={connected} onBecome={become} />
+    <SessionContext value={{ ...state, place, act, complain: setProblem }}>
+      <TopBar connected={connected} onBecome={changePerson} />
       <div className="panes">
         <Sidebar />
         <Room key={place.room} />

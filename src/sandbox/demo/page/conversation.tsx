@@ -1,9 +1,11 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import type { PageMessage } from "../server-state.js";
 import { Blocks } from "./blocks/blocks.js";
 import { Composer } from "./composer.js";
+import { useReturnFocus } from "./focus.js";
 import { Avatar, Icon } from "./icons.js";
 import { MessageRow } from "./message.js";
+import { go } from "./place.js";
 import { useSession } from "./session.js";
 
 function useConversation(): { channel: string; title: string; messages: PageMessage[] } {
@@ -18,11 +20,11 @@ function useConversation(): { channel: string; title: string; messages: PageMess
 }
 
 export function Room(): ReactNode {
-  const { place, bot, home, suggestions, channels } = useSession();
+  const { place, me, bot, home, suggestions, channels } = useSession();
   const { channel, title, messages } = useConversation();
   if (place.room === "home") {
     return (
-      <main className="pane">
+      <main className="pane" tabIndex={-1}>
         <header>
           <Avatar person={bot} />
           <h2>{title}</h2>
@@ -40,7 +42,7 @@ export function Room(): ReactNode {
   }
   const isDm = place.room === "dm";
   return (
-    <main className="pane">
+    <main className="pane" tabIndex={-1}>
       <header>
         {isDm && <Avatar person={bot} />}
         <h2>{title}</h2>
@@ -68,6 +70,7 @@ export function Room(): ReactNode {
         </div>
       </div>
       <Composer
+        key={me.id}
         channel={channel}
         label={`Message ${title}`}
         suggestions={channel === channels[0]?.id ? suggestions : []}
@@ -77,21 +80,31 @@ export function Room(): ReactNode {
 }
 
 export function Thread({ ts }: { ts: string }): ReactNode {
-  const { place, go } = useSession();
+  const {
+    place: { room },
+    me,
+  } = useSession();
   const { channel, title, messages } = useConversation();
   const root = messages.find((message) => message.ts === ts);
   const replies = messages.filter(({ threadTs }) => threadTs === ts);
+  const pane = useRef<HTMLElement>(null);
+  useReturnFocus(`main [data-ts="${CSS.escape(ts)}"]`);
+  useEffect(() => {
+    // The pane rather than the message box, which would raise a phone's keyboard.
+    pane.current?.focus();
+    const closeOnEscape = ({ key, isComposing }: KeyboardEvent): void => {
+      if (key === "Escape" && !isComposing && !document.querySelector("dialog[open]")) go({ room });
+    };
+    addEventListener("keydown", closeOnEscape);
+    return () => removeEventListener("keydown", closeOnEscape);
+  }, [room]);
+
   return (
-    <aside className="pane thread" aria-label="Thread">
+    <aside ref={pane} className="pane thread" aria-label="Thread" tabIndex={-1}>
       <header>
         <h2>Thread</h2>
         <span>{title}</span>
-        <button
-          type="button"
-          className="plain"
-          aria-label="Close thread"
-          onClick={() => go({ room: place.room })}
-        >
+        <button type="button" className="plain" aria-label="Close thread" onClick={() => go({ room })}>
           <Icon name="close" />
         </button>
       </header>
@@ -110,7 +123,7 @@ export function Thread({ ts }: { ts: string }): ReactNode {
           ))}
         </div>
       </div>
-      <Composer channel={channel} threadTs={ts} label="Reply" suggestions={[]} />
+      <Composer key={me.id} channel={channel} threadTs={ts} label="Reply" suggestions={[]} />
     </aside>
   );
 }

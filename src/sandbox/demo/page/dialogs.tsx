@@ -1,14 +1,25 @@
-import { type ReactNode, type SubmitEvent, useState } from "react";
+import { type ReactNode, type SubmitEvent, useEffect, useRef, useState } from "react";
 import type { PageState } from "../server-state.js";
 import { Blocks } from "./blocks/blocks.js";
-import { answersIn } from "./blocks/fields.js";
+import { answersIn, enterAnswers } from "./blocks/fields.js";
 import { Modal } from "./modal.js";
 import { useSession } from "./session.js";
+import { recall, remember } from "./stored.js";
 
 export function Form({ view: { id, definition } }: { view: NonNullable<PageState["form"]> }): ReactNode {
   const { act } = useSession();
   const [errors, setErrors] = useState<Record<string, string>>();
   const [sending, setSending] = useState(false);
+  const form = useRef<HTMLFormElement>(null);
+  const draftKey = `form/${id}`;
+  useEffect(() => {
+    if (form.current) enterAnswers(form.current, recall(draftKey) ?? {});
+  }, [draftKey]);
+  useEffect(() => {
+    const wrong = errors && form.current?.querySelector("[aria-invalid=true]");
+    wrong?.querySelector<HTMLElement>("[name]")?.focus({ preventScroll: true });
+    wrong?.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
+  }, [errors]);
   if (definition.type !== "modal") return null;
 
   async function submit(event: SubmitEvent<HTMLFormElement>): Promise<void> {
@@ -21,7 +32,11 @@ export function Form({ view: { id, definition } }: { view: NonNullable<PageState
 
   return (
     <Modal title={definition.title.text} onClose={close}>
-      <form onSubmit={submit}>
+      <form
+        ref={form}
+        onSubmit={submit}
+        onChange={({ currentTarget }) => remember(draftKey, answersIn(currentTarget))}
+      >
         <div className="content">
           <Blocks surface={id} blocks={definition.blocks} errors={errors} />
         </div>

@@ -1,8 +1,11 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { PageMessage } from "../server-state.js";
 import { Blocks } from "./blocks/blocks.js";
 import { Mrkdwn } from "./blocks/text.js";
-import { Avatar, Icon } from "./icons.js";
+import { FileCard } from "./files.js";
+import { Avatar, Icon, type IconName } from "./icons.js";
+import { go } from "./place.js";
+import { EmojiPicker, Reactions } from "./reactions.js";
 import { useSession } from "./session.js";
 
 const NAMED_COLOURS: Record<string, string> = { good: "#2eb67d", warning: "#ecb22e", danger: "#e01e5a" };
@@ -15,9 +18,10 @@ export function MessageRow({
   message: PageMessage;
   replies?: PageMessage[];
 }): ReactNode {
-  const { people, bot, me, place, go, act } = useSession();
+  const { people, bot, place, act } = useSession();
   const { ts, blocks, fallback, onlyFor } = message;
   const author = people.find(({ id }) => id === message.user) ?? bot;
+  const [isReacting, setReacting] = useState(false);
   const row = useRef<HTMLElement>(null);
   // A link to a thread opens it at its newest reply, so only replies are scrolled to.
   const isFocused = Boolean(message.threadTs) && place.focusTs === ts;
@@ -30,6 +34,8 @@ export function MessageRow({
     <article
       ref={row}
       className="message"
+      tabIndex={-1}
+      data-ts={ts}
       data-focused={isFocused}
       data-private={Boolean(onlyFor)}
       data-open={Boolean(replies) && place.threadTs === ts}
@@ -50,39 +56,25 @@ export function MessageRow({
         {message.attachments.map((attachment) => (
           <Attachment key={JSON.stringify(attachment)} attachment={attachment} ts={ts} />
         ))}
-        {message.files.map(({ id, name, size }) => (
-          <a key={id} className="file" href={`/files/${id}?as=${me.id}`} download={name}>
-            <Icon name="file" />
-            <b>{name}</b>
-            <span>{Math.ceil(size / 1000)} kB · Download</span>
-          </a>
+        {message.files.map((file) => (
+          <FileCard key={file.id} file={file} />
         ))}
-        {message.reactions.map(({ name, users }) => (
-          <span key={name} className="reaction" title={name}>
-            <Mrkdwn text={`:${name}: ${users.length}`} />
-          </span>
-        ))}
+        <Reactions message={message} />
         {replies && replies.length > 0 && <Replies replies={replies} onOpen={openThread} />}
       </div>
       {!onlyFor && (
         <div className="tools">
+          <Tool label="React" icon="smile" onClick={() => setReacting(true)} />
           {replies && <Tool label="Reply in thread" icon="thread" onClick={openThread} />}
           <Tool label="Run an agent on this" icon="bolt" onClick={() => act({ type: "shortcut", ts })} />
         </div>
       )}
+      {isReacting && <EmojiPicker ts={ts} onClose={() => setReacting(false)} />}
     </article>
   );
 }
 
-function Tool({
-  label,
-  icon,
-  onClick,
-}: {
-  label: string;
-  icon: "thread" | "bolt";
-  onClick(): void;
-}): ReactNode {
+function Tool({ label, icon, onClick }: { label: string; icon: IconName; onClick(): void }): ReactNode {
   return (
     <button type="button" className="plain" aria-label={label} onClick={onClick}>
       <Icon name={icon} />

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useRef } from "react";
+import { useReturnFocus } from "./focus.js";
 import { Icon } from "./icons.js";
 
 export function Modal({
@@ -11,6 +12,7 @@ export function Modal({
   children: ReactNode;
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
+  useReturnFocus();
   useEffect(() => {
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("textarea, input[type=text]")?.focus();

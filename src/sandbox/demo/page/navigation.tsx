@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Avatar, Icon } from "./icons.js";
+import { go } from "./place.js";
 import { useSession } from "./session.js";
 
 export function TopBar({
@@ -42,7 +43,7 @@ export function TopBar({
 }
 
 export function Sidebar(): ReactNode {
-  const { team, channels, bot, dm, messages, place, go } = useSession();
+  const { team, channels, bot, dm, messages, place } = useSession();
   const received = messages.filter(({ channel }) => channel === dm);
   const unanswered = received.length - 1 - received.findLastIndex(({ user }) => user !== bot.id);
   const entry = (room: string, icon: ReactNode, label: string, count = 0): ReactNode => (

@@ -1,19 +1,13 @@
 import { createContext, use, useEffect, useState } from "react";
 import type { Action, Outcome } from "../server-actions.js";
 import type { PageState } from "../server-state.js";
-
-/** What the visitor is looking at. `room` is a channel's id, or `home` or `dm` for the app's two tabs. */
-export interface Place {
-  room: string;
-  threadTs?: string;
-  /** The message that a link led to. */
-  focusTs?: string;
-}
+import type { Place } from "./place.js";
+import { useStored } from "./stored.js";
 
 interface Session extends PageState {
   place: Place;
-  go(place: Place): void;
   act(action: Action): Promise<Outcome>;
+  complain(problem: string): void;
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);
@@ -24,7 +18,8 @@ export function useSession(): Session {
   return session;
 }
 
-export function useLiveState(userId: string | undefined): { state?: PageState; connected: boolean } {
+export function useLiveState(): { state?: PageState; connected: boolean; become(id: string): void } {
+  const [userId, setUserId] = useStored("person", "");
   const [state, setState] = useState<PageState>();
   const [connected, setConnected] = useState(true);
   useEffect(() => {
@@ -34,7 +29,7 @@ export function useLiveState(userId: string | undefined): { state?: PageState; c
     events.onerror = () => setConnected(false);
     return () => events.close();
   }, [userId]);
-  return { state, connected };
+  return { state, connected, become: (id) => setUserId(() => id) };
 }
 
 export async function send(userId: string, action: Action): Promise<Outcome> {

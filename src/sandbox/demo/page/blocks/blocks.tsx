@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Block } from "../../../slack/content/blocks.js";
-import { ControlView } from "./controls.js";
+import { ControlView, FeedbackView } from "./controls.js";
 import { FieldView } from "./fields.js";
 import { literal } from "./mrkdwn.js";
 import { StaticBlock, Text } from "./text.js";
@@ -41,6 +41,10 @@ function BlockView({ surface, block, error }: { surface: string; block: Block; e
     case "actions":
       return block.elements.map((control) => (
         <ControlView key={control.action_id} {...where} control={control} />
+      ));
+    case "context_actions":
+      return block.elements.map((feedback) => (
+        <FeedbackView key={feedback.action_id} {...where} feedback={feedback} />
       ));
     case "input":
       return (

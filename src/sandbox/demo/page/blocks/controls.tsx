@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
-import type { Control } from "../../../slack/content/blocks.js";
+import type { Control, Feedback } from "../../../slack/content/blocks.js";
 import type { Action } from "../../server-actions.js";
+import { Icon } from "../icons.js";
 import { Modal } from "../modal.js";
 import { useSession } from "../session.js";
 import { answersIn, FieldView } from "./fields.js";
@@ -82,4 +83,40 @@ export function ControlView({
       )}
     </>
   );
+}
+
+export function FeedbackView({
+  surface,
+  blockId,
+  feedback,
+}: {
+  surface: string;
+  blockId?: string;
+  feedback: Feedback;
+}): ReactNode {
+  const { me, act } = useSession();
+  const [chosenBy, setChosenBy] = useState<Record<string, string>>({});
+  async function choose(label: string): Promise<void> {
+    const { error } = await act({ type: "click", surface, blockId, label });
+    if (!error) setChosenBy((others) => ({ ...others, [me.id]: label }));
+  }
+  return (["positive_button", "negative_button"] as const).map((side) => {
+    const {
+      text: { text: label },
+      accessibility_label,
+    } = feedback[side];
+    return (
+      <button
+        key={side}
+        type="button"
+        className={`plain ${side}`}
+        title={label}
+        aria-label={accessibility_label ?? label}
+        aria-pressed={chosenBy[me.id] === label}
+        onClick={() => choose(label)}
+      >
+        <Icon name="thumb" />
+      </button>
+    );
+  });
 }

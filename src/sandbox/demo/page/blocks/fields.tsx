@@ -73,3 +73,12 @@ export function answersIn(form: HTMLFormElement): Record<string, string | string
   ]);
   return Object.fromEntries(entries);
 }
+
+export function enterAnswers(form: HTMLFormElement, answers: ReturnType<typeof answersIn>): void {
+  for (const input of form.querySelectorAll<HTMLInputElement>("[name]")) {
+    const answer = answers[input.name];
+    if (answer === undefined) continue;
+    if (input.type === "checkbox" || input.type === "radio") input.checked = answer.includes(input.value);
+    else input.value = String(answer);
+  }
+}

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Message, type MessageProps } from "slack-blocks-to-jsx";
 import type { Block, TextObject } from "../../../slack/content/blocks.js";
+import { go } from "../place.js";
 import { placeOf, useSession } from "../session.js";
 import { literal, toRichText } from "./mrkdwn.js";
 
@@ -55,7 +56,7 @@ export function Link({
       onClick={(event) => {
         if (!place) return;
         event.preventDefault();
-        session.go(place);
+        go(place);
       }}
     >
       {children}
