@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Timing } from "../../src/support/timing.js";
 
 /** How many times faster than the real ones the rate limits run, in the app and in both stand-ins. */
@@ -9,11 +11,12 @@ export const SCALED = { minuteMs: 60_000 / TIME_SCALE, lockMs: 4_000, stalledMs:
 /** The other waits of an app that runs inside the test, shortened. */
 export const BRISK: Partial<Timing> = { requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
 
-const TIMING_MODULE = new URL("../../dist/support/timing.js", import.meta.url).href;
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** Arguments for Node. The product has no setting for its waits, so others are put in place before it loads. */
-export function preloadTiming(timing: Partial<Timing> | undefined): string[] {
+export function preloadTiming(timing: Partial<Timing> | undefined, checkout = CHECKOUT): string[] {
   if (!timing) return [];
-  const source = `import { TIMING } from "${TIMING_MODULE}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
+  const module = pathToFileURL(join(checkout, "dist/support/timing.js"));
+  const source = `import { TIMING } from "${module}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
   return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
 }
