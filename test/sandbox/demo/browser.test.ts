@@ -23,12 +23,25 @@ const chart = {
   title: "Errors",
   chart: { type: "pie", segments: [{ label: "checkout", value: 3 }] },
 };
+const verdict = (value: string) => ({ text: plain(value), value });
+const feedback = {
+  type: "context_actions",
+  elements: [
+    {
+      type: "feedback_buttons",
+      action_id: "rate",
+      positive_button: verdict("Good"),
+      negative_button: verdict("Bad"),
+    },
+  ],
+};
 
 async function onAPhone() {
   execFileSync(process.execPath, ["scripts/build-page.mjs"]);
   const { slack, client, ana, channel } = await workspace();
   const ben = slack.addPerson("ben");
   const app = await connectBolt(slack, "http");
+  app.action("rate", ({ ack }) => ack());
   app.action("Edit", async ({ ack, body }) => {
     await client.views.open({ trigger_id: body.trigger_id, view: longForm });
     await ack();
@@ -38,7 +51,12 @@ async function onAPhone() {
     text: "Card",
     blocks: [section(LONG_WORD), { type: "markdown", text: `\`${LONG_WORD}\`` }, chart],
   });
-  await client.chat.postMessage({ channel, thread_ts: ts, text: "Ask", blocks: [buttons("v", "Edit")] });
+  await client.chat.postMessage({
+    channel,
+    thread_ts: ts,
+    text: "Ask",
+    blocks: [buttons("v", "Edit"), feedback],
+  });
 
   const demo = await startDemoPage({
     slack,
@@ -102,6 +120,8 @@ test("on a phone, the page keeps one's place, drafts and focus, and carries file
   await page.keyboard.press("Escape");
   await hasFocus(thread);
 
+  await button("Good").click();
+  await page.getByRole("button", { name: "Good", pressed: true }).waitFor();
   await thread.getByRole("button", { name: "React" }).first().click();
   await button("eyes").click();
   await expect.poll(() => slack.log[0].reactions).toEqual([{ name: "eyes", users: [ben.id] }]);

@@ -48,12 +48,13 @@ test("charts and feedback buttons are for messages, where a press carries the ch
   expect(presses).toMatchObject([{ type: "feedback_buttons", value: "down" }]);
 });
 
-test("a person's reaction reaches an app that has the scope", async () => {
-  const { slack, ana, channel } = await workspace();
+test("a person's reaction reaches an app that has the scope, and the app can add the same one", async () => {
+  const { slack, client, ana, channel } = await workspace();
   const message = await slack.as(ana).say("Disk full");
   const told = () => slack.events.map(({ payload }) => payload.event).slice(1);
   await slack.as(ana).react(message, "eyes");
-  expect(message.reactions).toEqual([{ name: "eyes", users: [ana.id] }]);
+  await client.reactions.add({ channel, timestamp: message.ts, name: "eyes" });
+  expect(message.reactions).toEqual([{ name: "eyes", users: [ana.id, slack.bot.id] }]);
   await slack.as(ana).unreact(message, "eyes");
   slack.settings.scopes = ["chat:write"];
   await slack.as(ana).react(message, "fire");

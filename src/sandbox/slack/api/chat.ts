@@ -140,8 +140,10 @@ export const chatMethods: Record<string, Method> = {
     ({ channel, timestamp, name }, context) => {
       const { reactions } = existing(context, writableChannel(context, channel), timestamp);
       if (!/^[a-z0-9_+-]+$/.test(name)) refuse("invalid_name");
-      if (reactions.some((reaction) => reaction.name === name)) refuse("already_reacted");
-      reactions.push({ name, users: [APP.userId] });
+      const users = reactions.find((reaction) => reaction.name === name)?.users;
+      if (users?.includes(APP.userId)) refuse("already_reacted");
+      if (users) users.push(APP.userId);
+      else reactions.push({ name, users: [APP.userId] });
       context.changes.announce();
       return {};
     },
