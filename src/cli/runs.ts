@@ -2,10 +2,12 @@ import type { Command } from "commander";
 import { sendEvent } from "../agents/sessions.js";
 import { type Wired, withServices } from "../app/services.js";
 import { loadSettings, type Need } from "../config/settings.js";
-import { stopBy } from "../run/commands.js";
+import { OPERATOR } from "../operations/actor.js";
+import { endedReason } from "../operations/change-run.js";
+import { stopRun } from "../operations/stop.js";
 import type { Run } from "../run/records.js";
 import { sleep } from "../support/async.js";
-import { PlainError } from "../support/errors.js";
+import { OperatorError, Refusal } from "../support/errors.js";
 import { label } from "../view/blocks.js";
 import { plural, usd } from "../view/words.js";
 
@@ -24,7 +26,11 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
   if (snapshots.length === 0)
     return console.log(all ? "No runs." : "No live runs. `--all` lists finished ones too.");
   const rows = snapshots.map(({ run }) => [
-    ...[run.id, run.summary.status, run.agent, run.channel, run.requester],
+    run.id,
+    run.summary.status,
+    run.agent,
+    run.channel,
+    run.requester ?? "",
     `${usd(run.summary.costCents)} of ${usd(run.summary.budgetCents)}`,
     new Date(run.createdAt).toISOString().slice(0, 16),
     run.session ?? "",
@@ -45,18 +51,18 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
 }
 
 /** Needs neither Slack nor a worker. Returns what happened, in words. */
-async function stop({ store, transactions, agents }: Wired, { id, ended, summary }: Run): Promise<string> {
-  if (ended) return "had already ended";
-  const command = stopBy("the operator");
-  await transactions.update(id, () => ({
-    change: { put: [command], audit: [{ action: "stop" as const, who: "operator", outcome: "run" }] },
-  }));
-  if (summary.status === "paused") return "is paused at its budget, so nothing was running";
+async function stop(services: Wired, run: Run): Promise<string> {
+  const { store, agents } = services;
+  const stopId = await stopRun(services, run, OPERATOR).catch((error) => {
+    if (!(error instanceof Refusal && error.code === "run_ended")) throw error;
+  });
+  if (!stopId) return "had already ended";
+  if (run.summary.status === "paused") return "is paused at its budget, so nothing was running";
 
   for (const until = Date.now() + WORKER_PATIENCE_MS; ; await sleep(POLL_MS)) {
-    const now = await store.read(id);
-    if (!now?.inbox.some((each) => each.id === command.id)) {
-      if (now?.run.ended || now?.run.interrupted === command.id) return "stopped";
+    const now = await store.read(run.id);
+    if (!now?.inbox.some((each) => each.id === stopId)) {
+      if ((now && endedReason(now.run)) || now?.run.interrupted === stopId) return "stopped";
     } else if (Date.now() < until) continue;
     if (!now?.run.session) return "will not start";
     await sendEvent(agents, now.run.session, { type: "user.interrupt" });
@@ -69,7 +75,7 @@ async function stopRuns(services: Wired, id: string | undefined): Promise<void> 
   if (!id) await directory.setHalted(true);
   const runs = (await store.readAll(id ? [id] : await directory.live())).map(({ run }) => run);
   if (id && runs.length === 0)
-    throw new PlainError(`There is no run ${id}. \`switchboard runs list\` shows the ids.`);
+    throw new OperatorError("unknown_run", `There is no run ${id}. \`switchboard runs list\` shows the ids.`);
 
   const outcomes = await Promise.allSettled(runs.map((run) => stop(services, run)));
   runs.forEach((run, index) => {
@@ -78,7 +84,7 @@ async function stopRuns(services: Wired, id: string | undefined): Promise<void> 
     console.log(
       `${run.id} ${outcome?.status === "fulfilled" ? outcome.value : `could NOT be stopped: ${outcome?.reason.message}`}`,
     );
-    for (const workflow of run.ended ? [] : run.summary.workflows) {
+    for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
       console.log(
         `  could not end workflow "${label(workflow)}" of ${run.session}: only its coordinator can, and a worker asks it to`,
       );
@@ -102,7 +108,7 @@ export function registerRuns(program: Command): void {
     .description("interrupt one run, or all of them")
     .option("--all", "stop every run, and refuse new ones until `runs resume`")
     .action((id: string | undefined, { all }: { all?: boolean }) => {
-      if (!id === !all) throw new PlainError("Give either a run's id or --all.");
+      if (!id === !all) throw new OperatorError("bad_arguments", "Give either a run's id or --all.");
       return using(["anthropic"], (services) => stopRuns(services, id));
     });
   runs

@@ -1,3 +1,5 @@
+import { endedReason } from "../operations/change-run.js";
+import { repost } from "../operations/repost.js";
 import { PRIORITY } from "../run/delivery.js";
 import { keyOf } from "../session/state.js";
 import { isFinal, troubleOf } from "../slack/errors.js";
@@ -5,7 +7,6 @@ import { msOf, readMessages, tsOf } from "../slack/history.js";
 import { DAY_MS } from "../store/keys.js";
 import { backoffMs, sleep } from "../support/async.js";
 import type { Intake } from "./context.js";
-import { repost } from "./controls.js";
 import type { Listener } from "./messages.js";
 
 /**
@@ -19,7 +20,7 @@ export function createCatchUp(intake: Intake, listen: Listener, signal: AbortSig
 
   async function readRun(runId: string, sinceMs: number): Promise<void> {
     const { run, calls } = (await store.read(runId)) ?? {};
-    if (!run || run.ended) return;
+    if (!run || endedReason(run)) return;
     const fromMs = Math.max(sinceMs, run.createdAt);
     const isNeeded = (key: string): boolean =>
       !!calls?.has(key) || key === keyOf.budget(run.summary.budgetCents);

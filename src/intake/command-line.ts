@@ -1,4 +1,5 @@
 import { decodeSlackText } from "../slack/incoming-text.js";
+import { FLAG_PROBLEMS } from "../view/replies.js";
 
 interface RunArguments {
   agent?: string;
@@ -32,22 +33,18 @@ export function parseRunArguments(rest: string): RunArguments | { problem: strin
 
   for (let flag = FLAG.exec(unread); flag; flag = FLAG.exec(unread)) {
     const name = flag[1]?.toLowerCase() ?? "";
-    if (!isFlagName(name)) {
-      return {
-        problem: `There is no \`--${name}\` flag. Use \`--agent\`, \`--budget\` or \`--repo\`, or put \`--\` before a prompt that starts with a dash.`,
-      };
-    }
+    if (!isFlagName(name)) return { problem: FLAG_PROBLEMS.unknown(name) };
     unread = unread.slice(flag[0].length);
     const [matched = "", ...spellings] = VALUE.exec(unread) ?? [];
     const value = decodeSlackText(spellings.join("")).trim();
     if (value === "" || FLAG.test(unread) || END_OF_FLAGS.test(unread)) {
-      return { problem: `\`--${name}\` needs a value, as in \`${EXAMPLES[name]}\`.` };
+      return { problem: FLAG_PROBLEMS.noValue(name, EXAMPLES[name]) };
     }
     unread = unread.slice(matched.length);
 
     if (name === "repo") parsed.repos = [...new Set([...parsed.repos, value])];
     else if (parsed[name] === undefined) parsed[name] = value;
-    else return { problem: `\`--${name}\` is given twice. Keep one of them.` };
+    else return { problem: FLAG_PROBLEMS.repeated(name) };
   }
   return { ...parsed, prompt: decodeSlackText(unread.replace(END_OF_FLAGS, "")) };
 }

@@ -1,29 +1,39 @@
 import type { App } from "@slack/bolt";
 import { explain, isRefusal } from "../agents/errors.js";
 import { loadRoster } from "../agents/roster.js";
+import { admit, personFor } from "../operations/access.js";
+import { type PersonActor, personActor } from "../operations/actor.js";
+import { endedReason } from "../operations/change-run.js";
+import { startRun } from "../operations/start-run.js";
+import { closeRun, stopRun } from "../operations/stop.js";
+import { takeOver } from "../operations/take-over.js";
+import { mayNameRun } from "../policy/access.js";
 import { channelPolicy } from "../policy/channel.js";
-import { admitted } from "../policy/people.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { awaitsPerson } from "../run/records.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
-import { PlainError } from "../support/errors.js";
-import { code, dotted, safe } from "../view/blocks.js";
+import { Refusal } from "../support/errors.js";
 import { HELP, lines, runLine } from "../view/overview.js";
-import { headline } from "../view/request.js";
-import { notAdmitted, personFor } from "./access.js";
+import { COMMAND } from "../view/refusals.js";
+import {
+  acceptedLine,
+  agentLines,
+  NO_AGENTS,
+  NO_RUNS,
+  statusLines,
+  unreadAgentLine,
+} from "../view/replies.js";
 import { parseCommand, parseRunArguments } from "./command-line.js";
 import { type Intake, sentenceFor } from "./context.js";
-import { closeRun, stopRun, takeOver } from "./controls.js";
 import { isGenuine } from "./interactions.js";
 import { openRunForm } from "./run-form.js";
-import { startRun } from "./start.js";
 
 const LISTED = { runs: 10, requests: 10, searched: 50 };
 
 interface Invocation {
-  user: string;
+  actor: PersonActor;
   channel: string;
   rest: string;
   triggerId: string;
@@ -34,68 +44,56 @@ interface Invocation {
 type Answer = string[] | (() => Promise<string[]>);
 type Verb = (intake: Intake, invocation: Invocation) => Promise<Answer>;
 
-const run: Verb = async (intake, { user, channel, rest, triggerId, responseUrl }) => {
+const run: Verb = async (intake, { actor, channel, rest, triggerId, responseUrl }) => {
   const parsed = parseRunArguments(rest);
-  if ("problem" in parsed) throw new PlainError(parsed.problem);
-  if (parsed.prompt.trim()) await startRun(intake, { ...parsed, user, channel, responseUrl, once: [] });
-  else await openRunForm(intake, { ...parsed, user, channel, responseUrl }, triggerId);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
+  if (parsed.prompt.trim()) await startRun(intake, actor, { ...parsed, channel, responseUrl, once: [] });
+  else await openRunForm(intake, actor, { ...parsed, channel, responseUrl }, triggerId);
   return [];
 };
-
-async function admit(intake: Intake, { user, channel }: Invocation): Promise<void> {
-  const person = await personFor(intake, { channel }, user, []);
-  if (!admitted(channelPolicy(intake.config, channel), person)) throw new PlainError(notAdmitted(person));
-}
 
 async function runsHere({ store, directory }: Intake, channel: string): Promise<Snapshot[]> {
   return store.readAll(await directory.ofChannel(channel, LISTED.searched));
 }
 
 /** The run with the given id, or the only one here that could be meant. */
-async function chosenRun(intake: Intake, { user, channel, rest }: Invocation): Promise<Snapshot> {
+async function chosenRun(intake: Intake, { actor, channel, rest }: Invocation): Promise<Snapshot> {
   const id = rest.replace(/[`*\s]/g, "").toLowerCase();
   if (id) {
     const found = await intake.store.read(id);
-    const person = await personFor(intake, { channel }, user, intake.config.admins);
-    const isAdmin = [user, ...person.groups].some((each) => intake.config.admins.includes(each));
-    if (found && (found.run.channel === channel || found.run.requester === user || isAdmin)) return found;
-    throw new PlainError(`There is no run ${code(id)} here. \`/agent list\` shows the ids.`);
+    const person = await personFor(intake, { channel }, actor.id, intake.config.admins);
+    if (found && mayNameRun(intake.config, found.run, person, channel)) return found;
+    throw new Refusal(COMMAND.unknownRun(id));
   }
-  const open = (await runsHere(intake, channel)).filter(({ run }) => !run.ended);
+  const open = (await runsHere(intake, channel)).filter(({ run }) => !endedReason(run));
   const busy = open.filter(({ run }) => run.summary.status !== "done");
   const [only, ...others] = busy.length > 0 ? busy : open;
-  if (!only) throw new PlainError("There is no open run in this channel.");
+  if (!only) throw new Refusal(COMMAND.noOpenRun);
   if (others.length === 0) return only;
   const choices = [only, ...others].slice(0, LISTED.runs / 2).map(({ run }) => runLine(run));
-  throw new PlainError(
-    ["There are several runs here. Add the id of the one you mean:", ...choices].join("\n"),
-  );
+  throw new Refusal(COMMAND.severalRuns(choices));
 }
 
 const list: Verb = async (intake, invocation) => {
-  await admit(intake, invocation);
+  await admit(intake, invocation.channel, invocation.actor.id);
   const runs = (await runsHere(intake, invocation.channel)).slice(0, LISTED.runs);
-  return runs.length > 0
-    ? runs.map(({ run }) => runLine(run))
-    : ["No runs here yet. Start one with `/agent run <prompt>`."];
+  return runs.length > 0 ? runs.map(({ run }) => runLine(run)) : [NO_RUNS];
 };
 
 const status: Verb = async (intake, invocation) => {
-  await admit(intake, invocation);
+  await admit(intake, invocation.channel, invocation.actor.id);
   const { run, calls } = await chosenRun(intake, invocation);
   const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
-  return [
-    runLine(run),
-    ...(run.ended ? [run.ended] : []),
-    ...waiting.map((record) => `✋ ${headline(record)}`),
-  ];
+  return statusLines(run, endedReason(run)?.sentence, waiting);
 };
 
-function onRun(act: typeof stopRun, said: string): Verb {
+const CONTROLS = { stop: stopRun, close: closeRun, takeover: takeOver };
+
+function control(verb: keyof typeof CONTROLS): Verb {
   return async (intake, invocation) => {
     const { run } = await chosenRun(intake, invocation);
-    await act(intake, run, invocation.user);
-    return [`${said} ${code(run.id)}. Its thread will say what happened.`];
+    await CONTROLS[verb](intake, run, invocation.actor);
+    return [acceptedLine(verb, run)];
   };
 }
 
@@ -104,41 +102,23 @@ async function describeAgent(
   name: string,
   isDefault: boolean,
 ): Promise<string[]> {
-  const title = `${code(name)}${isDefault ? " (default)" : ""}`;
   const agent = config.agents[name];
   if (!agent) return [];
+  const listed = { name, isDefault, isPinned: !!agent.version, repos: Object.keys(agent.repositories) };
   try {
     const { summary } = await agents.read({ priority: PRIORITY.answer }, () =>
       loadRoster(agents.client, agent),
     );
-    const version = `version ${summary.version}${agent.version ? ", pinned" : ""}`;
-    const repos = Object.keys(agent.repositories).map((repo) => code(repo));
-    return [
-      dotted(
-        `${title}  *${safe(summary.name)}*`,
-        safe(summary.model),
-        version,
-        repos.length > 0 && `repositories ${repos.join(", ")}`,
-      ),
-      ...summary.members.map(({ name, model, version, kind }) =>
-        dotted(
-          `    • ${safe(name)}${kind === "self" ? " (self)" : ""}`,
-          safe(model),
-          version !== undefined && `version ${version}`,
-        ),
-      ),
-    ];
+    return agentLines(listed, summary);
   } catch (error) {
-    return [
-      `${title}  ${isRefusal(error) ? safe(explain(error), 300) : "Anthropic did not answer. Try again."}`,
-    ];
+    return [unreadAgentLine(listed, isRefusal(error) ? explain(error) : undefined)];
   }
 }
 
 const agents: Verb = async (intake, invocation) => {
-  await admit(intake, invocation);
+  await admit(intake, invocation.channel, invocation.actor.id);
   const policy = channelPolicy(intake.config, invocation.channel);
-  if (policy.agents.length === 0) return ["No agent may run here."];
+  if (policy.agents.length === 0) return [NO_AGENTS];
   return async () =>
     (
       await Promise.all(policy.agents.map((name) => describeAgent(intake, name, name === policy.agent)))
@@ -151,9 +131,9 @@ const VERBS = new Map<string, Verb>(
     list,
     status,
     agents,
-    stop: onRun(stopRun, "Stopping run"),
-    close: onRun(closeRun, "Closing run"),
-    takeover: onRun(takeOver, "You have taken over run"),
+    stop: control("stop"),
+    close: control("close"),
+    takeover: control("takeover"),
   }),
 );
 
@@ -168,12 +148,9 @@ export function handleCommands(app: App, intake: Intake): void {
     let answer: Answer = [];
     try {
       const handle = VERBS.get(verb);
-      if (!handle)
-        throw new PlainError(
-          `There is no ${code(verb)} command. To start a run, begin with \`/agent run\`.\n\n${HELP}`,
-        );
+      if (!handle) throw new Refusal(COMMAND.unknown(verb));
       if (await isGenuine(intake, { user, triggerId }, command)) {
-        answer = await handle(intake, { user, channel, rest, triggerId, responseUrl });
+        answer = await handle(intake, { actor: personActor(user), channel, rest, triggerId, responseUrl });
       }
     } catch (error) {
       await ack();

@@ -1,22 +1,19 @@
 import type { ModalView } from "@slack/types";
 import { explain, isRefusal } from "../agents/errors.js";
 import { listEvents } from "../agents/follow.js";
-import { channelPolicy } from "../policy/channel.js";
-import { ruleLists } from "../policy/rules.js";
+import { authoriseAmong } from "../operations/access.js";
+import { whoMaySeeDetails } from "../policy/access.js";
 import { PRIORITY } from "../run/delivery.js";
 import { fold } from "../session/fold.js";
 import { createState } from "../session/state.js";
-import { safe } from "../view/blocks.js";
-import { detailsForm, noticeForm } from "../view/forms.js";
-import { authoriseAmong } from "./access.js";
+import { detailsForm } from "../view/forms.js";
+import { loadingDetailsForm, unreadDetailsForm } from "../view/replies.js";
 import type { Handler } from "./interactions.js";
 
 /** Inputs and results are read from the session when asked for, so that Redis need not hold them. */
-export const openDetails: Handler = async (intake, { user, ref, snapshot: { run } }) => {
+export const openDetails: Handler = async (intake, { actor, ref, snapshot: { run } }) => {
   const { config, agents, log } = intake;
-  const ofRules = ruleLists(config, run).flatMap((rules) => rules.flatMap(({ approvers = [] }) => approvers));
-  const readers = new Set(["requester", ...channelPolicy(config, run.channel).approvers, ...ofRules]);
-  await authoriseAmong(intake, run, user, [...readers], "see the details");
+  await authoriseAmong(intake, run, actor.id, whoMaySeeDetails(config, run), "seeDetails");
 
   async function fill(): Promise<ModalView> {
     try {
@@ -30,11 +27,8 @@ export const openDetails: Handler = async (intake, { user, ref, snapshot: { run 
       return detailsForm(state, ref.id, Number(ref.extra));
     } catch (err) {
       log.warn({ err, run: run.id }, "could not read details");
-      return noticeForm(
-        "Details",
-        isRefusal(err) ? safe(explain(err), 500) : "Anthropic did not answer. Close this and try again.",
-      );
+      return unreadDetailsForm(isRefusal(err) ? explain(err) : undefined);
     }
   }
-  return { form: noticeForm("Details", "Loading…"), fill };
+  return { form: loadingDetailsForm(), fill };
 };

@@ -1,21 +1,15 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
+import { authoriseRaise, raiseBudget } from "../operations/raise.js";
+import { repost } from "../operations/repost.js";
+import { revokeAllowance } from "../operations/revoke.js";
+import { closeRun, controlSubagent, stopRun, stopWorkflow } from "../operations/stop.js";
 import { channelPolicy } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
 import { raiseForm } from "../view/forms.js";
 import { handleCommands } from "./commands.js";
 import type { Intake } from "./context.js";
-import {
-  closeRun,
-  controlThread,
-  mayRaise,
-  raiseBudget,
-  repost,
-  revokeAllowance,
-  stopRun,
-  stopWorkflow,
-} from "./controls.js";
 import * as calls from "./decisions.js";
 import { openDetails } from "./details.js";
 import { publishHome } from "./home.js";
@@ -36,12 +30,12 @@ const deletionSchema = z
   .and(z.object({ channel: z.string(), previous_message: messageSchema }));
 
 /** A handler that shows no form. */
-function does(act: (intake: Intake, press: Press) => Promise<void>): Handler {
+function does(act: (intake: Intake, press: Press) => Promise<unknown>): Handler {
   return (intake, press) => act(intake, press).then(() => undefined);
 }
 
-const openRaiseForm: Handler = async (intake, { user, snapshot: { run } }) => {
-  await mayRaise(intake, run, user);
+const openRaiseForm: Handler = async (intake, { actor, snapshot: { run } }) => {
+  await authoriseRaise(intake, run, actor);
   return { form: raiseForm(run, channelPolicy(intake.config, run.channel).max_budget_cents) };
 };
 
@@ -72,17 +66,17 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [ACTION.review]: calls.openReview,
     [ACTION.details]: openDetails,
     [ACTION.raise]: openRaiseForm,
-    [ACTION.revoke]: does((_, { snapshot, user, ref }) => revokeAllowance(intake, snapshot, user, ref.id)),
-    [ACTION.stop]: does((_, { snapshot, user }) => stopRun(intake, snapshot.run, user)),
-    [ACTION.close]: does((_, { snapshot, user }) => closeRun(intake, snapshot.run, user)),
-    [ACTION.stopThread]: does((_, { snapshot, user, ref }) =>
-      controlThread(intake, snapshot.run, user, "stop-thread", ref.id),
+    [ACTION.revoke]: does((_, { snapshot, actor, ref }) => revokeAllowance(intake, snapshot, actor, ref.id)),
+    [ACTION.stop]: does((_, { snapshot, actor }) => stopRun(intake, snapshot.run, actor)),
+    [ACTION.close]: does((_, { snapshot, actor }) => closeRun(intake, snapshot.run, actor)),
+    [ACTION.stopThread]: does((_, { snapshot, actor, ref }) =>
+      controlSubagent(intake, snapshot.run, actor, "stop-thread", ref.id),
     ),
-    [ACTION.archiveThread]: does((_, { snapshot, user, ref }) =>
-      controlThread(intake, snapshot.run, user, "archive-thread", ref.id),
+    [ACTION.archiveThread]: does((_, { snapshot, actor, ref }) =>
+      controlSubagent(intake, snapshot.run, actor, "archive-thread", ref.id),
     ),
-    [ACTION.stopWorkflow]: does((_, { snapshot, user, ref }) =>
-      stopWorkflow(intake, snapshot.run, user, ref.id),
+    [ACTION.stopWorkflow]: does((_, { snapshot, actor, ref }) =>
+      stopWorkflow(intake, snapshot.run, actor, ref.id),
     ),
   });
 
@@ -93,7 +87,9 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [FORM.fullInput]: ofRun(calls.allowFullInput),
     [FORM.review]: ofRun(calls.submitReview),
     [FORM.raise]: ofRun(
-      does((_, { snapshot, user, answers }) => raiseBudget(intake, snapshot.run, user, answers.budget ?? "")),
+      does((_, { snapshot, actor, answers }) =>
+        raiseBudget(intake, snapshot.run, actor, answers.budget ?? ""),
+      ),
     ),
   });
 

@@ -4,6 +4,7 @@ import { peopleIn, stillNeeded, termsOf } from "../policy/terms.js";
 import type { Snapshot } from "../run/change.js";
 import { awaitsPerson } from "../run/records.js";
 import { HOME, home, type Waiting } from "../view/overview.js";
+import { HOME_INCOMPLETE } from "../view/replies.js";
 import type { Intake } from "./context.js";
 
 /** The calls of one run that this person's word would move forward. */
@@ -56,9 +57,7 @@ export async function publishHome(intake: Intake, user: string, notice?: string)
   const runs = await Promise.all(
     (await store.readAll(own)).map(({ run }) => ifVisible(run.channel, Promise.resolve([run]))),
   );
-  const warning = failed
-    ? "A lookup in Slack failed, so something may be missing here. Open this tab again."
-    : undefined;
+  const warning = failed ? HOME_INCOMPLETE : undefined;
   const view = home(waiting.flat(), runs.flat(), notice ?? warning);
   await slack.call("views.publish", (web) => web.views.publish({ user_id: user, view }));
 }

@@ -1,16 +1,19 @@
 import type { App } from "@slack/bolt";
 import type { ModalView } from "@slack/types";
 import { z } from "zod";
+import { lookUp, refuse } from "../operations/access.js";
+import { type PersonActor, personActor } from "../operations/actor.js";
+import { endedReason } from "../operations/change-run.js";
 import type { Snapshot } from "../run/change.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
 import { installationOf } from "../slack/installation.js";
 import type { Recipient } from "../slack/privately.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
-import { PlainError } from "../support/errors.js";
+import { type Reason, Refusal } from "../support/errors.js";
 import { type Action, decodeRef, type Ref } from "../view/actions.js";
-import { noticeForm } from "../view/forms.js";
-import { lookUp, refuse } from "./access.js";
-import { EXPIRED, type Intake, sentenceFor } from "./context.js";
+import { ACCESS, COMMAND, RUN } from "../view/refusals.js";
+import { notDoneForm } from "../view/replies.js";
+import { type Intake, sentenceFor } from "./context.js";
 import { publishHome } from "./home.js";
 
 const id = z.object({ id: z.string() });
@@ -46,7 +49,7 @@ type Payload = z.infer<typeof payloadSchema>;
 
 /** A press or a submission whose run exists and is the one that it claims to be from. */
 export interface Press {
-  user: string;
+  actor: PersonActor;
   ref: Ref;
   snapshot: Snapshot;
   /** A form's answers by field; empty for a field that was left blank. */
@@ -58,12 +61,12 @@ export type Reply = { form: ModalView; fill?: () => Promise<ModalView> } | undef
 export type Handler = (intake: Intake, press: Press) => Promise<Reply>;
 
 /** A refusal that belongs under one field of a form. */
-export class FieldError extends PlainError {
+export class FieldRefusal extends Refusal {
   constructor(
     readonly field: string,
-    cause: PlainError,
+    reason: Reason,
   ) {
-    super(cause.message);
+    super(reason);
   }
 }
 
@@ -79,13 +82,7 @@ export async function isGenuine(
   ]);
   const installation = installationOf(body);
   if (isNew && !(installation && [home.team_id, home.enterprise_id].includes(installation))) {
-    await refuse(
-      intake,
-      {},
-      from.user,
-      `another workspace (${installation})`,
-      "That request is from another workspace.",
-    );
+    await refuse(intake, {}, from.user, `another workspace (${installation})`, ACCESS.otherWorkspace);
   }
   return isNew;
 }
@@ -106,7 +103,7 @@ async function pressOf(intake: Intake, payload: Payload, value: string): Promise
     intake.store.read(ref.run),
     channel && root ? intake.directory.pointer(channel, root) : undefined,
   ]);
-  if (!snapshot) throw new PlainError(EXPIRED);
+  if (!snapshot) throw new Refusal(RUN.expired);
 
   const { run } = snapshot;
   const isElsewhere = channel && ![run.channel, run.companion].includes(channel) && pointer?.run !== run.id;
@@ -114,33 +111,15 @@ async function pressOf(intake: Intake, payload: Payload, value: string): Promise
     const outcome = isElsewhere
       ? `pressed in another channel (${channel})`
       : "pressed in another run's thread";
-    await refuse(
-      intake,
-      run,
-      user,
-      outcome,
-      run.ended ?? "That button does not belong to this run, so nothing was done.",
-    );
+    await refuse(intake, run, user, outcome, endedReason(run) ?? ACCESS.otherRunsButton);
   }
   // Home and forms are outside any channel, and the person may have left since they were drawn.
-  if (
-    !channel &&
-    !(await lookUp(
-      intake,
-      run,
-      user,
-      intake.people.user(user).then((who) => intake.people.canSee(who, run.channel)),
-    ))
-  ) {
-    await refuse(
-      intake,
-      run,
-      user,
-      "not in the run's channel",
-      "You are not in this run's channel, so nothing was done.",
-    );
+  if (!channel) {
+    const canSee = intake.people.user(user).then((who) => intake.people.canSee(who, run.channel));
+    if (!(await lookUp(intake, run, user, canSee)))
+      await refuse(intake, run, user, "not in the run's channel", ACCESS.notInChannel);
   }
-  return { user, ref, snapshot, answers: answersOf(payload) };
+  return { actor: personActor(user), ref, snapshot, answers: answersOf(payload) };
 }
 
 function answersOf({ view }: Payload): Record<string, string> {
@@ -161,7 +140,7 @@ export async function openForm(
 ): Promise<string | undefined> {
   const opened = await slack
     .call("views.open", (web) => web.views.open({ trigger_id: triggerId, view }), { once: true })
-    .catch((cause) => Promise.reject(new PlainError("Slack did not open the form. Try again.", { cause })));
+    .catch((cause) => Promise.reject(new Refusal(COMMAND.formNotOpened, { cause })));
   return opened.view?.id;
 }
 
@@ -202,14 +181,14 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
       await publishHome(intake, to.user, refusal).catch((error) =>
         refusal ? say(refusal) : Promise.reject(error),
       );
-    else if (refusal && view) await show(noticeForm("Not done", refusal));
+    else if (refusal && view) await show(notDoneForm(refusal));
     else if (refusal) await say(refusal);
   });
 }
 
 export type Submission = (
   intake: Intake,
-  form: { user: string; metadata: string; answers: Press["answers"]; press(): Promise<Press> },
+  form: { actor: PersonActor; metadata: string; answers: Press["answers"]; press(): Promise<Press> },
 ) => Promise<Reply>;
 
 /** A submission of a form that points at a run. */
@@ -225,7 +204,7 @@ export function handleForms(app: App, intake: Intake, handlers: Record<string, S
       const answers = answersOf(payload);
       try {
         const form = {
-          user: payload.user.id,
+          actor: personActor(payload.user.id),
           metadata,
           answers,
           press: () => pressOf(intake, payload, metadata),
@@ -238,10 +217,10 @@ export function handleForms(app: App, intake: Intake, handlers: Record<string, S
         const sentence = sentenceFor(intake, error);
         // An error under a field leaves the form open with everything that was typed.
         const field =
-          error instanceof FieldError
+          error instanceof FieldRefusal
             ? error.field
             : ["text", "prompt", "budget", "verdict"].find((name) => name in answers);
-        if (!field) return ack({ response_action: "update", view: noticeForm("Not done", sentence) });
+        if (!field) return ack({ response_action: "update", view: notDoneForm(sentence) });
         await ack({
           response_action: "errors",
           errors: { [field]: decodeSlackText(sentence, intake.people.knownName).replaceAll("`", "") },

@@ -1,29 +1,26 @@
 import { LRUCache } from "lru-cache";
-import type { Change, Snapshot } from "../run/change.js";
-import { note, stamp } from "../run/commands.js";
-import { isUnsent, type MessageCommand } from "../run/records.js";
-import { MAIN } from "../session/state.js";
-import { msOf, readMessages, type SlackMessage, tsOf } from "../slack/history.js";
+import { personActor } from "../operations/actor.js";
+import { endedReason } from "../operations/change-run.js";
+import { startRun, threadClaim } from "../operations/start-run.js";
+import { joinThread, steerRun } from "../operations/steer.js";
+import { takeOver } from "../operations/take-over.js";
+import type { Run } from "../run/records.js";
+import { readMessages, type SlackMessage } from "../slack/history.js";
 import { decodeSlackText, mentionedUsers } from "../slack/incoming-text.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import type { Pointer } from "../store/directory.js";
 import { createKeyedMutex } from "../support/async.js";
-import { PlainError } from "../support/errors.js";
-import { HELP } from "../view/overview.js";
-import { mention } from "../view/words.js";
-import { authorise, haltedReason, tooLongReason } from "./access.js";
+import { Refusal } from "../support/errors.js";
+import { COMMAND, MESSAGE, RUN } from "../view/refusals.js";
+import { DEFAULT_PROMPT, MESSAGE_FAILED } from "../view/replies.js";
 import { parseRunArguments } from "./command-line.js";
-import { EXPIRED, type Intake } from "./context.js";
-import { takeOver } from "./controls.js";
-import { startRun, threadClaim } from "./start.js";
+import { failureKind, type Intake } from "./context.js";
 
 /** Every other subtype is Slack's own bookkeeping. */
 const HUMAN_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
 const TAKE_OVER = /^take\s*over[.!]?$/i;
-const NOT_YET =
-  "Your message is not recorded yet: Switchboard cannot reach its store. It will be picked up once it can, so there is no need to send it again.";
 
-interface Heard extends SlackMessage {
+interface IncomingMessage extends SlackMessage {
   user: string;
   channel: string;
   bot: string;
@@ -42,21 +39,22 @@ export function createListener(intake: Intake): Listener {
   const oneAtATime = createKeyedMutex();
   const warned = new LRUCache<string, true>({ max: 1_000 });
 
-  async function take(heard: Heard): Promise<void> {
-    const { user, channel, thread_ts: threadTs, once } = heard;
+  async function take(incoming: IncomingMessage): Promise<void> {
+    const { user, channel, thread_ts: threadTs, once } = incoming;
     const say = (text: string, typed?: string): Promise<void> =>
       tellPrivately(intake.slack, { user, channel, threadTs }, handBack(text, typed)).catch((err) =>
         intake.log.warn({ err }, "could not tell a person"),
       );
     try {
-      await route(intake, heard);
+      await route(intake, incoming);
     } catch (error) {
-      if (error instanceof PlainError) {
-        if (await intake.directory.first(once)) void say(error.message);
+      if (error instanceof Refusal) {
+        if (await intake.directory.first(once)) void say(error.sentence);
         return;
       }
       // Without the store we cannot tell a run's thread from any other, so only the obvious cases are told.
-      if ((heard.addressed || heard.parent_user_id === heard.bot) && !warned.has(once)) void say(NOT_YET);
+      if ((incoming.addressed || incoming.parent_user_id === incoming.bot) && !warned.has(once))
+        void say(MESSAGE_FAILED[failureKind(intake, error)]);
       warned.set(once, true);
       throw error;
     }
@@ -72,39 +70,44 @@ export function createListener(intake: Intake): Listener {
       new RegExp(`^\\s*<@${bot}(\\|[^>]*)?>[:,]?\\s*|\\s*<@${bot}(\\|[^>]*)?>\\s*$`, "g"),
       "",
     );
-    const heard = { ...message, user, channel, bot, addressed, words, once: `message:${channel}:${ts}` };
+    const incoming = { ...message, user, channel, bot, addressed, words, once: `message:${channel}:${ts}` };
     // In turn, so that two quick replies keep their order whatever their lookups take.
-    await oneAtATime(`${channel}:${threadTs ?? ts}`, () => take(heard));
+    await oneAtATime(`${channel}:${threadTs ?? ts}`, () => take(incoming));
   };
 }
 
-async function route(intake: Intake, heard: Heard): Promise<void> {
-  const pointer = await pointerOf(intake, heard);
-  if ((!pointer && !heard.addressed) || (await intake.directory.taken(heard.once))) return;
+async function route(intake: Intake, incoming: IncomingMessage): Promise<void> {
+  const pointer = await pointerOf(intake, incoming);
+  if ((!pointer && !incoming.addressed) || (await intake.directory.taken(incoming.once))) return;
   const snapshot = pointer && (await intake.store.read(pointer.run));
-  if (pointer && snapshot && !snapshot.run.ended) return reply(intake, heard, snapshot, pointer.thread);
-  if (heard.addressed)
-    return (await start(intake, heard, pointer)) ? undefined : retry(intake, heard, pointer);
+  const over = snapshot ? endedReason(snapshot.run) : RUN.expired;
+  if (pointer && snapshot && !over) return reply(intake, incoming, snapshot.run, pointer.thread);
+  if (incoming.addressed)
+    return (await start(intake, incoming, pointer)) ? undefined : retry(intake, incoming, pointer);
 
   // People may go on talking in the thread of a run that is over. Each is told once.
-  if (await intake.directory.first(`over:${pointer?.run}:${heard.user}`)) {
-    throw new PlainError(
-      `Your message was not sent. ${snapshot?.run.ended ?? EXPIRED} Mention me to start one in this thread.`,
-    );
-  }
+  if (over && (await intake.directory.first(`over:${pointer?.run}:${incoming.user}`)))
+    throw new Refusal(MESSAGE.runIsOver(over));
 }
 
 /** Someone else started a run in this thread first, so the message is a reply to that one. */
-async function retry(intake: Intake, heard: Heard, previous: Pointer | undefined): Promise<void> {
-  if ((await pointerOf(intake, heard))?.run !== previous?.run) await route(intake, heard);
+async function retry(
+  intake: Intake,
+  incoming: IncomingMessage,
+  previous: Pointer | undefined,
+): Promise<void> {
+  if ((await pointerOf(intake, incoming))?.run !== previous?.run) await route(intake, incoming);
 }
 
-async function pointerOf({ directory, slack }: Intake, heard: Heard): Promise<Pointer | undefined> {
-  const { channel, thread_ts: threadTs } = heard;
+async function pointerOf(
+  { directory, slack }: Intake,
+  incoming: IncomingMessage,
+): Promise<Pointer | undefined> {
+  const { channel, thread_ts: threadTs } = incoming;
   if (!threadTs) return undefined;
   const pointer = await directory.pointer(channel, threadTs);
   // A broadcast or a file share does not say whose message it is under.
-  const mayBeOurs = heard.parent_user_id ? heard.parent_user_id === heard.bot : !!heard.subtype;
+  const mayBeOurs = incoming.parent_user_id ? incoming.parent_user_id === incoming.bot : !!incoming.subtype;
   if (pointer || !mayBeOurs) return pointer;
   // A card can be in Slack before its owner has recorded that. The card itself names its run.
   const [parent] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
@@ -112,56 +115,29 @@ async function pointerOf({ directory, slack }: Intake, heard: Heard): Promise<Po
   return run && thread ? { run, thread } : undefined;
 }
 
-function start(intake: Intake, heard: Heard, previous: Pointer | undefined): Promise<boolean> {
-  const { user, channel, ts, files, thread_ts: threadTs = ts } = heard;
-  const parsed = parseRunArguments(heard.words);
-  if ("problem" in parsed) throw new PlainError(parsed.problem);
+function start(
+  intake: Intake,
+  incoming: IncomingMessage,
+  previous: Pointer | undefined,
+): Promise<Run | undefined> {
+  const { user, channel, ts, files, thread_ts: threadTs = ts } = incoming;
+  const parsed = parseRunArguments(incoming.words);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
   const hasSubject = threadTs !== ts || files.length > 0;
-  if (/^help\W*$/i.test(parsed.prompt) || (!parsed.prompt.trim() && !hasSubject)) throw new PlainError(HELP);
-  const prompt = parsed.prompt.trim() ? parsed.prompt : "Look into this.";
-  const once = [heard.once, threadClaim(channel, threadTs, previous?.run)];
-  return startRun(intake, { ...parsed, prompt, user, channel, ts, threadTs, files, once });
+  if (/^help\W*$/i.test(parsed.prompt) || (!parsed.prompt.trim() && !hasSubject))
+    throw new Refusal(COMMAND.help);
+  const prompt = parsed.prompt.trim() ? parsed.prompt : DEFAULT_PROMPT;
+  const once = [incoming.once, threadClaim(channel, threadTs, previous?.run)];
+  return startRun(intake, personActor(user), { ...parsed, prompt, channel, ts, threadTs, files, once });
 }
 
-/** The thread is told once that plain replies no longer reach the agent. */
-function joined({ run }: Snapshot, { user, bot }: Heard): Change {
-  if (run.crowded || user === run.requester) return {};
-  const text = `Others have joined in, so from now on mention ${mention(bot)} to reach the agent. What is said in between goes along as context.`;
-  return { run: { crowded: true }, put: [note("crowded", text)] };
-}
-
-async function reply(intake: Intake, heard: Heard, before: Snapshot, thread: string): Promise<void> {
-  const { user, ts, thread_ts: threadTs = ts, addressed, once } = heard;
-  const { run } = before;
+async function reply(intake: Intake, incoming: IncomingMessage, run: Run, thread: string): Promise<void> {
+  const { user, ts, thread_ts: threadTs = ts, files, addressed, once } = incoming;
+  const actor = personActor(user);
   if (!addressed && run.crowded) return;
-  if (!addressed && user !== run.requester) {
-    await intake.transactions.update(run.id, (snapshot) => ({ change: joined(snapshot, heard) }), [once]);
-    return;
-  }
-  const text = decodeSlackText(heard.words, intake.people.knownName);
-  if (addressed && user !== run.requester && TAKE_OVER.test(text)) return takeOver(intake, run, user, [once]);
-
-  const person = await authorise(intake, run, user, "steer");
-  const reason = tooLongReason(intake, text) ?? (await haltedReason(intake));
-  if (reason) throw new PlainError(`Your message was not sent. ${reason}`);
-
-  const decide = (snapshot: Snapshot): { change: Change } => {
-    const limit = intake.config.limits.held_replies;
-    if (snapshot.inbox.filter(isUnsent).length >= limit) {
-      throw new PlainError(
-        `Your message was not sent: this run already holds ${limit}, which is the limit (\`limits.held_replies\`).`,
-      );
-    }
-    const { heard: heardUpTo, crowded, createdAt } = snapshot.run;
-    const message: MessageCommand = {
-      ...{ type: "message", ...stamp(), at: msOf(ts), ts, threadTs, text, files: heard.files },
-      author: { id: user, name: person.name },
-      about: thread === MAIN ? undefined : thread,
-      contextAfter: crowded ? (heardUpTo[threadTs] ?? tsOf(createdAt)) : undefined,
-    };
-    const others = joined(snapshot, heard);
-    const changed = { ...others.run, unseen: undefined, heard: { ...heardUpTo, [threadTs]: ts } };
-    return { change: { run: changed, put: [message, ...(others.put ?? [])] } };
-  };
-  await intake.transactions.update(run.id, decide, [once]);
+  if (!addressed && user !== run.requester) return joinThread(intake, run, actor, once);
+  const text = decodeSlackText(incoming.words, intake.people.knownName);
+  if (addressed && user !== run.requester && TAKE_OVER.test(text))
+    return takeOver(intake, run, actor, [once]);
+  await steerRun(intake, run, actor, { text, files, ts, threadTs, thread, once });
 }

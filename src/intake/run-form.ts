@@ -1,16 +1,19 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
+import { authorise } from "../operations/access.js";
+import { type PersonActor, personActor } from "../operations/actor.js";
+import { agentFor, typedBudgetFor } from "../operations/run-options.js";
+import { freeThreadClaim, type StartRequest, startRun } from "../operations/start-run.js";
 import { channelPolicy } from "../policy/channel.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
-import { PlainError } from "../support/errors.js";
+import { Refusal } from "../support/errors.js";
 import { SHORTCUT } from "../view/actions.js";
 import { runForm } from "../view/forms.js";
-import { authorise } from "./access.js";
+import { START } from "../view/refusals.js";
 import { type Intake, sentenceFor } from "./context.js";
-import { FieldError, isGenuine, openForm, type Submission } from "./interactions.js";
-import { agentFor, budgetFor, type StartRequest, startRun, threadClaim } from "./start.js";
+import { FieldRefusal, isGenuine, openForm, type Submission } from "./interactions.js";
 
-const originSchema = z.object({
+const metadataSchema = z.object({
   channel: z.string(),
   threadTs: z.string().optional(),
   responseUrl: z.string().optional(),
@@ -27,44 +30,35 @@ const shortcutSchema = z.object({
 
 export async function openRunForm(
   intake: Intake,
+  actor: PersonActor,
   request: Omit<StartRequest, "prompt" | "once">,
   triggerId: string,
 ): Promise<void> {
-  const { user, channel } = request;
+  const { channel } = request;
   const policy = channelPolicy(intake.config, channel);
-  await authorise(intake, { channel, requester: user }, user, "start");
+  await authorise(intake, { channel, requester: actor.id }, actor, "start");
   const form = runForm({
     agents: policy.agents,
     agent: agentFor(policy, request.agent ?? policy.agent ?? policy.agents[0]),
-    budgetCents: request.budget === undefined ? policy.budget_cents : budgetFor(policy, request.budget),
-    metadata: JSON.stringify(originSchema.parse(request)),
+    budgetCents: typedBudgetFor(policy, request.budget),
+    metadata: JSON.stringify(metadataSchema.parse(request)),
     onMessage: !!request.threadTs,
   });
   await openForm(intake, triggerId, form);
 }
 
-/** The claim for a new run in this thread, if no open run lives there. */
-async function vacancy({ directory, store }: Intake, channel: string, threadTs: string): Promise<string> {
-  const pointer = await directory.pointer(channel, threadTs);
-  const resident = pointer && (await store.read(pointer.run));
-  if (resident && !resident.run.ended) throw new PlainError(OCCUPIED);
-  return threadClaim(channel, threadTs, pointer?.run);
-}
-
-const OCCUPIED = "This thread already has a run. Mention me in the thread to go on with it.";
-
-export const submitRunForm: Submission = async (intake, { user, metadata, answers }) => {
-  const origin = originSchema.parse(JSON.parse(metadata));
+export const submitRunForm: Submission = async (intake, { actor, metadata, answers }) => {
+  const target = metadataSchema.parse(JSON.parse(metadata));
   const { agent, prompt = "", budget = "" } = answers;
-  if (!prompt.trim()) throw new PlainError("Say what the agent should do.");
+  if (!prompt.trim()) throw new Refusal(START.noPrompt);
   try {
-    budgetFor(channelPolicy(intake.config, origin.channel), budget);
+    typedBudgetFor(channelPolicy(intake.config, target.channel), budget);
   } catch (error) {
-    throw new FieldError("budget", error as PlainError);
+    throw new FieldRefusal("budget", error as Refusal);
   }
-  const once = origin.threadTs ? [await vacancy(intake, origin.channel, origin.threadTs)] : [];
-  if (!(await startRun(intake, { ...origin, user, agent, prompt, budget, once })))
-    throw new PlainError(OCCUPIED);
+  const once = target.threadTs ? [await freeThreadClaim(intake, target.channel, target.threadTs)] : [];
+  if (!(await startRun(intake, actor, { ...target, agent, prompt, budget, once })))
+    throw new Refusal(START.threadHasRun);
   return undefined;
 };
 
@@ -75,8 +69,8 @@ export function handleShortcut(app: App, intake: Intake): void {
     await ack();
     try {
       if (!(await isGenuine(intake, { user, triggerId }, body))) return;
-      await vacancy(intake, channel, threadTs);
-      await openRunForm(intake, { user, channel, threadTs, responseUrl, repos: [] }, triggerId);
+      await freeThreadClaim(intake, channel, threadTs);
+      await openRunForm(intake, personActor(user), { channel, threadTs, responseUrl, repos: [] }, triggerId);
     } catch (error) {
       await tellPrivately(intake.slack, { user, channel, responseUrl }, handBack(sentenceFor(intake, error)));
     }

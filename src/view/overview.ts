@@ -34,7 +34,7 @@ export function runLine(run: Run): string {
     `*${safe(run.agentName ?? run.agent)}*  ${safe(run.prompt)}`,
     linkToRun(run, `${STATUS_WORDS[status]} ↗`),
     `${usd(costCents)} of ${usd(budgetCents)}`,
-    safe(run.requesterName),
+    run.requesterName && safe(run.requesterName),
     code(run.id),
   );
 }

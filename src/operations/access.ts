@@ -1,0 +1,120 @@
+import { channelPolicy } from "../policy/channel.js";
+import {
+  type Act,
+  admitted,
+  groupsIn,
+  isAmong,
+  type Person,
+  whoMay,
+  withRequester,
+} from "../policy/people.js";
+import type { Author, CallRecord, Run } from "../run/records.js";
+import { codeOf } from "../slack/errors.js";
+import { within } from "../support/async.js";
+import { type Reason, Refusal } from "../support/errors.js";
+import { safe } from "../view/blocks.js";
+import { ACCESS, DEEDS, type Deed } from "../view/refusals.js";
+import type { Actor } from "./actor.js";
+import type { Services } from "./services.js";
+
+/** Leaves time to record the request, or to refuse it, before Slack wants its ack. */
+const LOOKUP_MS = 1_800;
+
+/** A run, or as much as is known of one that is about to start. */
+export type Subject = Partial<Run> & Pick<Run, "channel">;
+
+/** Records the refusal and throws it. */
+export async function refuse(
+  { store }: Services,
+  subject: Partial<Run>,
+  who: string,
+  outcome: string,
+  reason: Reason,
+): Promise<never> {
+  await store.audit(subject, { action: "refusal", who, outcome });
+  throw new Refusal(reason);
+}
+
+/** Runs a check of what was asked for, and records it if that refuses. */
+export async function audited<T>(
+  services: Services,
+  subject: Partial<Run>,
+  who: string,
+  act: Act,
+  check: () => T | Promise<T>,
+): Promise<T> {
+  try {
+    return await check();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return refuse(services, subject, who, `${act}: ${error.sentence}`, error);
+  }
+}
+
+/** A failed lookup refuses: nobody is let in because Slack could not say who they are. */
+export async function lookUp<T>(
+  { store, log }: Services,
+  subject: Partial<Run>,
+  who: string,
+  lookup: Promise<T>,
+  record?: CallRecord,
+): Promise<T> {
+  try {
+    return await within(LOOKUP_MS, lookup);
+  } catch (err) {
+    const cause = codeOf(err) ?? "no answer";
+    log.warn({ err, run: subject.id }, "lookup failed");
+    await store.audit(subject, { action: "refusal", who, outcome: `lookup failed (${safe(cause)})`, record });
+    throw new Refusal(ACCESS.lookupFailed(cause), { cause: err });
+  }
+}
+
+/** The person, with those of their groups that `entries` asks about. */
+export function personFor(
+  services: Services,
+  subject: Partial<Run>,
+  user: string,
+  entries: string[],
+  record?: CallRecord,
+): Promise<Person> {
+  return lookUp(services, subject, user, services.people.person(user, groupsIn(entries)), record);
+}
+
+/** For what anyone who may use the app in a channel can see. */
+export async function admit(services: Services, channel: string, user: string): Promise<void> {
+  const person = await personFor(services, { channel }, user, []);
+  if (!admitted(channelPolicy(services.config, channel), person))
+    throw new Refusal(ACCESS.notAdmitted(person.standing));
+}
+
+/** Refuses unless the config lets the actor do this. Returns the name to do it under. */
+export async function authorise(
+  services: Services,
+  subject: Subject,
+  actor: Actor,
+  act: Act,
+): Promise<Author> {
+  if (actor.kind === "operator") return { id: "", name: "the operator" };
+  const entries = whoMay(services.config, channelPolicy(services.config, subject.channel), act);
+  const { id, name } = await authoriseAmong(services, subject, actor.id, entries, act);
+  return { id, name };
+}
+
+/** `entries` is one of the lists of `policy/`. */
+export async function authoriseAmong(
+  services: Services,
+  subject: Subject,
+  user: string,
+  entries: string[],
+  deed: Deed,
+): Promise<Person> {
+  const person = await personFor(services, subject, user, entries);
+  const notListed = ACCESS.notListed(withRequester(entries, subject.requester), deed);
+  if (!admitted(channelPolicy(services.config, subject.channel), person)) {
+    const { code, sentence } = ACCESS.notAdmitted(person.standing);
+    const reason = { code, sentence: `${sentence} ${notListed.sentence}` };
+    return refuse(services, subject, user, `${DEEDS[deed]}: ${person.standing}`, reason);
+  }
+  if (isAmong(entries, person, subject.requester)) return person;
+  return refuse(services, subject, user, `${DEEDS[deed]}: not listed`, notListed);
+}

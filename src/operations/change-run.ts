@@ -1,0 +1,29 @@
+import type { Change, Snapshot } from "../run/change.js";
+import type { Run } from "../run/records.js";
+import { type Reason, Refusal } from "../support/errors.js";
+import { RUN } from "../view/refusals.js";
+import type { Services } from "./services.js";
+
+/** Why the run can take no more work, if that is so. */
+export function endedReason(run: Run): Reason | undefined {
+  return run.ended ? RUN.ended(run.ended) : undefined;
+}
+
+/** Changes a run that has not ended. `decide` may throw a refusal, or find that there is nothing to do. */
+export async function changeOpenRun(
+  { transactions }: Services,
+  runId: string,
+  decide: (snapshot: Snapshot) => Change | undefined,
+  once?: string[],
+): Promise<void> {
+  const result = await transactions.update(
+    runId,
+    (snapshot) => {
+      const ended = endedReason(snapshot.run);
+      if (ended) throw new Refusal(ended);
+      return { change: decide(snapshot) };
+    },
+    once,
+  );
+  if (!result) throw new Refusal(RUN.expired);
+}

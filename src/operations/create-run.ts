@@ -1,0 +1,143 @@
+import { randomBytes } from "node:crypto";
+import { type ChannelPolicy, channelPolicy } from "../policy/channel.js";
+import { stamp } from "../run/commands.js";
+import type { Author, MessageCommand, Run, SlackFile } from "../run/records.js";
+import { msOf, tsOf } from "../slack/history.js";
+import type { Channel } from "../slack/people.js";
+import { Refusal } from "../support/errors.js";
+import { START } from "../view/refusals.js";
+import { usd } from "../view/words.js";
+import { audited, lookUp, refuse, type Subject } from "./access.js";
+import { dailyCapReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
+import { agentFor, budgetFor, reposFor } from "./run-options.js";
+import type { Services } from "./services.js";
+
+/** The run card needs no more of the prompt. */
+const PROMPT_CHARS = 10_000;
+
+export type Origin = { kind: "person" } | { kind: "trigger" | "schedule" | "session"; name: string };
+
+export interface RunSpec {
+  channel: string;
+  prompt: string;
+  /** The person behind the run, if there is one. The caller has authorised them. */
+  requester?: Author;
+  /** Default: the channel's. */
+  agent?: string;
+  budgetCents?: number;
+  repos?: string[];
+  files?: SlackFile[];
+  /** The thread that the run is to live in, and the message that asked for it. */
+  threadTs?: string;
+  ts?: string;
+  responseUrl?: string;
+  /** Names that only one run may start under. */
+  once: string[];
+}
+
+type Options = Pick<Run, "agent" | "budgetCents" | "repos" | "overrides">;
+type Placement = Pick<Run, "workspaceUrl" | "companion">;
+
+/**
+ * The one way to start a run, so the channel's settings, the limits, the halt and the audit hold for every origin.
+ * Returns the run, or undefined if one of the `once` names was taken.
+ */
+export async function createRun(services: Services, origin: Origin, spec: RunSpec): Promise<Run | undefined> {
+  const tooLong = tooLongReason(services, spec.prompt);
+  if (tooLong) throw new Refusal(tooLong);
+  const originName = origin.kind === "person" ? origin.kind : `${origin.kind}:${origin.name}`;
+  const who = spec.requester?.id ?? originName;
+  const placement = await placementFor(services, spec, who);
+  const options = await optionsFor(services, spec, who);
+  await checkLimits(
+    services,
+    { channel: spec.channel, agent: options.agent, requester: spec.requester?.id },
+    who,
+  );
+
+  const message = firstMessage(spec, spec.requester ?? { id: "", name: originName });
+  const run = newRun(spec, message, { ...placement, ...options });
+  const outcome = `budget ${usd(run.budgetCents)}${origin.kind === "person" ? "" : ` (${originName})`}`;
+  const audit = [{ action: "start" as const, who, outcome }];
+  return (await services.transactions.create(run, { put: [message], audit }, spec.once)) ? run : undefined;
+}
+
+async function placementFor(services: Services, { channel }: RunSpec, who: string): Promise<Placement> {
+  const { config, people } = services;
+  const policy = channelPolicy(config, channel);
+  const subject = { channel };
+  const lookups = Promise.all([people.channel(channel), people.identity()]);
+  const [found, identity] = await lookUp(services, subject, who, lookups);
+  if (!found) throw new Refusal(START.cannotPost(identity.user_id));
+  if (found.isShared && !policy.allow_shared_channels)
+    await refuse(services, subject, who, "start: shared channel", START.sharedChannel);
+  const companion = await lookUp(services, subject, who, companionFor(services, policy, found));
+  return { workspaceUrl: identity.url, companion };
+}
+
+/** A run is never copied to a wider audience, so only a public channel's subagents move, and never outside. */
+async function companionFor(
+  { people }: Services,
+  policy: ChannelPolicy,
+  channel: Channel,
+): Promise<string | undefined> {
+  const id = policy.subagent_threads;
+  if (id === "here" || !channel.isPublic) return undefined;
+  const companion = await people.channel(id);
+  return companion?.hasBot && !companion.isShared ? id : undefined;
+}
+
+async function optionsFor(services: Services, spec: RunSpec, who: string): Promise<Options> {
+  const policy = channelPolicy(services.config, spec.channel);
+  const { agent, budgetCents } = await audited(services, { channel: spec.channel }, who, "start", () => ({
+    agent: agentFor(policy, spec.agent),
+    budgetCents: budgetFor(policy, spec.budgetCents),
+  }));
+  const { repositories = {}, overrides = {} } = services.config.agents[agent] ?? {};
+  const repos = reposFor(Object.keys(repositories), spec.repos ?? []);
+  return { agent, budgetCents, repos, overrides: Object.keys(overrides) };
+}
+
+async function checkLimits(services: Services, subject: Subject, who: string): Promise<void> {
+  const reasons = await Promise.all([
+    haltedReason(services),
+    dailyCapReason(services),
+    tooManyRunsReason(services, subject.requester),
+  ]);
+  const reason = reasons.find(Boolean);
+  if (reason) await refuse(services, subject, who, `start: ${reason.sentence}`, reason);
+}
+
+function firstMessage({ prompt, files = [], ts, threadTs }: RunSpec, author: Author): MessageCommand {
+  return {
+    ...stamp(),
+    ...(ts && { at: msOf(ts) }),
+    type: "message",
+    author,
+    text: prompt,
+    files,
+    ts,
+    threadTs,
+    contextAfter: threadTs && threadTs !== ts ? "0" : undefined,
+  };
+}
+
+function newRun(spec: RunSpec, message: MessageCommand, settings: Placement & Options): Run {
+  const { channel, requester, threadTs, ts } = spec;
+  return {
+    ...settings,
+    id: randomBytes(5).toString("hex"),
+    createdAt: message.at,
+    channel,
+    startedIn: threadTs,
+    startedBy: requester?.id ?? "",
+    requester: requester?.id ?? "",
+    requesterName: requester?.name ?? "",
+    prompt: spec.prompt.slice(0, PROMPT_CHARS),
+    responseUrl: spec.responseUrl,
+    summary: { status: "starting", costCents: 0, budgetCents: settings.budgetCents, workflows: [] },
+    heard: threadTs ? { [threadTs]: ts ?? tsOf(message.at) } : {},
+    allowances: [],
+    subagents: {},
+  };
+}

@@ -1,0 +1,11 @@
+import { stamp } from "../run/commands.js";
+import type { Services } from "./services.js";
+
+/** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */
+export async function repost({ transactions }: Services, runId: string, ts: string): Promise<void> {
+  await transactions.update(runId, ({ run }) =>
+    ["done", "ended"].includes(run.summary.status)
+      ? {}
+      : { change: { put: [{ type: "repost" as const, ...stamp(), ts }] } },
+  );
+}

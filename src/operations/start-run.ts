@@ -1,0 +1,52 @@
+import { channelPolicy } from "../policy/channel.js";
+import type { Run } from "../run/records.js";
+import { Refusal } from "../support/errors.js";
+import { START } from "../view/refusals.js";
+import { audited, authorise, lookUp } from "./access.js";
+import type { PersonActor } from "./actor.js";
+import { endedReason } from "./change-run.js";
+import { createRun, type RunSpec } from "./create-run.js";
+import { typedBudgetFor } from "./run-options.js";
+import type { Services } from "./services.js";
+
+export interface StartRequest extends Omit<RunSpec, "requester" | "budgetCents"> {
+  /** Dollars, as typed. */
+  budget?: string;
+}
+
+/** Starts a run that a person asks for, if they may. Undefined if it had already been started. */
+export async function startRun(
+  services: Services,
+  actor: PersonActor,
+  { budget, ...spec }: StartRequest,
+): Promise<Run | undefined> {
+  const subject = { channel: spec.channel, requester: actor.id };
+  const [requester] = await Promise.all([
+    authorise(services, subject, actor, "start"),
+    // Fills the cache for `createRun`: one slow lookup after another would miss Slack's ack.
+    lookUp(services, subject, actor.id, services.people.channel(spec.channel)),
+  ]);
+  const policy = channelPolicy(services.config, spec.channel);
+  const budgetCents =
+    budget === undefined
+      ? undefined
+      : await audited(services, subject, actor.id, "start", () => typedBudgetFor(policy, budget));
+  return createRun(services, { kind: "person" }, { ...spec, requester, budgetCents });
+}
+
+/** A `once` name that lets only one run follow another in a thread, however many people ask at once. */
+export function threadClaim(channel: string, threadTs: string, previousRun = ""): string {
+  return `thread:${channel}:${threadTs}:${previousRun}`;
+}
+
+/** The claim for a new run in this thread. Refuses if an open run lives there. */
+export async function freeThreadClaim(
+  { directory, store }: Services,
+  channel: string,
+  threadTs: string,
+): Promise<string> {
+  const pointer = await directory.pointer(channel, threadTs);
+  const current = pointer && (await store.read(pointer.run));
+  if (current && !endedReason(current.run)) throw new Refusal(START.threadHasRun);
+  return threadClaim(channel, threadTs, pointer?.run);
+}

@@ -1,0 +1,43 @@
+/** The lists of who may do what to a run, beyond those that the config names outright (`whoMay`). */
+import type { Config } from "../config/schema.js";
+import type { CallRecord, Run } from "../run/records.js";
+import { channelPolicy } from "./channel.js";
+import { isAmong, type Person } from "./people.js";
+import { ruleLists } from "./rules.js";
+import { peopleIn, termsOf } from "./terms.js";
+
+function distinct(...lists: string[][]): string[] {
+  return [...new Set(lists.flat())];
+}
+
+function approversOf(config: Config, run: Run): string[] {
+  return channelPolicy(config, run.channel).approvers;
+}
+
+/** Those who have a say in at least one of these calls. */
+export function whoMayDecide(config: Config, run: Run, records: CallRecord[]): string[] {
+  return distinct(...records.map((record) => peopleIn(termsOf(config, run, record))));
+}
+
+export function whoMaySeeInput(config: Config, run: Run, record: CallRecord): string[] {
+  return distinct(["requester"], approversOf(config, run), whoMayDecide(config, run, [record]));
+}
+
+export function whoMaySeeDetails(config: Config, run: Run): string[] {
+  const rules = ruleLists(config, run).flat();
+  return distinct(["requester"], approversOf(config, run), ...rules.map(({ approvers = [] }) => approvers));
+}
+
+/** `record` is the call that the allowance was granted on. */
+export function whoMayRevoke(config: Config, run: Run, record: CallRecord | undefined): string[] {
+  return distinct(["requester"], whoMayDecide(config, run, record ? [record] : []), config.admins);
+}
+
+export function whoMayTakeOver(config: Config, run: Run): string[] {
+  return distinct(approversOf(config, run), config.admins).filter((entry) => entry !== "requester");
+}
+
+/** Whether a run can be named by its id from this channel. `person` comes with the groups of `admins`. */
+export function mayNameRun(config: Config, run: Run, person: Person, channel: string): boolean {
+  return run.channel === channel || isAmong(["requester", ...config.admins], person, run.requester);
+}
