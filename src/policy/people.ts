@@ -31,7 +31,7 @@ export function isAmong(people: string[], person: Person, requesterId: string | 
 
 /** The list with the requester's id in place of `requester`, or without that entry if there is none. */
 export function withRequester(people: string[], requesterId: string | undefined): string[] {
-  return people.flatMap((entry) => (entry === "requester" ? (requesterId ?? []) : entry));
+  return people.flatMap((entry) => (entry === "requester" ? requesterId || [] : entry));
 }
 
 export function groupsIn(people: string[]): string[] {
