@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { Directory } from "../store/directory.js";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 import { renderMetrics, type Totals } from "../support/metrics.js";
 import type { Wired } from "./services.js";
 
@@ -47,7 +47,11 @@ export async function startServer(services: Wired, routes: Routes, host?: string
       .end(body);
   });
   await once(server.listen(env.port, host), "listening").catch((cause) => {
-    throw new PlainError(`Port ${env.port} cannot be used (${cause.code}). Set PORT to another.`, { cause });
+    throw new OperatorError(
+      "port_unusable",
+      `Port ${env.port} cannot be used (${cause.code}). Set PORT to another.`,
+      { cause },
+    );
   });
   return server;
 }

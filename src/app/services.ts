@@ -14,7 +14,7 @@ import { openQueues, type Queues } from "../store/queues.js";
 import { createRunStore, type RunStore } from "../store/runs.js";
 import { createTransactions, type Transactions } from "../store/transact.js";
 import { checkFormat } from "../store/version.js";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 import { createHttp, type Http } from "../support/http.js";
 import { createLogger, type Logger } from "../support/log.js";
 import { createMetrics, type Metrics } from "../support/metrics.js";
@@ -85,7 +85,8 @@ export async function withServices<T>(settings: Settings, use: (services: Wired)
   const { redisUrl, dataDir } = settings.env;
   // A new, empty store would report that there is nothing to stop.
   if (!redisUrl && !existsSync(dataDir)) {
-    throw new PlainError(
+    throw new OperatorError(
+      "no_data",
       `There is no Switchboard data in ${dataDir}. Run this where \`switchboard start\` runs, or set REDIS_URL or SWITCHBOARD_DATA_DIR as it has them.`,
     );
   }

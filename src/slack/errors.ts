@@ -1,5 +1,5 @@
 import { WebAPIPlatformError, WebAPIRateLimitedError } from "@slack/web-api";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 
 const BAD_TOKEN = [
   "invalid_auth",
@@ -93,10 +93,10 @@ export function isBadToken(error: unknown): boolean {
 }
 
 /** Why a start with the token in `variable` failed. */
-export function tokenError(variable: string, cause: unknown): PlainError {
+export function tokenError(variable: string, cause: unknown): OperatorError {
   const code = codeOf(cause);
   const said = code
     ? `Slack does not accept ${variable} (${code}). Copy it again from the app's settings.`
     : `Slack cannot be reached: ${(cause as Error).message}`;
-  return new PlainError(said, { cause });
+  return new OperatorError("slack_start_failed", said, { cause });
 }

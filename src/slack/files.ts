@@ -3,7 +3,7 @@ import { z } from "zod";
 import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import { withDeadline } from "../support/async.js";
-import { PlainError } from "../support/errors.js";
+import { TransferError } from "../support/errors.js";
 import { limited, MB, TRANSFER_MS, tooLarge } from "../support/spool.js";
 import type { Calling, SlackApi } from "./api.js";
 
@@ -36,7 +36,7 @@ export async function describeFile(slack: SlackApi, id: string, signal: AbortSig
   return fileSchema.parse(info.file);
 }
 
-/** Opens a download. A `PlainError` says why this file cannot be had. */
+/** Opens a download. A `TransferError` says why this file cannot be had. */
 export async function fetchFile(
   slack: SlackApi,
   given: FileInfo | string,
@@ -95,7 +95,7 @@ async function download(
   const url = link ? new URL(link) : undefined;
   const isSlack = url?.protocol === "https:" && FILE_HOSTS.includes(url.host);
   if (!url || !(isSlack || url.origin === new URL(slack.web.slackApiUrl).origin)) {
-    throw new PlainError("it is not stored in Slack");
+    throw new TransferError("not_in_slack", "it is not stored in Slack");
   }
   const response = await slack.fetch(url, {
     headers: { authorization: `Bearer ${slack.web.token}` },
@@ -108,7 +108,10 @@ async function download(
   await response.body?.cancel();
   if (response.status === 429 || response.status >= 500)
     throw new Error(`Slack answered ${response.status} for a file`);
-  throw new PlainError("Slack would not hand it over (the app may lack the files:read scope)");
+  throw new TransferError(
+    "download_refused",
+    "Slack would not hand it over (the app may lack the files:read scope)",
+  );
 }
 
 /** Gives Slack the bytes. Nobody sees them until the file is shared, so this is safe to repeat. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { isIP } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import { Redis, type RedisOptions } from "ioredis";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 import { attachPrivateRedis } from "./private-redis.js";
 
 export interface RedisLocation {
@@ -53,7 +53,8 @@ export async function openRedis(options: RedisOptions, { failFast }: { failFast:
     const reason = name === "AbortError" ? "no answer" : message || code;
     const address = options.path ?? `${options.host}:${options.port}`;
     // Without `cause`: a refused handshake carries its arguments, the password among them.
-    throw new PlainError(
+    throw new OperatorError(
+      "redis_unreachable",
       `Cannot connect to Redis at ${address} (${reason}). Check that it is running, and REDIS_URL.`,
     );
   }
@@ -85,7 +86,8 @@ function optionsFor(redisUrl: string): RedisOptions {
   if (redisUrl.startsWith("/")) return { path: redisUrl };
   const url = URL.canParse(redisUrl) ? new URL(redisUrl) : undefined;
   if (!url?.hostname || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname)) {
-    throw new PlainError(
+    throw new OperatorError(
+      "bad_redis_url",
       "REDIS_URL must be a socket's path, or look like redis://user:password@host:6379/0 (rediss:// for TLS) with the password percent-encoded.",
     );
   }

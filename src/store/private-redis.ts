@@ -5,7 +5,7 @@ import { connect, createServer, type Server } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 
 const SERVERS = ["redis-server", "valkey-server"];
 const REDIS_SOCKET = "redis.sock";
@@ -108,7 +108,8 @@ async function exclusively(dir: string, work: () => Promise<void>): Promise<void
 /** A listening socket, not a pid file: the kernel closes it on any death, and no later process inherits it. */
 async function claimOwnership(ownerPath: string, dataDir: string): Promise<Server> {
   if (await isListening(ownerPath)) {
-    throw new PlainError(
+    throw new OperatorError(
+      "data_dir_in_use",
       `Another \`switchboard start\` is using ${dataDir}. Stop it, give this one its own SWITCHBOARD_DATA_DIR, or set REDIS_URL for both.`,
     );
   }
@@ -135,7 +136,8 @@ async function startServer(dir: string, socketPath: string): Promise<void> {
       return (await ask(socketPath, "PING")).startsWith("+PONG");
     }
     const lastLine = (await readFile(join(dir, LOG_FILE), "utf8")).trim().split("\n").at(-1);
-    throw new PlainError(
+    throw new OperatorError(
+      "redis_exited",
       `The private Redis exited as it started. ${join(dir, LOG_FILE)} ends with: ${lastLine}`,
     );
   });
@@ -165,7 +167,8 @@ async function spawnServer(dir: string): Promise<ChildProcess> {
     await log.close();
   }
   const install = process.platform === "darwin" ? "brew install redis" : "sudo apt-get install redis-server";
-  throw new PlainError(
+  throw new OperatorError(
+    "redis_not_installed",
     `Neither redis-server nor valkey-server is on PATH. Install one (\`${install}\`), or set REDIS_URL.`,
   );
 }
@@ -178,7 +181,8 @@ async function stopServer(socketPath: string): Promise<void> {
 async function waitUntil(verb: string, done: () => Promise<boolean>): Promise<void> {
   const deadline = Date.now() + WAIT_MS;
   while (!(await done())) {
-    if (Date.now() > deadline) throw new PlainError(`The private Redis did not ${verb} within a minute.`);
+    if (Date.now() > deadline)
+      throw new OperatorError("redis_timeout", `The private Redis did not ${verb} within a minute.`);
     await sleep(POLL_MS);
   }
 }

@@ -3,14 +3,14 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { PlainError } from "./errors.js";
+import { TransferError } from "./errors.js";
 
 /** The time allowed for moving one file. */
 export const TRANSFER_MS = 5 * 60_000;
 export const MB = 1024 * 1024;
 
-export function tooLarge(maxBytes: number): PlainError {
-  return new PlainError(`it is larger than the limit of ${maxBytes / MB} MB`);
+export function tooLarge(maxBytes: number): TransferError {
+  return new TransferError("too_large", `it is larger than the limit of ${maxBytes / MB} MB`);
 }
 
 /** A response's body, refused as soon as it passes `maxBytes`. */

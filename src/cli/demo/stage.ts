@@ -6,7 +6,7 @@ import { startDemoPage } from "../../sandbox/demo/server.js";
 import { ALERT } from "../../sandbox/demo/team/lines.js";
 import { startSlack } from "../../sandbox/slack/index.js";
 import { createClosers } from "../../support/closers.js";
-import { PlainError } from "../../support/errors.js";
+import { OperatorError } from "../../support/errors.js";
 import { createLogger } from "../../support/log.js";
 import { liveTeam, scriptedTeam } from "./teams.js";
 
@@ -47,9 +47,13 @@ export async function startDemo({ live, port }: { live?: boolean; port?: number 
     const stage = { slack, people, channel, scripted: !live, suggestions: team.suggestions, port };
     const page = await startDemoPage(stage).catch((cause) => {
       if (cause.syscall !== "listen") throw cause;
-      throw new PlainError(`Port ${port} cannot be used (${cause.code}). Choose another with --port.`, {
-        cause,
-      });
+      throw new OperatorError(
+        "port_unusable",
+        `Port ${port} cannot be used (${cause.code}). Choose another with --port.`,
+        {
+          cause,
+        },
+      );
     });
     closers.add(page.close);
     return { url: page.url, about: team.about, close: closers.close };

@@ -5,7 +5,7 @@ import { startAgents } from "../../sandbox/agents/index.js";
 import { LIVE_TEAM } from "../../sandbox/demo/team/definitions.js";
 import { installDemoTeam } from "../../sandbox/demo/team/team.js";
 import type { Closers } from "../../support/closers.js";
-import { PlainError } from "../../support/errors.js";
+import { OperatorError } from "../../support/errors.js";
 import { createHttp } from "../../support/http.js";
 
 const PACE_MS = 700;
@@ -101,6 +101,6 @@ async function borrowTeam(env: Env, closers: Closers): Promise<{ id: string; env
     const reason = isRefusal(cause)
       ? explain(cause)
       : `Anthropic cannot be reached: ${(cause as Error).message}`;
-    throw new PlainError(`The demo's team could not be created. ${reason}`, { cause });
+    throw new OperatorError("demo_team_failed", `The demo's team could not be created. ${reason}`, { cause });
   }
 }
