@@ -10,19 +10,13 @@ import { createReaders, type Readers } from "./driver/readers.js";
 import { createFiles } from "./files.js";
 import { createMessages, type Message } from "./messages.js";
 import { createResponses } from "./responses.js";
+import { ALL_SCOPES, APP_TOKEN, BOT_TOKEN, type Settings, SIGNING_SECRET } from "./settings.js";
 import { createTimeline } from "./timeline.js";
 import { createDelivery, type Delivery } from "./transport/delivery.js";
 import { createSignedHttp, type SignedHttp } from "./transport/signed-http.js";
 import { createSocketMode, type SocketMode } from "./transport/socket-mode.js";
 import { createViews } from "./views.js";
-import {
-  ALL_SCOPES,
-  APP_TOKEN,
-  BOT_TOKEN,
-  type Settings,
-  SIGNING_SECRET,
-  type Workspace,
-} from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 import { type Channel, createWorld, type Person, TEAM, type World } from "./world.js";
 
 export type { Call, Fault } from "./api/faults.js";

@@ -4,7 +4,7 @@ import type { Block } from "./content/blocks.js";
 import { createReader, isDisguised, type Link } from "./content/read.js";
 import { type Surface, surfaceOf } from "./content/surface.js";
 import type { SlackFile } from "./files.js";
-import type { Settings } from "./workspace.js";
+import type { Settings } from "./settings.js";
 import { APP, type Person, TEAM, type World } from "./world.js";
 
 interface Version extends Surface {

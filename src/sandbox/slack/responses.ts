@@ -4,7 +4,8 @@ import { nowMs } from "./changes.js";
 import { parseOrRefuse, validateBlocks } from "./content/validate.js";
 import { refuse } from "./errors.js";
 import type { Message } from "./messages.js";
-import type { Workspace } from "./workspace.js";
+import type { Timeline } from "./timeline.js";
+import type { World } from "./world.js";
 
 const MAX_USES = 5;
 const LIFETIME_MS = 30 * 60_000;
@@ -39,7 +40,11 @@ export function createResponses({
   origin,
   world,
   timeline,
-}: Pick<Workspace, "origin" | "world" | "timeline">): Responses {
+}: {
+  origin: string;
+  world: World;
+  timeline: Timeline;
+}): Responses {
   const issued = new Map<string, Interaction & { uses: number; expiresAtMs: number }>();
 
   const show: Responses["show"] = ({ user, channel, original }, body) => {

@@ -1,6 +1,7 @@
 import type { Draft, Message, Messages } from "./messages.js";
-import { type Json, messageToWire } from "./wire.js";
-import { FAMILY, type Workspace } from "./workspace.js";
+import { FAMILY } from "./settings.js";
+import type { Delivery } from "./transport/delivery.js";
+import { type Contents, type Json, messageToWire } from "./wire.js";
 import { APP } from "./world.js";
 
 const CHANNEL_TYPE = { public: "channel", private: "group", dm: "im" };
@@ -13,9 +14,7 @@ export interface Timeline {
   remove: Messages["remove"];
 }
 
-export function createTimeline(
-  workspace: Pick<Workspace, "world" | "messages" | "files" | "delivery">,
-): Timeline {
+export function createTimeline(workspace: Contents & { delivery: Delivery }): Timeline {
   const { world, messages, delivery } = workspace;
 
   async function tell(message: Message, event: Json, { mention = false } = {}): Promise<void> {

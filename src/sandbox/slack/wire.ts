@@ -1,12 +1,19 @@
-import { type Message, permalinkOf } from "./messages.js";
+import type { Files } from "./files.js";
+import { type Message, type Messages, permalinkOf } from "./messages.js";
 import type { View } from "./views.js";
-import type { Workspace } from "./workspace.js";
-import { APP, type Channel, type Person, TEAM } from "./world.js";
+import { APP, type Channel, type Person, TEAM, type World } from "./world.js";
+
+/** Where to look up whatever a message refers to. */
+export interface Contents {
+  world: World;
+  messages: Messages;
+  files: Files;
+}
 
 export type Json = Record<string, unknown>;
 
 export function messageToWire(
-  { world, messages, files }: Pick<Workspace, "world" | "messages" | "files">,
+  { world, messages, files }: Contents,
   message: Message,
   { withMetadata = true } = {},
 ): Json {
@@ -58,7 +65,7 @@ export function messageToWire(
 
 /** One message as an attachment of another. The preview of a pasted link differs from a forward only in `is_share`. */
 export function sharedToWire(
-  { world, files }: Pick<Workspace, "world" | "files">,
+  { world, files }: Pick<Contents, "world" | "files">,
   message: Message,
   { isForward }: { isForward: boolean },
 ): Json {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { refuse } from "../errors.js";
 import type { Message } from "../messages.js";
+import { FAMILY } from "../settings.js";
 import { channelToWire, type Json, messageToWire } from "../wire.js";
-import { FAMILY } from "../workspace.js";
 import { APP, type Channel } from "../world.js";
 import {
   type Context,

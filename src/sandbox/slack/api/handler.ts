@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { nowMs } from "../changes.js";
 import { SlackError } from "../errors.js";
-import type { Settings } from "../workspace.js";
+import type { Settings } from "../settings.js";
 import type { Call, Fault, Faults } from "./faults.js";
 import { createRateLimits } from "./rate-limits.js";
 import { jsonReply, type Operation, type Reply } from "./routes.js";

@@ -1,5 +1,5 @@
+import type { Settings } from "../settings.js";
 import type { Json } from "../wire.js";
-import type { Settings } from "../workspace.js";
 import { APP, TEAM } from "../world.js";
 import type { Envelope, Transport } from "./envelope.js";
 

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { Agent, request } from "undici";
 import { z } from "zod";
-import { SIGNING_SECRET } from "../workspace.js";
+import { SIGNING_SECRET } from "../settings.js";
 import { ACK_DEADLINE_MS, type Envelope, type Transport } from "./envelope.js";
 
 interface SignedRequest {
