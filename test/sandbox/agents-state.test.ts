@@ -107,3 +107,26 @@ test("history shows a Console message and the auto policy's reason, on the servi
   const monthAgo = new Date(Date.now() - 29 * DAY_MS).toISOString();
   expect(await all(api.sessions.list({ "created_at[lt]": monthAgo }))).toHaveLength(1);
 });
+
+test("a workflow with a failed thread can pause, and then complete after an interrupt", async () => {
+  const { start } = await setUp();
+  const { session, send } = await start();
+  const run = session.workflow("audit");
+  run.agent("scanner").fails("model_request_failed_error");
+  expect(last(session, "session.thread_status_idle").stop_reason.type).toBe("retries_exhausted");
+  run.idles();
+  await send(interrupt);
+  expect(last(session, "workflow_run.status_ended")).toBeUndefined();
+  run.ends();
+  expect(last(session, "workflow_run.status_ended").result.type).toBe("completed");
+});
+
+test("a subagent that is archived while paused does not resume after a raise", async () => {
+  const { api, start } = await setUp();
+  const { id, session } = await start({ budget: budget(100) });
+  const child = session.subagent("reviewer");
+  child.spends(100);
+  await api.sessions.threads.archive(child.threadId, { session_id: id });
+  session.setBudgetInConsole(200);
+  expect([session.status, child.status]).toEqual(["running", "terminated"]);
+});

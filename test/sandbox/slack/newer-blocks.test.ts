@@ -63,3 +63,9 @@ test("a person's reaction reaches an app that has the scope, and the app can add
     { type: "reaction_removed", reaction: "eyes" },
   ]);
 });
+
+test("a ts follows Slack's clock", async () => {
+  const { slack, ana } = await workspace({ clockSkewMs: -3_600_000 });
+  const { ts } = await slack.as(ana).say("Hello");
+  expect(Math.round((Date.now() / 1000 - Number(ts)) / 3600)).toBe(1);
+});
