@@ -11,11 +11,13 @@ class WaitersFirst extends BaseSequencer {
 }
 
 export default defineConfig({
+  // Without this, packages such as micromark load their slower development builds, which no user runs.
+  ssr: { resolve: { conditions: ["node"] } },
   test: {
     include: ["test/**/*.test.ts"],
     testTimeout: 180_000,
     hookTimeout: 60_000,
-    // End-to-end tests mostly wait on Slack's rate limits, so several share a core.
+    // End-to-end tests spend much of their time waiting, so several share a core.
     maxWorkers: 4,
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,

@@ -4,7 +4,7 @@ import { createWorld, type World, type WorldOptions } from "./world.js";
 
 type Body = (world: World & { expect: TestContext["expect"] }) => Promise<void>;
 
-/** An end-to-end test in a world of its own. They run side by side, since most of their time is Slack's pacing. */
+/** An end-to-end test in a world of its own. They run side by side, since much of their time is waiting. */
 export function scenario(name: string, ...rest: [Body] | [WorldOptions, Body]) {
   const [options, body] = rest.length === 1 ? [{}, rest[0]] : rest;
   test.concurrent(name, async ({ expect, onTestFailed, onTestFinished }) => {

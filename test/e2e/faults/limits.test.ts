@@ -65,6 +65,7 @@ scenario(
 describe("at full size", () => {
   scenario(
     "5 MB of result, input and answer are cut with a mark, and hold up no other run",
+    { realRates: true },
     async (world) => {
       const { slack, expect } = world;
       const big = await world.run("read the log");

@@ -142,6 +142,7 @@ scenario("a change that intake recorded just before it died is carried out", asy
   // No call to either service falls between the record and the wake, so no hold can pick that instant.
   const store = createRunStore(redis, 60_000);
   await store.write(await store.read(run.id), { put: [note("last", "Last words.")] }, { wakes: true });
+  expect(await world.isAtRest()).toBe(false);
   await slack.waitForMessage({ text: "Last words.", thread: run.card });
   await untilAtRest(world);
   expect(timesShown(world, "Last words.")).toBe(1);
