@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "vitest";
+import { afterAll, test } from "vitest";
 import { startAgents } from "../../../src/sandbox/agents/index.js";
-import { openDemo } from "./open.js";
+import { closeBrowser, openDemo } from "./open.js";
+
+afterAll(closeBrowser);
 
 test.concurrent("two people take the scripted team from an alert to a report", async (context) => {
   const { expect } = context;

@@ -3,9 +3,18 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import type { TestContext } from "vitest";
 import { inProcessTurn } from "../../harness/turns.js";
+
+/** Starting Chromium is dear, so a file's tests share one. Each page still has its own cookies and storage. */
+let browser: Promise<Browser> | undefined;
+
+/** For `afterAll`. */
+export async function closeBrowser() {
+  await (await browser)?.close();
+  browser = undefined;
+}
 
 /** Runs `switchboard demo` in an empty folder, and opens its page in Chromium. */
 export const openDemo: typeof openNow = (...given) => inProcessTurn(() => openNow(...given));
@@ -22,12 +31,8 @@ async function openNow(
   });
   const exited = once(child, "close").then(([code]) => code);
   const stop = () => child.kill("SIGINT") && exited;
-  const launching = chromium.launch({
-    executablePath: process.env.CHROMIUM_PATH ?? "/usr/bin/chromium",
-    args: ["--disable-gpu", "--disable-quic"],
-  });
   onTestFinished(async () => {
-    await Promise.all([stop(), (await launching).close()]);
+    await stop();
     rmSync(folder, { recursive: true, force: true });
   });
 
@@ -43,7 +48,12 @@ async function openNow(
     exited.then(() => reject(new Error(output)), reject);
   });
 
-  const page = await (await launching).newPage({ viewport: { width: 1360, height: 860 } });
+  browser ??= chromium.launch({
+    executablePath: process.env.CHROMIUM_PATH ?? "/usr/bin/chromium",
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  const page = await (await browser).newPage({ viewport: { width: 1360, height: 860 } });
+  onTestFinished(() => page.close());
   const problems: string[] = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
