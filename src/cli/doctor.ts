@@ -11,6 +11,7 @@ import {
   type Settings,
   SettingsError,
 } from "../config/settings.js";
+import { malformedRules } from "../policy/idle-rules.js";
 import { createHttp } from "../support/http.js";
 import { checkAgentFiles } from "./doctor/agent-files.js";
 import { checkAgents } from "./doctor/agents.js";
@@ -62,6 +63,12 @@ export async function doctor({ cwd, env, configOnly, print }: DoctorOptions): Pr
 
   const files = attempt(() => agentFiles(cwd, env));
   report("Agent files", files instanceof SettingsError ? failures(files) : files);
+
+  const malformed = settings ? malformedRules(settings.config) : [];
+  report(
+    "Tool names",
+    malformed.map(({ problem, fix }) => fail(problem, fix)),
+  );
 
   if (settings && configOnly) {
     report("Rules", await checkRules(settings.config, offlineHeadcount));

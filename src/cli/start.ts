@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { startApp, untilSignalled } from "../app/app.js";
+import { warnOfIdleRules } from "../app/rule-warnings.js";
 import { loadSettings, type Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
 
@@ -16,6 +17,7 @@ export function registerStart(program: Command): void {
       const settings = loadSettings({ cwd: process.cwd(), env: process.env, role });
       const log = createLogger(settings.env.logLevel);
       const app = await startApp({ settings, log, role });
+      void warnOfIdleRules(settings, log);
       await untilSignalled();
       log.info("handing runs back and stopping");
       await app.close();

@@ -1,11 +1,15 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { APIError } from "@anthropic-ai/sdk";
+import type { BetaEnvironment } from "@anthropic-ai/sdk/resources/beta/environments/environments";
+import { explain, isBadKey, isRefusal, isWorkspaceProblem, statusOf } from "../../agents/errors.js";
 import { loadRoster } from "../../agents/roster.js";
 import { isPath } from "../../config/lock.js";
 import type { Roster } from "../../config/roster.js";
 import type { AgentConfig, Config } from "../../config/schema.js";
+import { unmatchedRules } from "../../policy/idle-rules.js";
+import { checkEnvironment } from "./environment.js";
 import { distinct, type Finding, fail, ok, warn } from "./finding.js";
-import { checkRoster, idleRules } from "./roster.js";
+import { checkRoster } from "./roster.js";
 
 const WRONG_ID = "Check the id, and that ANTHROPIC_API_KEY belongs to the same workspace.";
 const UNREACHABLE = "Check the network, ANTHROPIC_BASE_URL and HTTPS_PROXY, and try again.";
@@ -14,25 +18,18 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
   try {
     await client.beta.agents.list({ limit: 1 });
   } catch (error) {
-    const refused = error instanceof APIError && (error.status === 401 || error.status === 403);
-    return refused
-      ? [
-          fail(
-            `The API refuses ANTHROPIC_API_KEY: ${reason(error)}`,
-            "Create a key in the Claude Console, in the agents' workspace.",
-          ),
-        ]
-      : [fail(`The API cannot be reached: ${reason(error)}`, UNREACHABLE)];
+    return [keyFailure(error)];
   }
 
   const findings = [ok("ANTHROPIC_API_KEY works")];
   const rosters = new Map<string, Roster>();
   for (const [name, agent] of Object.entries(config.agents)) {
     const credentials: string[] = [];
+    let environment: BetaEnvironment | undefined;
     const checks = [
       attempt(`agents.${name}.environment`, agent.environment, async (id) => {
-        const { name, archived_at } = await client.beta.environments.retrieve(id);
-        return { name, archived: Boolean(archived_at) };
+        environment = await client.beta.environments.retrieve(id);
+        return { name: environment.name, archived: Boolean(environment.archived_at) };
       }),
       ...agent.memory_stores.map((store) =>
         attempt(`agents.${name}.memory_stores`, store.id, async (id) => {
@@ -61,11 +58,28 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
     if (!roster) continue;
     findings.push(
       ...checkRoster(config, name, roster, credentials),
+      ...(environment ? checkEnvironment(name, agent, roster, environment) : []),
       ...(await oldPins(client, name, agent, roster)),
     );
   }
   const complete = rosters.size === Object.keys(config.agents).length;
-  return distinct([...findings, ...(complete ? idleRules(config, rosters) : [])]);
+  const idle = complete ? unmatchedRules(config, rosters) : [];
+  return distinct([...findings, ...idle.map(({ problem, fix }) => fail(problem, fix))]);
+}
+
+function keyFailure(error: unknown): Finding {
+  const refuses = `The API refuses ANTHROPIC_API_KEY: ${reason(error)}`;
+  if (isWorkspaceProblem(error)) {
+    return fail(
+      refuses,
+      "Set ANTHROPIC_WORKSPACE_ID to the id of the agents' workspace, from the Claude Console.",
+    );
+  }
+  if (statusOf(error) === 401 || statusOf(error) === 403) {
+    return fail(refuses, "Create a key in the Claude Console, in the agents' workspace.");
+  }
+  if (isRefusal(error)) return fail(isBadKey(error) ? explain(error) : refuses);
+  return fail(`The API cannot be reached: ${reason(error)}`, UNREACHABLE);
 }
 
 function reason(error: unknown): string {

@@ -3,6 +3,8 @@ export interface Settings {
   apiKey: string;
   /** The key is valid but belongs to an empty workspace, so every id gets 404. */
   keyOfAnotherWorkspace: boolean;
+  /** Set for a key that spans workspaces: every call must then name this one. */
+  workspaceId?: string;
   /** How far the service's clock is ahead of the host's. Its timestamps never go back within a session. */
   clockSkewMs: number;
   /** Added to every call, before its effect. */

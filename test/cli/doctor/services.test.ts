@@ -220,12 +220,54 @@ describe("Managed Agents", () => {
     expect((await examine()).failures).toEqual(like(/Lead has us, Reviewer has none/));
   });
 
-  test("a name that matches nothing in the roster is a warning", async () => {
+  test("a name that matches nothing in the roster is named", async () => {
     const tool_backends = { lokup: { url: "http://127.0.0.1/", secret_env: "HOOK" } };
     configure({ defaults: { rules: [{ server: "githb" }] } }, { rules: [{ agent: "Led" }], tool_backends });
-    expect((await examine({ HOOK: "secret" })).warnings).toEqual(
-      like(/names lokup/, /no agent named Led.*in use: Lead/, /no server named githb/),
+    const { warnings, failures } = await examine({ HOOK: "secret" });
+    expect(warnings).toEqual(like(/names lokup/));
+    expect(failures).toEqual(like(/no agent named Led.*in use: Lead/, /no server named githb/));
+  });
+
+  test("a rule for a tool that cannot exist, or that no agent has, fails", async () => {
+    configure({}, { rules: [{ tool: "bash(rm *)", deny: "No." }, { tool: "shell" }] });
+    expect((await examine()).failures).toEqual(
+      like(
+        /match nothing: no tool can be named bash\(rm \*\)/,
+        /match nothing.*no tool named shell.*in use: bash/,
+      ),
     );
+  });
+
+  test("a key that spans workspaces needs one named", async () => {
+    configure();
+    agents.settings.workspaceId = "wrkspc_1";
+    expect((await examine()).failures).toEqual(like(/Fix: Set ANTHROPIC_WORKSPACE_ID/));
+    expect((await examine({ ANTHROPIC_WORKSPACE_ID: "wrkspc_1" })).failures).toEqual([]);
+  });
+
+  test("an MCP host that the environment does not allow fails", async () => {
+    const names = ["github", "jira"];
+    const { id } = agents.addAgent({
+      mcp_servers: names.map((name) => ({ type: "url", name, url: `https://mcp.${name}.example/` })),
+      tools: names.map((name) => ({ type: "mcp_toolset", mcp_server_name: name })),
+    });
+    const networking = { type: "limited", allowed_hosts: ["*.github.example"] };
+    configure({}, { id, environment: agents.addEnvironment({ config: { type: "cloud", networking } }).id });
+    expect((await examine()).failures).toEqual(like(/does not allow mcp.jira.example.*allow_mcp_servers/));
+  });
+
+  test("web tools with no host to reach are a warning", async () => {
+    const environment = agents.addEnvironment({ config: { type: "cloud", networking: { type: "limited" } } });
+    configure({}, { id: agents.addAgent({ tools: [builtIn] }).id, environment: environment.id });
+    expect((await examine()).output).toMatch(/warn.*Lead to web_fetch or web_search will fail/);
+  });
+
+  test("a self-hosted environment mounts no repository and no file", async () => {
+    const environment = agents.addEnvironment({ config: { type: "self_hosted" } }).id;
+    configure({}, { environment, repositories: { api: { url: "https://github.com/acme/api" } } });
+    const { failures, warnings } = await examine();
+    expect(failures).toEqual(like(/cannot mount the repository api/));
+    expect(warnings).toEqual(like(/files that people attach/));
   });
 });
 

@@ -30,6 +30,8 @@ function json(status: number, body: unknown, headers: Record<string, string | nu
 function refuse(error: unknown): Reply {
   const { status, type, message, extra } = error instanceof Refusal ? error : new Refusal(500, String(error));
   const request_id = newId("req");
+  // No wait mends a spend limit.
+  const isRateLimit = status === 429 && extra.code !== "enforced_spend_limit_reached";
   return json(
     status,
     {
@@ -37,7 +39,7 @@ function refuse(error: unknown): Reply {
       error: { type, message, ...(extra.code && { details: { error_code: extra.code } }) },
       request_id,
     },
-    { "request-id": request_id, ...(status === 429 && { "retry-after": extra.retryAfterSeconds ?? 1 }) },
+    { "request-id": request_id, ...(isRateLimit && { "retry-after": extra.retryAfterSeconds ?? 1 }) },
   );
 }
 

@@ -13,7 +13,7 @@ import {
 
 const MAX_CREDENTIALS = 20;
 const SECRET_FIELDS = ["token", "access_token", "secret_value", "refresh"];
-const NO_PACKAGES = { type: "packages", apt: [], cargo: [], gem: [], go: [], npm: [], pip: [] };
+const NO_PACKAGES = { type: "packages" as const, apt: [], cargo: [], gem: [], go: [], npm: [], pip: [] };
 
 export interface Saved {
   id: string;
@@ -21,6 +21,10 @@ export interface Saved {
   created_at: string;
   updated_at: string;
   archived_at: string | null;
+}
+
+export interface Environment extends Saved {
+  config: NonNullable<z.output<typeof environmentSchema>["config"]>;
 }
 
 function saved(prefix: string, type: string): Saved {
@@ -32,7 +36,7 @@ function saved(prefix: string, type: string): Saved {
 export class Catalog {
   /** The latest version of each agent. */
   readonly agents = new Map<string, Agent>();
-  readonly environments = new Map<string, Saved>();
+  readonly environments = new Map<string, Environment>();
   readonly vaults = new Map<string, Saved>();
   readonly memoryStores = new Map<string, Saved & z.output<typeof memoryStoreSchema>>();
   readonly #versions = new Map<string, { agent: Agent; params: object }[]>();
@@ -78,8 +82,8 @@ export class Catalog {
         config?.type === "self_hosted"
           ? config
           : {
-              type: "cloud",
-              networking: config?.networking ?? { type: "unrestricted" },
+              type: "cloud" as const,
+              networking: config?.networking ?? { type: "unrestricted" as const },
               packages: { ...NO_PACKAGES, ...config?.packages },
             },
     };
@@ -87,7 +91,7 @@ export class Catalog {
     return environment;
   }
 
-  environment(id: string): Saved {
+  environment(id: string): Environment {
     return found(this.environments.get(id), `Environment ${id}`, "environment_not_found");
   }
 

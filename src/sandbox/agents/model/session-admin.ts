@@ -4,7 +4,7 @@ import type { BetaManagedAgentsSessionAgent as SessionAgent } from "@anthropic-a
 import { found, invalid, parse } from "../errors.js";
 import { newId } from "../support.js";
 import { override, rosterOf, snapshotAgent } from "./agent-definitions.js";
-import type { Saved } from "./catalog.js";
+import type { Environment, Saved } from "./catalog.js";
 import { metadataSchema } from "./catalog-schemas.js";
 import { sendEvents } from "./send.js";
 import type { Service } from "./service.js";
@@ -25,6 +25,24 @@ function requirePriced(agent: SessionAgent): void {
   if (unpriced) throw invalid(`model_not_budgetable: ${unpriced.model.id} has no public list price`);
 }
 
+/** Older models have no effort to set. */
+function requireEffortTaken(model: string | { id: string; effort?: unknown } | undefined): void {
+  if (typeof model === "object" && model.effort && model.id.startsWith("claude-haiku-4")) {
+    throw invalid(`model.effort: ${model.id} does not support effort`);
+  }
+}
+
+function requireEgress(agent: SessionAgent, { config }: Environment): void {
+  const network = config.type === "cloud" ? config.networking : undefined;
+  if (network?.type !== "limited" || network.allow_mcp_servers) return;
+  for (const { url } of [agent, ...rosterOf(agent)].flatMap(({ mcp_servers }) => mcp_servers)) {
+    const { hostname } = new URL(url);
+    const allows = (host: string): boolean =>
+      host.startsWith("*.") ? hostname.endsWith(host.slice(1)) : hostname === host;
+    if (!network.allowed_hosts?.some(allows)) throw invalid(`The environment's network blocks ${hostname}`);
+  }
+}
+
 function describeResource(session: Session, params: SessionParams["resources"][number]): Resource {
   const { catalog, files } = session.service;
   if (params.type === "memory_store") {
@@ -40,6 +58,9 @@ function describeResource(session: Session, params: SessionParams["resources"][n
       description,
       mount_path: `/mnt/memory/${name}`,
     };
+  }
+  if (catalog.environment(session.params.environment_id).config.type === "self_hosted") {
+    throw invalid(`A self-hosted environment cannot mount a ${params.type} resource`);
   }
   const now = new Date().toISOString();
   const stamps = { id: newId("sesrsc"), created_at: now, updated_at: now };
@@ -80,7 +101,8 @@ export function createSession(service: Service, body: unknown): Session {
   const { id, version, type, ...overrides } =
     typeof params.agent === "string" ? { type: "agent", id: params.agent, version: undefined } : params.agent;
   const agent = snapshotAgent(live(catalog.agent(id, version)), overrides, catalog.agent);
-  live(catalog.environment(params.environment_id));
+  requireEffortTaken("model" in overrides ? overrides.model : undefined);
+  requireEgress(agent, live(catalog.environment(params.environment_id)));
   for (const vaultId of params.vault_ids) live(found(catalog.vaults.get(vaultId), `Vault ${vaultId}`));
   if (params.budget) requirePriced(agent);
 
