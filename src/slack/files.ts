@@ -7,7 +7,9 @@ import { TransferError } from "../support/errors.js";
 import { limited, MB, TRANSFER_MS, tooLarge } from "../support/spool.js";
 import type { Calling, SlackApi } from "./api.js";
 
-const FILE_HOSTS = ["files.slack.com", "files.slack-gov.com"];
+const FILE_HOST = /^files(-origin)?\.slack(-gov)?\.com$/;
+const SLACK_HOST = /(^|\.)slack(-gov)?\.com$/;
+const MAX_REDIRECTS = 3;
 
 const CANVAS = "application/vnd.slack-docs";
 const CAPTIONS_BYTES = MB;
@@ -91,17 +93,10 @@ async function download(
   mimetype: string,
   signal: AbortSignal,
 ): Promise<Response> {
-  // The link of a remote file is whatever its sharer chose, and the token would go with the request.
-  const url = link ? new URL(link) : undefined;
-  const isSlack = url?.protocol === "https:" && FILE_HOSTS.includes(url.host);
-  if (!url || !(isSlack || url.origin === new URL(slack.web.slackApiUrl).origin)) {
+  if (!link || !holdsFiles(slack, new URL(link))) {
     throw new TransferError("not_in_slack", "it is not stored in Slack");
   }
-  const response = await slack.fetch(url, {
-    headers: { authorization: `Bearer ${slack.web.token}` },
-    redirect: "manual",
-    signal: withDeadline(signal, TRANSFER_MS),
-  });
+  const response = await follow(slack, new URL(link), withDeadline(signal, TRANSFER_MS));
   // A refusal can come as a sign-in page with status 200.
   const isSignIn = response.headers.get("content-type")?.includes("text/html") && !mimetype.includes("html");
   if (response.ok && !isSignIn) return response;
@@ -112,6 +107,28 @@ async function download(
     "download_refused",
     "Slack would not hand it over (the app may lack the files:read scope)",
   );
+}
+
+/** The link of a remote file is whatever its sharer chose, and the token would go with the request. */
+function holdsFiles(slack: SlackApi, { protocol, host, origin }: URL): boolean {
+  return (protocol === "https:" && FILE_HOST.test(host)) || origin === new URL(slack.web.slackApiUrl).origin;
+}
+
+/** Follows redirects by hand, since fetch drops the token when the host changes. */
+async function follow(slack: SlackApi, url: URL, signal: AbortSignal, redirects = 0): Promise<Response> {
+  const headers = { authorization: `Bearer ${slack.web.token}` };
+  const response = await slack.fetch(url, { headers, redirect: "manual", signal });
+  const location = response.headers.get("location");
+  if (response.ok || !location) return response;
+  const next = new URL(location, url);
+  // Any other host of Slack's is the sign-in page.
+  if (!holdsFiles(slack, next) && SLACK_HOST.test(next.host)) return response;
+  await response.body?.cancel();
+  if (!holdsFiles(slack, next))
+    throw new TransferError("not_in_slack", `its download leads out of Slack, to ${next.host}`);
+  if (redirects === MAX_REDIRECTS)
+    throw new TransferError("download_refused", "Slack keeps redirecting its download");
+  return follow(slack, next, signal, redirects + 1);
 }
 
 /** Gives Slack the bytes. Nobody sees them until the file is shared, so this is safe to repeat. */

@@ -4,6 +4,7 @@ import { startSlack } from "../../src/sandbox/slack/index.js";
 import { keyOf } from "../../src/session/state.js";
 import { createSlackApi } from "../../src/slack/api.js";
 import { createSlackClient } from "../../src/slack/client.js";
+import { fetchFile } from "../../src/slack/files.js";
 import { createReconciler } from "../../src/slack/reconcile/reconciler.js";
 import { createMetrics } from "../../src/support/metrics.js";
 import { TIMING } from "../../src/support/timing.js";
@@ -49,7 +50,7 @@ async function setUp() {
     slack.log
       .filter(({ deleted }) => !deleted)
       .map(({ text, threadTs }) => `${slack.log.find(({ ts }) => ts === threadTs)?.text ?? ""} > ${text}`);
-  return { slack, show, shown, refused, ana: slack.as(slack.addPerson("ana")) };
+  return { slack, api, show, shown, refused, ana: slack.as(slack.addPerson("ana")) };
 }
 
 test("ten questions in one message can all be answered at length", async () => {
@@ -104,4 +105,28 @@ test("a reply to a card whose deletion went unheard is taken back, and both are 
   slack.deleteMessage(await slack.waitForMessage("Card"));
   show("answer", "Answer", { where: { underKey: keyOf.runCard } });
   await until(() => expect(shown()).toEqual([" > Card", "Card > Answer"]));
+});
+
+test.each([
+  ["https://files-origin.slack.com/a", "the log", 2],
+  ["https://acme.slack.com/?redir=a", "files:read", 1],
+  ["https://files.slack.com.example/a", "leads out of Slack, to files.slack.com.example", 1],
+  ["https://files.slack.com/a", "keeps redirecting", 4],
+])("a download that is sent on to %s gives: %s", async (location, outcome, requests) => {
+  const { api, ana } = await setUp();
+  const first = "https://files.slack.com/a";
+  const upload = { name: "a.log", content: "", override: { url_private_download: first } };
+  const [file] = (await ana.say("here", { files: [upload] })).files;
+  const tokens: string[] = [];
+  // No request leaves: these hosts are played by this function.
+  const hosts = async (url, { headers }) => {
+    tokens.push(headers.authorization);
+    return String(url) === first ? Response.redirect(location) : new Response("the log");
+  };
+  const said = await fetchFile({ ...api, fetch: hosts }, file.id, 100, new AbortController().signal).then(
+    ({ response }) => response.text(),
+    (error) => error.message,
+  );
+  expect(said).toContain(outcome);
+  expect(tokens).toEqual(Array(requests).fill(`Bearer ${api.web.token}`));
 });

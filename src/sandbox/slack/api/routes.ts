@@ -7,6 +7,7 @@ import { APP_TOKEN, BOT_TOKEN } from "../settings.js";
 import type { Json } from "../wire.js";
 import type { Workspace } from "../workspace.js";
 import { APP } from "../world.js";
+import { blockMethods } from "./blocks.js";
 import { chatMethods } from "./chat.js";
 import { conversationMethods } from "./conversations.js";
 import type { Call } from "./faults.js";
@@ -15,7 +16,7 @@ import type { Method } from "./method.js";
 import { peopleMethods } from "./people.js";
 import { viewMethods } from "./views.js";
 
-const JSON_ARGUMENTS = ["blocks", "attachments", "metadata", "view", "files"];
+const JSON_ARGUMENTS = ["blocks", "attachments", "metadata", "message", "view", "files"];
 const LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title><h1>Sign in to your workspace</h1>";
 const jsonObject = z.record(z.string(), z.unknown());
 
@@ -47,6 +48,7 @@ export function createRoutes(
   const { settings, files, responses } = workspace;
   const methods = new Map<string, Method>(
     Object.entries({
+      ...blockMethods,
       ...chatMethods,
       ...conversationMethods,
       ...peopleMethods,
@@ -150,12 +152,24 @@ export function createRoutes(
       case "upload":
         return upload(name, type.startsWith("multipart/") ? await filePart(body, type) : body);
       case "files-pri":
+        return redirect(`${workspace.origin}${url.pathname.replace("files-pri", "files-origin")}`);
+      case "files-origin":
         return download(name.split("-")[1] ?? "", bearer);
       case "files-tmb":
         return download(name.split("-")[1] ?? "", bearer, { captions: true });
       default:
         return undefined;
     }
+  };
+}
+
+/** Slack can send a download on to files-origin.slack.com, which wants the token too. */
+function redirect(location: string): Operation {
+  return {
+    method: "redirect",
+    args: { location },
+    run: () => ({ status: 302, headers: { location }, body: "" }),
+    refusal: ({ code }) => ({ status: 400, body: code }),
   };
 }
 
