@@ -21,6 +21,8 @@ export default defineConfig({
     maxWorkers: 4,
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,
+    // Ten apps in one process make much short-lived garbage, and a larger nursery collects it less often.
+    execArgv: ["--max-semi-space-size=64"],
     maxConcurrency: 10,
     sequence: { sequencer: WaitersFirst },
     expect: { poll: { timeout: 30_000, interval: 25 } },
