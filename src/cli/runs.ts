@@ -5,7 +5,7 @@ import { loadSettings, type Need } from "../config/settings.js";
 import { OPERATOR } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { stopRun } from "../operations/stop.js";
-import type { Run } from "../run/records.js";
+import { type Run, sessionOf } from "../run/run.js";
 import { sleep } from "../support/async.js";
 import { OperatorError, Refusal } from "../support/errors.js";
 import { label } from "../view/blocks.js";
@@ -20,7 +20,9 @@ function using(needs: Need[], use: (services: Wired) => Promise<void>): Promise<
 }
 
 async function list({ store, directory }: Wired, all: boolean): Promise<void> {
-  const snapshots = await store.readAll(await (all ? directory.recent(0) : directory.live()));
+  const snapshots = await store.readAll(await (all ? directory.recent(0) : directory.live()), (error) =>
+    console.log(error.message),
+  );
   if (await directory.isHalted())
     console.log("New runs are refused. `switchboard runs resume` allows them again.");
   if (snapshots.length === 0)
@@ -33,7 +35,7 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
     run.requester ?? "",
     `${usd(run.summary.costCents)} of ${usd(run.summary.budgetCents)}`,
     new Date(run.createdAt).toISOString().slice(0, 16),
-    run.session ?? "",
+    sessionOf(run) ?? "",
   ]);
   const table = [
     ["RUN", "STATUS", "AGENT", "CHANNEL", "REQUESTER", "COST", "STARTED (UTC)", "SESSION"],
@@ -64,16 +66,24 @@ async function stop(services: Wired, run: Run): Promise<string> {
     if (!now?.inbox.some((each) => each.id === stopId)) {
       if ((now && endedReason(now.run)) || now?.run.interrupted === stopId) return "stopped";
     } else if (Date.now() < until) continue;
-    if (!now?.run.session) return "will not start";
-    await sendEvent(agents, now.run.session, { type: "user.interrupt" });
+    const session = now && sessionOf(now.run);
+    if (!session) return "will not start";
+    await sendEvent(agents, session, { type: "user.interrupt" });
     return "stopped";
   }
+}
+
+function reportUnreadable({ message }: Error): void {
+  console.log(`${message} A worker stops it when it next wakes; or interrupt its session in the Console.`);
+  process.exitCode = 1;
 }
 
 async function stopRuns(services: Wired, id: string | undefined): Promise<void> {
   const { store, directory } = services;
   if (!id) await directory.setHalted(true);
-  const runs = (await store.readAll(id ? [id] : await directory.live())).map(({ run }) => run);
+  const runs = (await store.readAll(id ? [id] : await directory.live(), reportUnreadable)).map(
+    ({ run }) => run,
+  );
   if (id && runs.length === 0)
     throw new OperatorError("unknown_run", `There is no run ${id}. \`switchboard runs list\` shows the ids.`);
 
@@ -86,7 +96,7 @@ async function stopRuns(services: Wired, id: string | undefined): Promise<void> 
     );
     for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
       console.log(
-        `  could not end workflow "${label(workflow)}" of ${run.session}: only its coordinator can, and a worker asks it to`,
+        `  could not end workflow "${label(workflow)}" of ${sessionOf(run)}: only its coordinator can, and a worker asks it to`,
       );
     }
   });

@@ -5,6 +5,7 @@ import { keyOf } from "../session/state.js";
 import { isFinal, troubleOf } from "../slack/errors.js";
 import { msOf, readMessages, tsOf } from "../slack/history.js";
 import { DAY_MS } from "../store/keys.js";
+import { skipUnreadable } from "../store/parse.js";
 import { backoffMs, sleep } from "../support/async.js";
 import type { Intake } from "./context.js";
 import type { Listener } from "./messages.js";
@@ -51,7 +52,8 @@ export function createCatchUp(intake: Intake, listen: Listener, signal: AbortSig
       wanted = false;
       try {
         const sinceMs = Date.now() - DAY_MS;
-        for (const runId of await directory.recent(sinceMs)) await readRun(runId, sinceMs);
+        for (const runId of await directory.recent(sinceMs))
+          await readRun(runId, sinceMs).catch(skipUnreadable);
       } catch (err) {
         if (!signal.aborted) log.warn({ err }, "could not look for missed replies; trying again");
         wanted = true;

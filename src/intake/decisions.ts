@@ -11,7 +11,8 @@ import { whoMayDecide, whoMaySeeInput } from "../policy/access.js";
 import { type Choice, objectionTo } from "../policy/decide.js";
 import type { Person } from "../policy/people.js";
 import { termsOf } from "../policy/terms.js";
-import { awaitsPerson, type CallRecord, type Run } from "../run/records.js";
+import { awaitsPerson, type CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
 import { Refusal } from "../support/errors.js";
 import {
   denyForm,

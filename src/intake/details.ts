@@ -4,6 +4,7 @@ import { listEvents } from "../agents/follow.js";
 import { authoriseAmong } from "../operations/access.js";
 import { whoMaySeeDetails } from "../policy/access.js";
 import { PRIORITY } from "../run/delivery.js";
+import { requireSession } from "../run/run.js";
 import { fold } from "../session/fold.js";
 import { createState } from "../session/state.js";
 import { detailsForm } from "../view/forms.js";
@@ -20,7 +21,7 @@ export const openDetails: Handler = async (intake, { actor, ref, snapshot: { run
       const state = createState(run.budgetCents);
       const events = await listEvents(
         agents,
-        { session: run.session ?? "", thread: ref.id },
+        { session: requireSession(run), thread: ref.id },
         { priority: PRIORITY.request },
       );
       for (const event of events) fold(state, ref.id, event);

@@ -1,8 +1,8 @@
 import { objectionTo } from "../policy/decide.js";
 import { groupsIn } from "../policy/people.js";
 import { peopleIn, stillNeeded, termsOf } from "../policy/terms.js";
+import { awaitsPerson } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
-import { awaitsPerson } from "../run/records.js";
 import { HOME, home, type Waiting } from "../view/overview.js";
 import { HOME_INCOMPLETE } from "../view/replies.js";
 import type { Intake } from "./context.js";
@@ -25,7 +25,11 @@ async function waitingFor(
     waiting.push({
       run,
       record,
-      needs: { missing: stillNeeded(terms, record.votes, run), allowance: terms.allowance },
+      needs: {
+        missing: stillNeeded(terms, record.votes, run),
+        allowance: terms.allowance,
+        agentGone: terms.agentGone,
+      },
     });
   }
   return waiting;

@@ -4,7 +4,7 @@ import { endedReason } from "../operations/change-run.js";
 import { startRun, threadClaim } from "../operations/start-run.js";
 import { joinThread, steerRun } from "../operations/steer.js";
 import { takeOver } from "../operations/take-over.js";
-import type { Run } from "../run/records.js";
+import type { Run } from "../run/run.js";
 import { readMessages, type SlackMessage } from "../slack/history.js";
 import { decodeSlackText, mentionedUsers } from "../slack/incoming-text.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
@@ -14,7 +14,7 @@ import { Refusal } from "../support/errors.js";
 import { COMMAND, MESSAGE, RUN } from "../view/refusals.js";
 import { DEFAULT_PROMPT, MESSAGE_FAILED } from "../view/replies.js";
 import { parseRunArguments } from "./command-line.js";
-import { failureKind, type Intake } from "./context.js";
+import { failureKind, type Intake, refusalIn } from "./context.js";
 
 /** Every other subtype is Slack's own bookkeeping. */
 const HUMAN_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
@@ -48,8 +48,9 @@ export function createListener(intake: Intake): Listener {
     try {
       await route(intake, incoming);
     } catch (error) {
-      if (error instanceof Refusal) {
-        if (await intake.directory.first(once)) void say(error.sentence);
+      const refusal = refusalIn(error);
+      if (refusal) {
+        if (await intake.directory.first(once)) void say(refusal);
         return;
       }
       // Without the store we cannot tell a run's thread from any other, so only the obvious cases are told.

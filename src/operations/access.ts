@@ -8,7 +8,9 @@ import {
   whoMay,
   withRequester,
 } from "../policy/people.js";
-import type { Author, CallRecord, Run } from "../run/records.js";
+import type { CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
+import type { Author } from "../run/stored.js";
 import { codeOf } from "../slack/errors.js";
 import { within } from "../support/async.js";
 import { type Reason, Refusal } from "../support/errors.js";

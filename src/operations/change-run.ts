@@ -1,12 +1,12 @@
 import type { Change, Snapshot } from "../run/change.js";
-import type { Run } from "../run/records.js";
+import type { Run } from "../run/run.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { RUN } from "../view/refusals.js";
 import type { Services } from "./services.js";
 
 /** Why the run can take no more work, if that is so. */
 export function endedReason(run: Run): Reason | undefined {
-  return run.ended ? RUN.ended(run.ended) : undefined;
+  return run.phase.kind === "ended" ? RUN.ended(run.phase.reason) : undefined;
 }
 
 /** Changes a run that has not ended. `decide` may throw a refusal, or find that there is nothing to do. */

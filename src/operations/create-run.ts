@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { type ChannelPolicy, channelPolicy } from "../policy/channel.js";
-import { stamp } from "../run/commands.js";
-import type { Author, MessageCommand, Run, SlackFile } from "../run/records.js";
+import type { MessageCommand, SlackFile } from "../run/message.js";
+import type { Origin, Run } from "../run/run.js";
+import { type Author, stamp } from "../run/stored.js";
 import { msOf, tsOf } from "../slack/history.js";
 import type { Channel } from "../slack/people.js";
 import { Refusal } from "../support/errors.js";
@@ -14,8 +15,6 @@ import type { Services } from "./services.js";
 
 /** The run card needs no more of the prompt. */
 const PROMPT_CHARS = 10_000;
-
-export type Origin = { kind: "person" } | { kind: "trigger" | "schedule" | "session"; name: string };
 
 export interface RunSpec {
   channel: string;
@@ -56,7 +55,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   );
 
   const message = firstMessage(spec, spec.requester ?? { id: "", name: originName });
-  const run = newRun(spec, message, { ...placement, ...options });
+  const run = newRun(origin, spec, message, { ...placement, ...options });
   const outcome = `budget ${usd(run.budgetCents)}${origin.kind === "person" ? "" : ` (${originName})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
   return (await services.transactions.create(run, { put: [message], audit }, spec.once)) ? run : undefined;
@@ -113,6 +112,7 @@ function firstMessage({ prompt, files = [], ts, threadTs }: RunSpec, author: Aut
     ...stamp(),
     ...(ts && { at: msOf(ts) }),
     type: "message",
+    stage: { kind: "queued" },
     author,
     text: prompt,
     files,
@@ -122,17 +122,19 @@ function firstMessage({ prompt, files = [], ts, threadTs }: RunSpec, author: Aut
   };
 }
 
-function newRun(spec: RunSpec, message: MessageCommand, settings: Placement & Options): Run {
+function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings: Placement & Options): Run {
   const { channel, requester, threadTs, ts } = spec;
   return {
     ...settings,
     id: randomBytes(5).toString("hex"),
+    origin,
+    phase: { kind: "starting" },
     createdAt: message.at,
     channel,
     startedIn: threadTs,
-    startedBy: requester?.id ?? "",
-    requester: requester?.id ?? "",
-    requesterName: requester?.name ?? "",
+    startedBy: requester?.id,
+    requester: requester?.id,
+    requesterName: requester?.name,
     prompt: spec.prompt.slice(0, PROMPT_CHARS),
     responseUrl: spec.responseUrl,
     summary: { status: "starting", costCents: 0, budgetCents: settings.budgetCents, workflows: [] },

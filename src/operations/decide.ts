@@ -1,8 +1,10 @@
 import { type Choice, decide, type Objection, objectionTo } from "../policy/decide.js";
 import { type Person, withRequester } from "../policy/people.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../policy/terms.js";
+import type { CallRecord } from "../run/call.js";
 import type { Change, Snapshot } from "../run/change.js";
-import { type CallRecord, heldReplies, type Run } from "../run/records.js";
+import { heldReplies } from "../run/inbox.js";
+import type { Run } from "../run/run.js";
 import { MAIN } from "../session/state.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { DECISION, objectionReason } from "../view/objections.js";
@@ -97,6 +99,6 @@ export async function decideWithHeldReply(
   await decideCall(services, call, choice, (snapshot) => {
     const now = heldReplies(snapshot.inbox).find(({ id }) => id === reply.id);
     if (!now) throw new Refusal(DECISION.noLongerHeld);
-    return isWhole ? { put: [{ ...now, carriedBy: record.id }] } : {};
+    return isWhole ? { put: [{ ...now, stage: { kind: "carried", by: record.id } }] } : {};
   });
 }

@@ -1,6 +1,7 @@
 import { channelPolicy } from "../policy/channel.js";
-import { stamp } from "../run/commands.js";
-import type { Author, Run } from "../run/records.js";
+import { newControl } from "../run/control.js";
+import type { Run } from "../run/run.js";
+import type { Author } from "../run/stored.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { BUDGET } from "../view/refusals.js";
 import { usd } from "../view/words.js";
@@ -42,7 +43,7 @@ export async function raiseBudget(
     const leastCents = Math.max(summary.costCents, summary.budgetCents);
     if (cents <= leastCents) throw new Refusal(BUDGET.tooLow(leastCents));
     return {
-      put: [{ type: "raise", ...stamp(), by, cents }],
+      put: [newControl({ type: "raise", cents }, by)],
       audit: [{ action: "budget", who: actor.id, outcome: `${usd(summary.budgetCents)} to ${usd(cents)}` }],
     };
   });

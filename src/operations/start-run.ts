@@ -1,5 +1,5 @@
 import { channelPolicy } from "../policy/channel.js";
-import type { Run } from "../run/records.js";
+import type { Run } from "../run/run.js";
 import { Refusal } from "../support/errors.js";
 import { START } from "../view/refusals.js";
 import { audited, authorise, lookUp } from "./access.js";

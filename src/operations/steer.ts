@@ -1,6 +1,8 @@
 import type { Change, Snapshot } from "../run/change.js";
-import { note, stamp } from "../run/commands.js";
-import { isUnsent, type MessageCommand, type Run, type SlackFile } from "../run/records.js";
+import { isUnsent, note } from "../run/inbox.js";
+import type { MessageCommand, SlackFile } from "../run/message.js";
+import type { Run } from "../run/run.js";
+import { stamp } from "../run/stored.js";
 import { MAIN } from "../session/state.js";
 import { msOf, tsOf } from "../slack/history.js";
 import { Refusal } from "../support/errors.js";
@@ -58,6 +60,7 @@ export async function steerRun(
     if (inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
     const message: MessageCommand = {
       type: "message",
+      stage: { kind: "queued" },
       ...stamp(),
       at: msOf(ts),
       ts,

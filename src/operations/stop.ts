@@ -1,5 +1,9 @@
-import { automaticMessage, note, stamp } from "../run/commands.js";
-import { type Control, isUnsent, type Run } from "../run/records.js";
+import { mergeChanges } from "../run/change.js";
+import { newControl } from "../run/control.js";
+import { isUnsent, note } from "../run/inbox.js";
+import { automaticMessage } from "../run/message.js";
+import type { Run } from "../run/run.js";
+import { requestStop } from "../run/stopping.js";
 import { MAIN } from "../session/state.js";
 import { workflowStopNote } from "../view/replies.js";
 import { authorise } from "./access.js";
@@ -13,30 +17,28 @@ const REPEAT_MS = 15_000;
 /** Returns the id of the Stop. The operator's is always queued, so that it can be waited for. */
 export async function stopRun(services: Services, run: Run, actor: Actor): Promise<string> {
   const by = await authorise(services, run, actor, "stop");
-  const { id } = stamp();
-  await changeOpenRun(services, run.id, ({ inbox }) => {
+  const stop = newControl({ type: "stop" }, by);
+  await changeOpenRun(services, run.id, (snapshot) => {
     // A second press adds nothing, unless something was typed since the first.
-    const isRepeat = inbox.findLast(({ type }) => type === "stop" || type === "message")?.type === "stop";
-    const stop: Control = { type: "stop", ...stamp(), id, by };
-    return {
-      put: isRepeat && actor.kind === "person" ? [] : [stop],
-      audit: [{ action: "stop", who: actor.id, outcome: "run" }],
-    };
+    const isRepeat =
+      snapshot.inbox.findLast(({ type }) => type === "stop" || type === "message")?.type === "stop";
+    return mergeChanges([
+      { audit: [{ action: "stop", who: actor.id, outcome: "run" }] },
+      isRepeat && actor.kind === "person" ? {} : requestStop(snapshot, stop, Date.now()),
+    ]);
   });
-  return id;
+  return stop.id;
 }
 
 export async function closeRun(services: Services, run: Run, actor: Actor): Promise<void> {
   const by = await authorise(services, run, actor, "stop");
-  await changeOpenRun(services, run.id, ({ inbox }) => {
-    if (inbox.some(({ type }) => type === "close")) return undefined;
-    return {
-      put: [
-        { type: "stop", ...stamp(), by },
-        { type: "close", ...stamp(), by },
-      ],
-      audit: [{ action: "close", who: actor.id, outcome: "run" }],
-    };
+  await changeOpenRun(services, run.id, (snapshot) => {
+    if (snapshot.inbox.some(({ type }) => type === "close")) return undefined;
+    return mergeChanges([
+      { audit: [{ action: "close", who: actor.id, outcome: "run" }] },
+      requestStop(snapshot, newControl({ type: "stop" }, by), Date.now()),
+      { put: [newControl({ type: "close" }, by)] },
+    ]);
   });
 }
 
@@ -48,12 +50,12 @@ export async function controlSubagent(
   thread: string,
 ): Promise<void> {
   const by = await authorise(services, run, actor, "stop");
-  await changeOpenRun(services, run.id, ({ inbox }) => {
-    if (inbox.some((each) => each.type === type && each.thread === thread)) return undefined;
-    return {
-      put: [{ type, ...stamp(), by, thread }],
-      audit: [{ action: "stop", who: actor.id, outcome: `${type} ${thread}` }],
-    };
+  await changeOpenRun(services, run.id, (snapshot) => {
+    if (snapshot.inbox.some((each) => each.type === type && each.thread === thread)) return undefined;
+    return mergeChanges([
+      { audit: [{ action: "stop", who: actor.id, outcome: `${type} ${thread}` }] },
+      requestStop(snapshot, newControl({ type, thread }, by), Date.now()),
+    ]);
   });
 }
 

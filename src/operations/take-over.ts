@@ -1,7 +1,8 @@
 import { whoMayTakeOver } from "../policy/access.js";
 import type { Change, Snapshot } from "../run/change.js";
-import { note, stamp } from "../run/commands.js";
-import type { Run } from "../run/records.js";
+import { note } from "../run/inbox.js";
+import type { Run } from "../run/run.js";
+import { stamp } from "../run/stored.js";
 import { Refusal } from "../support/errors.js";
 import { TAKEOVER } from "../view/refusals.js";
 import { takeoverNote } from "../view/replies.js";

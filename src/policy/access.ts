@@ -1,6 +1,7 @@
 /** The lists of who may do what to a run, beyond those that the config names outright (`whoMay`). */
 import type { Config } from "../config/schema.js";
-import type { CallRecord, Run } from "../run/records.js";
+import type { CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { isAmong, type Person } from "./people.js";
 import { ruleLists } from "./rules.js";

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
+import { type CallRecord, type Decision, isOpen, withDecision } from "../run/call.js";
 import type { AuditEntry, Change } from "../run/change.js";
-import { type CallRecord, type Decision, isOpen, type Run } from "../run/records.js";
+import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { admitted, type Person } from "./people.js";
 import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
@@ -48,7 +49,10 @@ export function decide(
       at,
       text: choice.text,
     };
-    return { terms, change: { calls: [{ ...record, decision }], audit: [entry("decision", choice.result)] } };
+    return {
+      terms,
+      change: { calls: [withDecision(record, decision)], audit: [entry("decision", choice.result)] },
+    };
   }
 
   const votes = [...record.votes.filter(({ user }) => user !== person.id), voteOf(person)];
@@ -57,7 +61,7 @@ export function decide(
     return { terms, change: { calls: [{ ...record, votes }], audit } };
 
   const decision: Decision = { result: "allow", via: "people", by: votes.map((vote) => vote.user), at };
-  const change: Change = { calls: [{ ...record, votes, decision }], audit };
+  const change: Change = { calls: [withDecision({ ...record, votes }, decision)], audit };
   audit.push(entry("decision", "allow"));
   if (choice.from === "allowance" && !allowanceFor(run, record)) {
     const { id, caller, tool, server } = record;
@@ -99,7 +103,7 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   const terms = termsOf(config, run, record);
   const { ruling, rule } = terms;
   const settle = (action: AuditEntry["action"], outcome: string, decision: Omit<Decision, "at">): Change => ({
-    calls: [{ ...record, decision: { ...decision, at } }],
+    calls: [withDecision(record, { ...decision, at })],
     audit: [{ action, outcome, who: decision.by[0] ?? "switchboard", rule, record }],
   });
 

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
-import type { Allowance, CallRecord, Run, Vote } from "../run/records.js";
+import type { CallRecord, Vote } from "../run/call.js";
 import type { Quorum, Ruling } from "../run/ruling.js";
+import type { Allowance, Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { isAmong, type Person, quorumsOf, withRequester } from "./people.js";
 import { isAgentGone, quorumFor, rulingFor } from "./rules.js";

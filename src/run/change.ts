@@ -1,4 +1,6 @@
-import type { CallRecord, Command, Run } from "./records.js";
+import { type CallRecord, isSettled } from "./call.js";
+import type { Command } from "./inbox.js";
+import type { Run } from "./run.js";
 
 /** A run as it stood at one revision. `calls` holds only the records that are not settled. */
 export interface Snapshot {
@@ -57,7 +59,7 @@ export function mergeChanges(changes: Change[]): Change {
 export function applyChange(before: Snapshot, change: Change): Snapshot {
   const calls = new Map(before.calls);
   for (const record of change.calls ?? []) {
-    if (record.outcome) calls.delete(record.id);
+    if (isSettled(record)) calls.delete(record.id);
     else calls.set(record.id, record);
   }
   const inbox = new Map([...before.inbox, ...(change.put ?? [])].map((command) => [command.id, command]));

@@ -1,27 +1,32 @@
+import { z } from "zod";
+import { stored } from "./stored.js";
+
 /** The first is served first. */
 export const PRIORITY = { request: 0, answer: 1, result: 2, progress: 3 } as const;
 export type Priority = (typeof PRIORITY)[keyof typeof PRIORITY];
 
 /** A channel, or a user for a DM, and the thread in it: under one of our items, or under someone else's message. */
-export interface Where {
-  channel: string;
-  underKey?: string;
-  underTs?: string;
-}
+const whereSchema = stored({
+  channel: z.string(),
+  underKey: z.string().optional(),
+  underTs: z.string().optional(),
+});
+export type Where = z.output<typeof whereSchema>;
 
 /** The ledger's entry for one Slack message. It has no `ts` while the post is in doubt. */
-export interface Posted {
-  id: string;
-  keys: string[];
-  lane: string;
-  where: Where;
-  channel: string;
-  threadTs?: string;
+export const postedSchema = stored({
+  id: z.string(),
+  keys: z.array(z.string()),
+  lane: z.string(),
+  where: whereSchema,
+  channel: z.string(),
+  threadTs: z.string().optional(),
   /** On a card: the session thread that replies to it are about. */
-  thread?: string;
-  attemptAt: number;
-  ts?: string;
+  thread: z.string().optional(),
+  attemptAt: z.number(),
+  ts: z.string().optional(),
   /** Of the content that Slack holds. Empty while an edit is in doubt. */
-  hash: string;
-  sealed?: boolean;
-}
+  hash: z.string(),
+  sealed: z.boolean().optional(),
+});
+export interface Posted extends z.output<typeof postedSchema> {}

@@ -1,5 +1,5 @@
 /** The one reader of Slack's messages, whether they start a run, reply to one or are quoted. Pure. */
-import type { SlackFile } from "../run/records.js";
+import type { SlackFile } from "../run/message.js";
 import { decodeSlackText, type Names } from "./incoming-text.js";
 import { lines, type Node, nodeOf, nodesOf, readAttachment, readBlocks, stringOf } from "./read-blocks.js";
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
+import { z } from "zod";
 import type { AuditEntry } from "../run/change.js";
-import type { Run } from "../run/records.js";
+import { type Run, sessionOf } from "../run/run.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key } from "./keys.js";
 
@@ -30,7 +31,8 @@ export const AUDIT_COLUMNS = [
 ] as const;
 
 export type AuditRow = Partial<Record<(typeof AUDIT_COLUMNS)[number], string>>;
-type Subject = Partial<Pick<Run, "id" | "session" | "channel" | "agent">>;
+const rowSchema: z.ZodType<AuditRow> = z.record(z.string(), z.string());
+type Subject = Partial<Pick<Run, "id" | "phase" | "channel" | "agent">>;
 
 /** `input` is the call's input as stored: compact JSON. With a retention of `Infinity`, nothing is trimmed. */
 export function auditWrites(
@@ -46,7 +48,7 @@ export function auditWrites(
     who: entry.who,
     outcome: entry.outcome,
     run: subject.id,
-    session: subject.session,
+    session: subject.phase && sessionOf({ phase: subject.phase }),
     channel: subject.channel,
     agent: subject.agent,
     caller: record?.label,
@@ -70,7 +72,7 @@ export async function* readAudit(redis: Redis, fromMs = 0, toMs?: number): Async
     const page = await redis.xrange(key.audit, start, toMs ?? "+", "COUNT", PAGE_ENTRIES);
     for (const [id, [, json]] of page) {
       start = `(${id}`;
-      yield JSON.parse(json as string) as AuditRow;
+      yield rowSchema.parse(JSON.parse(json as string));
     }
     if (page.length < PAGE_ENTRIES) return;
   }

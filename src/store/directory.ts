@@ -1,13 +1,13 @@
 import type { Redis } from "ioredis";
+import { z } from "zod";
 import type { Posted } from "../run/delivery.js";
+import { postedSchema } from "../run/delivery.js";
 import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
-import { parseFields } from "./writes.js";
+import { parseFields, parseRecord } from "./parse.js";
 
 /** Which run a Slack thread belongs to, and which of the session's threads it shows. */
-export interface Pointer {
-  run: string;
-  thread: string;
-}
+const pointerSchema = z.object({ run: z.string(), thread: z.string() });
+export type Pointer = z.output<typeof pointerSchema>;
 
 /** What is known across runs. Lists of run ids come newest first. */
 export interface Directory {
@@ -35,14 +35,19 @@ export function createDirectory(redis: Redis): Directory {
   return {
     async pointer(channel, ts) {
       const json = await redis.get(key.thread(channel, ts));
-      return json ? (JSON.parse(json) as Pointer) : undefined;
+      return json ? parseRecord(pointerSchema, json, `${channel}:${ts}`, "thread") : undefined;
     },
     async threadsOf(runId) {
-      const threads = parseFields<string>(await redis.hgetall(key.run(runId, "threads")));
+      const threads = parseFields(
+        z.string(),
+        await redis.hgetall(key.run(runId, "threads")),
+        runId,
+        "threads",
+      );
       return [...threads].map(([ts, channel]) => ({ channel, ts }));
     },
     ledgerOf: async (runId) => [
-      ...parseFields<Posted>(await redis.hgetall(key.run(runId, "ledger"))).values(),
+      ...parseFields(postedSchema, await redis.hgetall(key.run(runId, "ledger")), runId, "ledger").values(),
     ],
     recent: (sinceMs) => redis.zrevrangebyscore(key.recent, "+inf", sinceMs),
     live: () => redis.zrevrangebyscore(key.live, "+inf", oldest()),

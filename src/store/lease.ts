@@ -1,10 +1,13 @@
+import { z } from "zod";
 import type { Change, Snapshot } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
+import { postedSchema } from "../run/delivery.js";
 import type { Guards, Verdict, Write } from "./commit.js";
 import { key } from "./keys.js";
+import { parseFields } from "./parse.js";
 import type { RunStore } from "./runs.js";
 import { defineScript } from "./script.js";
-import { hset, parseFields, pointerWrites } from "./writes.js";
+import { hset, pointerWrites } from "./writes.js";
 
 /** A write that took longer may have sat in a frozen process while another owner took over. */
 const FRESH_MS = 1_000;
@@ -35,6 +38,8 @@ export interface Lease {
   marks(): Promise<Map<string, string>>;
   /** To be called just before an outside write that no other write to the store precedes. */
   check(): Promise<void>;
+  /** Takes the run off the lists of what is live and waiting, without reading it. */
+  abandon(): Promise<void>;
   /** Ends the ownership, unless there is news. */
   rest(snapshot: Snapshot, lookAt: number | undefined): Promise<boolean>;
 }
@@ -70,7 +75,13 @@ function createLease(store: RunStore, runId: string, epoch: number): Lease {
   return {
     check,
     write: (before, change) => fenced(() => store.write(before, change, { epoch })),
-    marks: async () => parseFields(await redis.hgetall(key.run(runId, "marks"))),
+    marks: async () => parseFields(z.string(), await redis.hgetall(key.run(runId, "marks")), runId, "marks"),
+
+    async abandon() {
+      const calls = await redis.hkeys(key.run(runId, "calls"));
+      const unlisted = calls.map((id): Write => ["ZREM", key.waiting, `${runId}:${id}`]);
+      await commit([["ZREM", key.live, runId], ...unlisted], { housekeeping: true });
+    },
 
     rest({ revision, calls }, lookAt) {
       const writes: Write[] = [
@@ -81,7 +92,9 @@ function createLease(store: RunStore, runId: string, epoch: number): Lease {
     },
 
     ledger: {
-      load: async () => [...parseFields<Posted>(await redis.hgetall(ledgerKey)).values()],
+      load: async () => [
+        ...parseFields(postedSchema, await redis.hgetall(ledgerKey), runId, "ledger").values(),
+      ],
       async save(messages) {
         await commit(
           messages.flatMap((message) => [

@@ -1,12 +1,16 @@
 import type { Redis } from "ioredis";
+import { z } from "zod";
+import { type CallRecord, callSchema } from "../run/call.js";
 import { type AuditEntry, type Change, inOrder, type Snapshot } from "../run/change.js";
-import type { CallRecord, Command, Run } from "../run/records.js";
+import { commandSchema } from "../run/inbox.js";
+import { type Run, runSchema } from "../run/run.js";
 import { MAIN } from "../session/state.js";
 import { auditWrites } from "./audit.js";
 import { type Commit, createCommit, type Guards, type Verdict, type Write } from "./commit.js";
 import { key } from "./keys.js";
+import { parseFields, parseRecord, UnreadableRunError } from "./parse.js";
 import { defineScript } from "./script.js";
-import { changeWrites, index, parseFields, pointerWrites } from "./writes.js";
+import { changeWrites, index, pointerWrites } from "./writes.js";
 
 const READ = `
 return {
@@ -17,15 +21,18 @@ return {
 export interface RunStore {
   redis: Redis;
   commit: Commit;
+  /** Throws `UnreadableRunError` if one of its records does not parse. */
   read(runId: string): Promise<Snapshot | undefined>;
-  /** Those of these runs that have not expired. */
-  readAll(runIds: string[]): Promise<Snapshot[]>;
+  /** Those of these runs that have not expired, and can be read. */
+  readAll(runIds: string[], onUnreadable?: (error: UnreadableRunError) => void): Promise<Snapshot[]>;
   /** Applies a change that was worked out from `before`. With `wakes`, it is noted until its job is queued. */
   write(before: Snapshot, change: Change, options: Guards & { wakes?: boolean }): Promise<Verdict>;
   /** A call record, whether or not it is settled. */
   record(snapshot: Snapshot, id: string): Promise<CallRecord | undefined>;
   settled(runId: string): Promise<Map<string, CallRecord>>;
   input(runId: string, callId: string): Promise<unknown>;
+  /** The session of a run whose record may not parse. */
+  salvageSession(runId: string): Promise<string | undefined>;
   /** For a refusal, which has no effect to be recorded with. */
   audit(subject: Partial<Run>, entry: AuditEntry): Promise<void>;
 }
@@ -61,18 +68,26 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     redis,
     commit,
 
-    readAll: async (ids) => (await Promise.all(ids.map(store.read))).filter((snapshot) => !!snapshot),
+    async readAll(ids, onUnreadable) {
+      const skip = (error: unknown): undefined => {
+        if (!(error instanceof UnreadableRunError)) throw error;
+        onUnreadable?.(error);
+      };
+      return (await Promise.all(ids.map((id) => store.read(id).catch(skip)))).filter(
+        (snapshot) => !!snapshot,
+      );
+    },
 
     async read(id) {
       const keys = [key.run(id, "run"), key.run(id, "inbox"), key.run(id, "calls")];
       const [revision, record, inbox, calls] = await readScript(keys, []);
       if (!record) return undefined;
-      const records = calls.map((json) => JSON.parse(json) as CallRecord);
+      const records = calls.map((json) => parseRecord(callSchema, json, id, "calls"));
       records.sort((a, b) => a.openedAt - b.openedAt);
       return {
         revision: Number(revision),
-        run: JSON.parse(record) as Run,
-        inbox: inOrder(inbox.map((json) => JSON.parse(json) as Command)),
+        run: parseRecord(runSchema, record, id, "record"),
+        inbox: inOrder(inbox.map((json) => parseRecord(commandSchema, json, id, "inbox"))),
         calls: new Map(records.map((each) => [each.id, each])),
       };
     },
@@ -91,12 +106,18 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     async record({ run, calls }, id) {
       if (calls.has(id)) return calls.get(id);
       const json = await redis.hget(key.run(run.id, "settled"), id);
-      return json ? (JSON.parse(json) as CallRecord) : undefined;
+      return json ? parseRecord(callSchema, json, run.id, "settled") : undefined;
     },
 
-    settled: async (id) => parseFields(await redis.hgetall(key.run(id, "settled"))),
+    settled: async (id) =>
+      parseFields(callSchema, await redis.hgetall(key.run(id, "settled")), id, "settled"),
 
-    input: async (id, call) => JSON.parse((await redis.hget(key.run(id, "inputs"), call)) ?? "{}"),
+    input: async (id, call) =>
+      parseRecord(z.unknown(), (await redis.hget(key.run(id, "inputs"), call)) ?? "{}", id, "inputs"),
+
+    async salvageSession(id) {
+      return /"session":"([\w-]+)"/.exec((await redis.hget(key.run(id, "run"), "record")) ?? "")?.[1];
+    },
 
     async audit(subject, entry) {
       await redis.multi(asCommands(await auditOf(subject, [entry]))).exec();

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 import { key } from "./keys.js";
 
 const FORMAT_VERSION = 1;
@@ -9,7 +9,8 @@ export async function checkFormat(redis: Redis): Promise<void> {
   await redis.set(key.version, FORMAT_VERSION, "NX");
   const found = await redis.get(key.version);
   if (Number(found) <= FORMAT_VERSION) return;
-  throw new PlainError(
+  throw new OperatorError(
+    "newer_format",
     `Redis holds Switchboard data in format ${found}, which is newer than the format ${FORMAT_VERSION} that this ` +
       "release reads. Upgrade Switchboard, or set REDIS_URL to another database.",
   );

@@ -1,5 +1,7 @@
+import { awaitsPerson, type CallRecord, isSettled, toStoredCall } from "../run/call.js";
 import type { Change } from "../run/change.js";
-import { awaitsPerson, type CallRecord, type Run } from "../run/records.js";
+import { toStoredCommand } from "../run/inbox.js";
+import { type Run, toStoredRun } from "../run/run.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 
@@ -8,7 +10,7 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
   const { id } = after;
   const spentCents = after.summary.costCents - (before?.summary.costCents ?? 0);
   const writes: Write[] = [
-    ...(change.put ?? []).map((command) => hset(key.run(id, "inbox"), command.id, command)),
+    ...(change.put ?? []).map((command) => hset(key.run(id, "inbox"), command.id, toStoredCommand(command))),
     ...(change.done ?? []).map((command): Write => ["HDEL", key.run(id, "inbox"), command]),
     ...Object.entries(change.inputs ?? {}).map(([call, input]) => hset(key.run(id, "inputs"), call, input)),
     ...Object.entries(change.marks ?? {}).map(([name, value]) => hset(key.run(id, "marks"), name, value)),
@@ -17,10 +19,11 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
     ...index(key.live, id),
   ];
   if (!before || Object.keys(change.run ?? {}).length > 0)
-    writes.push(hset(key.run(id, "run"), "record", after));
-  if (before?.requester !== after.requester || before.summary.status !== after.summary.status) {
-    if (before) writes.push(["ZREM", key.ofPerson(before.requester), id]);
-    writes.push(...index(key.ofPerson(after.requester), id), ...index(key.ofChannel(after.channel), id));
+    writes.push(hset(key.run(id, "run"), "record", toStoredRun(after)));
+  if (before?.requester !== after.requester || before?.summary.status !== after.summary.status) {
+    if (before?.requester) writes.push(["ZREM", key.ofPerson(before.requester), id]);
+    if (after.requester) writes.push(...index(key.ofPerson(after.requester), id));
+    writes.push(...index(key.ofChannel(after.channel), id));
   }
   if (spentCents > 0) {
     const today = key.spend(Date.now());
@@ -34,10 +37,10 @@ function callWrites(runId: string, record: CallRecord): Write[] {
   const listing: Write[] = awaitsPerson(record)
     ? index(key.waiting, member, record.openedAt)
     : [["ZREM", key.waiting, member]];
-  if (!record.outcome) return [hset(key.run(runId, "calls"), record.id, record), ...listing];
+  if (!isSettled(record)) return [hset(key.run(runId, "calls"), record.id, toStoredCall(record)), ...listing];
   return [
     ["HDEL", key.run(runId, "calls"), record.id],
-    hset(key.run(runId, "settled"), record.id, record),
+    hset(key.run(runId, "settled"), record.id, toStoredCall(record)),
     ...listing,
   ];
 }
@@ -60,8 +63,4 @@ export function index(name: string, member: string, at = Date.now()): Write[] {
 
 export function hset(name: string, field: string, value: unknown): Write {
   return ["HSET", name, field, JSON.stringify(value)];
-}
-
-export function parseFields<T>(fields: Record<string, string>): Map<string, T> {
-  return new Map(Object.entries(fields).map(([field, json]) => [field, JSON.parse(json) as T]));
 }

@@ -17,13 +17,8 @@ export class Refusal extends Error implements Reason {
   }
 }
 
-/** An error whose message is a whole sentence for a person: the cause, and what to do about it. */
-export class PlainError extends Error {
-  override name = "PlainError";
-}
-
 /** Something for the operator to mend. The message is plain text for a terminal: the cause, and what to do. */
-export class OperatorError extends PlainError {
+export class OperatorError extends Error {
   override name = "OperatorError";
 
   constructor(
@@ -36,7 +31,7 @@ export class OperatorError extends PlainError {
 }
 
 /** Why some bytes cannot be moved, however often it is tried. The message is a clause, such as "it is empty". */
-export class TransferError extends PlainError {
+export class TransferError extends Error {
   override name = "TransferError";
 
   constructor(
@@ -46,3 +41,5 @@ export class TransferError extends PlainError {
     super(message);
   }
 }
+
+export { OperatorError as PlainError };

@@ -1,5 +1,5 @@
 import type { RichTextElement } from "@slack/types";
-import { recordId } from "../run/records.js";
+import { decisionOf, recordId } from "../run/call.js";
 import { closedAt, needOf } from "../session/calls.js";
 import { turnCalls } from "../session/progress.js";
 import type { Call, SessionState, Thread } from "../session/state.js";
@@ -64,8 +64,9 @@ export function standingOf(state: SessionState, call: Call): [icon: string, word
 
 /** Calls that nobody is asked about have no card, so this is the only place that says why they ran. */
 function automatic(view: ViewContext, call: Call): string | undefined {
-  const { decision } =
-    view.record(recordId("confirm", call.id)) ?? view.record(recordId("gate", call.id)) ?? {};
+  const decision = decisionOf(
+    view.record(recordId("confirm", call.id)) ?? view.record(recordId("gate", call.id)),
+  );
   if (decision?.result !== "allow" || decision.via === "people") return undefined;
   return decision.via === "rule" ? "allowed by a rule" : "allowed for this run";
 }

@@ -1,4 +1,5 @@
-import { awaitsPerson, type Run } from "../run/records.js";
+import { awaitsPerson } from "../run/call.js";
+import { hasEnded, type Run, sessionOf } from "../run/run.js";
 import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress.js";
 import { keyOf, MAIN, type Workflow } from "../session/state.js";
 import { ACTION } from "./actions.js";
@@ -6,7 +7,7 @@ import { actions, button, code, context, dotted, excerpt, quote, safe, section, 
 import { nameOf, type ViewContext } from "./context.js";
 import { errorNotice } from "./notices.js";
 import type { Content } from "./text/limits.js";
-import { linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
+import { consoleLink, linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
 
 const PROMPT_CHARS = 1_000;
 const TITLE_CHARS = 40;
@@ -32,29 +33,24 @@ export function runCard(view: ViewContext): Content {
   const state = runState(view, waiting);
   const cost = `${usd(costCents)} of ${usd(budgetCents)}`;
   const ref = { run: run.id };
+  const session = sessionOf(run);
   return {
     text: dotted(title, safe(run.prompt, 200), state),
     blocks: [
       section(dotted(`*${title}*`, state)),
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
-      ...(run.ended ? [section(run.ended)] : []),
+      ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
       ...sections(subagentLines(view)),
       context(
-        dotted(
-          run.requester === run.startedBy
-            ? `started by ${safe(run.requesterName)}`
-            : `taken over by ${safe(run.requesterName)}`,
-          cost,
-          run.session && `<${view.consoleUrl}/${encodeURIComponent(run.session)}|Console ↗>`,
-          `run ${run.id}`,
-        ),
+        dotted(originLine(run), cost, session && consoleLink(view.consoleUrl, session), `run ${run.id}`),
       ),
       ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
-      ...(run.ended ? [] : run.allowances.slice(-LISTED.allowances)).map(({ id, caller, tool, server, by }) =>
-        section(
-          `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)} for the rest of this run · ${mention(by)}`,
-          button("Revoke", ACTION.revoke, { ...ref, id }),
-        ),
+      ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map(
+        ({ id, caller, tool, server, by }) =>
+          section(
+            `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)} for the rest of this run · ${mention(by)}`,
+            button("Revoke", ACTION.revoke, { ...ref, id }),
+          ),
       ),
       ...actions(
         waiting > 1 && button("Review", ACTION.review, ref, "primary"),
@@ -67,13 +63,19 @@ export function runCard(view: ViewContext): Content {
 function runState({ snapshot: { run }, state }: ViewContext, waiting: number): string {
   const { status } = run.summary;
   if (status === "waiting" && waiting > 0) return `✋ ${waiting} waiting for a decision`;
-  if (status === "ended" && !run.session) return "⚠️ Not started";
+  if (status === "ended" && !sessionOf(run)) return "⚠️ Not started";
   if (status !== "done") return STATUS_WORDS[status];
   if (state.promptedAt === 0) return "⚠️ Not started";
   const reason = statusOf(state, MAIN)?.reason;
   if (reason && reason !== "end_turn" && reason !== "budget_reached") return "⚠️ Did not finish";
   const stopped = state.interrupts.some(({ at, thread }) => !thread && at > state.promptedAt);
   return stopped ? "⏹️ Stopped" : STATUS_WORDS.done;
+}
+
+function originLine({ origin, requester, requesterName, startedBy }: Run): string {
+  if (requesterName && requester !== startedBy) return `taken over by ${safe(requesterName)}`;
+  const source = origin.kind !== "person" && `${origin.kind} ${code(origin.name)}`;
+  return `started by ${[requesterName && safe(requesterName), source].filter(Boolean).join(" through ")}`;
 }
 
 function overrideLine({ overrides }: Run): string {
@@ -107,7 +109,7 @@ function standingOf({ state, snapshot: { run, calls } }: ViewContext, thread: st
   if (facts?.archived) return "archived";
   if ([...calls.values()].some((record) => record.thread === thread && awaitsPerson(record)))
     return "blocked";
-  if (isBusy(status)) return run.ended ? "stopped" : "working";
+  if (isBusy(status)) return hasEnded(run) ? "stopped" : "working";
   if (status?.reason === "budget_reached") return "paused";
 
   const statuses = state.threads.get(thread)?.statuses ?? [];
@@ -131,7 +133,7 @@ export function subagentCard(view: ViewContext, thread: string): Content {
   return {
     text: dotted(name, STANDINGS[standing]),
     blocks: [
-      section(dotted(`*${name}*`, words), (!run.ended && action) || undefined),
+      section(dotted(`*${name}*`, words), (!hasEnded(run) && action) || undefined),
       context(
         dotted(
           `part of “${safe(run.prompt, TITLE_CHARS)}”`,
@@ -153,7 +155,7 @@ export function workflowCard({ snapshot: { run } }: ViewContext, id: string, wor
   };
   const title = dotted(
     `Workflow *${safe(name)}*`,
-    end ? (results[end.result] ?? "ended") : run.ended ? "ended" : "⏳ running",
+    end ? (results[end.result] ?? "ended") : hasEnded(run) ? "ended" : "⏳ running",
   );
   const counts = dotted(
     plural(threads.length, "agent"),
@@ -170,7 +172,7 @@ export function workflowCard({ snapshot: { run } }: ViewContext, id: string, wor
     blocks: [
       ...sections([title, ...phaseLines, ...(end?.error ? [errorNotice(end.error)] : [])]),
       context(counts),
-      ...actions(!end && !run.ended && button("Stop", ACTION.stopWorkflow, { run: run.id, id })),
+      ...actions(!end && !hasEnded(run) && button("Stop", ACTION.stopWorkflow, { run: run.id, id })),
     ],
   };
 }

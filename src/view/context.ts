@@ -1,6 +1,6 @@
+import type { CallRecord } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
 import type { Posted, Where } from "../run/delivery.js";
-import type { CallRecord } from "../run/records.js";
 import type { Quorum } from "../run/ruling.js";
 import { labelOf } from "../session/progress.js";
 import { keyOf, MAIN, type SessionState } from "../session/state.js";
@@ -9,6 +9,7 @@ import { keyOf, MAIN, type SessionState } from "../session/state.js";
 export interface Needs {
   missing: Quorum[];
   allowance: boolean;
+  agentGone: boolean;
 }
 
 /** Everything that the view of a run is a function of. */

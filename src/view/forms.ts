@@ -1,5 +1,6 @@
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
-import type { CallRecord, Run } from "../run/records.js";
+import type { CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
 import { turnCalls } from "../session/progress.js";
 import type { SessionState } from "../session/state.js";
 import { ACTION, encodeRef, FORM } from "./actions.js";

@@ -1,5 +1,7 @@
+import { type CallRecord, isSettled } from "../run/call.js";
 import { PRIORITY } from "../run/delivery.js";
-import { type CallRecord, heldReplies, type NoteCommand } from "../run/records.js";
+import { heldReplies, type NoteCommand } from "../run/inbox.js";
+import { hasEnded } from "../run/run.js";
 import type { Text } from "../session/events.js";
 import {
   budgetCents,
@@ -48,7 +50,7 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
     key: record.id,
     where: whereIs(view, MAIN),
     priority: PRIORITY.request,
-    final: !!record.outcome,
+    final: isSettled(record),
     role: "request",
     render() {
       const { run, inbox } = view.snapshot;
@@ -156,10 +158,11 @@ function preview(name: string, text: string): Content {
 function turnEnd(view: ViewContext, base: Base, thread: string, status: Status): Item[] {
   const notice = isExplained(view.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
   const waited = thread === MAIN ? waitedMs(view.state, status) : 0;
-  if (waited <= LONG_TURN_MS) return notice ? [fixed(base, line(notice))] : [];
+  const { requester } = view.snapshot.run;
+  if (waited <= LONG_TURN_MS || !requester) return notice ? [fixed(base, line(notice))] : [];
   const verb = status.reason === "end_turn" ? "finished" : "stopped";
   const said = notice ?? `${safe(nameOf(view, MAIN))} has ${verb}, after ${duration(waited)}.`;
-  return [fixed(base, line(`${mention(view.snapshot.run.requester)} ${said}`))];
+  return [fixed(base, line(`${mention(requester)} ${said}`))];
 }
 
 function budgetItem(view: ViewContext, base: Base, capCents: number): Item {
@@ -169,7 +172,7 @@ function budgetItem(view: ViewContext, base: Base, capCents: number): Item {
   const item = { ...base, priority: PRIORITY.request, role: "request" as const };
   if (budgetCents(view.state) > capCents)
     return { ...fixed(base, line(`▶️ ${reached}, which was raised to ${usd(raisedTo ?? 0)}.`)), ...item };
-  if (run.ended) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
+  if (hasEnded(run)) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
 
   const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mentions(view.raisers)}`;
   const ref = { run: run.id };
@@ -192,8 +195,8 @@ function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
 
   const skipped =
     snapshot.run.subagents[thread]?.stoppedAt || state.interrupts.some((each) => each.thread === thread);
-  const consulting = !skipped && !snapshot.run.ended && isBusy(statusOf(state, thread));
-  const stopped = !skipped && (snapshot.run.ended || wasInterrupted(state, thread));
+  const consulting = !skipped && !hasEnded(snapshot.run) && isBusy(statusOf(state, thread));
+  const stopped = !skipped && (hasEnded(snapshot.run) || wasInterrupted(state, thread));
   const ending = stopped
     ? "was stopped"
     : `${skipped ? "was skipped" : "failed"}; the agent goes on without advice`;

@@ -1,6 +1,7 @@
 /** Why a person's decision on a call is turned down. */
-import type { CallRecord, Run, Vote } from "../run/records.js";
+import type { CallRecord, Vote } from "../run/call.js";
 import type { Quorum } from "../run/ruling.js";
+import type { Run } from "../run/run.js";
 import { agentGoneLine } from "./agent-gone.js";
 import { ACCESS, type Reason, reason } from "./refusals.js";
 import { settledLine } from "./request.js";
@@ -15,7 +16,7 @@ interface Facts {
 }
 
 const only = ({ deciders }: Facts): string => `Only ${people(deciders)} can decide this.`;
-const needs = ({ missing, run }: Facts): string => `It needs ${quorums(missing, run.requester ?? "")}.`;
+const needs = ({ missing, run }: Facts): string => `It needs ${quorums(missing, run.requester)}.`;
 
 const OBJECTIONS = {
   settled: ({ record }) => `This is already settled. ${settledLine(record)}`,

@@ -1,5 +1,6 @@
 import type { HomeView, KnownBlock } from "@slack/types";
-import type { CallRecord, Run } from "../run/records.js";
+import type { CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
 import { code, context, dotted, plain, safe, section, sections } from "./blocks.js";
 import type { Needs } from "./context.js";
 import { requestCard } from "./request.js";
@@ -34,7 +35,7 @@ export function runLine(run: Run): string {
     `*${safe(run.agentName ?? run.agent)}*  ${safe(run.prompt)}`,
     linkToRun(run, `${STATUS_WORDS[status]} ↗`),
     `${usd(costCents)} of ${usd(budgetCents)}`,
-    run.requesterName && safe(run.requesterName),
+    safe(run.requesterName ?? (run.origin.kind === "person" ? "" : run.origin.name)),
     code(run.id),
   );
 }

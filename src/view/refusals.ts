@@ -1,5 +1,5 @@
 /** Why a request is turned down. A code never changes; a sentence is escaped mrkdwn, and may. */
-import type { Vote } from "../run/records.js";
+import type { Vote } from "../run/call.js";
 import { code, safe } from "./blocks.js";
 import { HELP } from "./overview.js";
 import { mention, people, plural, usd } from "./words.js";

@@ -1,6 +1,7 @@
 /** What is said in answer to a command, a press or a message, other than a refusal. */
 import type { ModalView } from "@slack/types";
-import type { CallRecord, Run } from "../run/records.js";
+import type { CallRecord } from "../run/call.js";
+import type { Run } from "../run/run.js";
 import { code, dotted, safe } from "./blocks.js";
 import { noticeForm } from "./forms.js";
 import { runLine } from "./overview.js";

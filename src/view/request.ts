@@ -1,6 +1,9 @@
 import type { Button, KnownBlock } from "@slack/types";
-import { type CallRecord, type Decision, isOpen, type MessageCommand, type Run } from "../run/records.js";
+import { type CallRecord, type Decision, decisionOf, isOpen, settledAs } from "../run/call.js";
+import type { MessageCommand } from "../run/message.js";
+import type { Run } from "../run/run.js";
 import { ACTION } from "./actions.js";
+import { agentGoneLine } from "./agent-gone.js";
 import { actions, button, code, context, dotted, label, quote, safe, section } from "./blocks.js";
 import type { Needs } from "./context.js";
 import { escapeText } from "./text/escape.js";
@@ -51,6 +54,7 @@ function buttons(
   const sendHeld =
     held &&
     button(question ? "Answer with this" : "Deny and send this", ACTION.sendHeld, { ...ref, extra: held.id });
+  if (needs.agentGone) return [button("Deny", ACTION.deny, ref, "danger"), viewInput];
   if (record.step === "respond") {
     const choices = (question?.choices ?? []).map((choice, index) =>
       button(label(choice, 75), ACTION.choose, { ...ref, extra: String(index) }),
@@ -72,7 +76,13 @@ function buttons(
   ];
 }
 
-function openLines(run: Run, record: CallRecord, { missing }: Needs, held?: MessageCommand): string[] {
+function openLines(
+  run: Run,
+  record: CallRecord,
+  { missing, agentGone }: Needs,
+  held?: MessageCommand,
+): string[] {
+  if (agentGone) return [agentGoneLine(run.agent)];
   const lines: string[] = [];
   if (record.step !== "respond") {
     const approvals = Math.max(0, ...missing.map((quorum) => quorum.approvals));
@@ -96,8 +106,11 @@ function openLines(run: Run, record: CallRecord, { missing }: Needs, held?: Mess
 }
 
 /** What became of a call. The session's events have the last word over our own decision. */
-export function settledLine({ decision, outcome, overtaken, step }: CallRecord): string {
-  if (!decision) {
+export function settledLine(record: CallRecord): string {
+  const { stage, step, votes } = record;
+  const [decision, outcome] = [decisionOf(record), settledAs(record)];
+  const overtaken = stage.kind === "settled" && stage.overtaken;
+  if (!decision || (decision.via === "stop" && outcome && outcome !== "denied" && votes.length === 0)) {
     if (outcome === "allowed") return "✅ Allowed outside Slack";
     if (outcome === "denied") return "🚫 Denied outside Slack";
     return outcome === "answered"

@@ -1,8 +1,8 @@
 import type { Posted } from "../run/delivery.js";
-import type { Run, RunStatus } from "../run/records.js";
 import type { Quorum } from "../run/ruling.js";
+import type { Run, Summary } from "../run/run.js";
 
-export const STATUS_WORDS: Record<RunStatus, string> = {
+export const STATUS_WORDS: Record<Summary["status"], string> = {
   starting: "⏳ Starting",
   working: "⏳ Working",
   waiting: "✋ Waiting for you",
@@ -43,7 +43,7 @@ export function people(entries: string[], requester = ""): string {
   return [...new Set(entries.map((entry) => words[entry] ?? mention(entry)))].join(", ") || "nobody";
 }
 
-export function quorums(needed: Quorum[], requester: string): string {
+export function quorums(needed: Quorum[], requester: string | undefined): string {
   return needed
     .map(({ approvals, approvers, selfApproval }) => {
       const others = selfApproval ? "" : " (not the requester)";
@@ -58,6 +58,10 @@ export function permalink(
   { channel, ts = "", threadTs }: Pick<Posted, "channel" | "ts" | "threadTs">,
 ): string {
   return `${run.workspaceUrl}archives/${channel}/p${ts.replace(".", "")}?thread_ts=${threadTs ?? ts}&amp;cid=${channel}`;
+}
+
+export function consoleLink(consoleUrl: string, session: string): string {
+  return `<${consoleUrl}/${encodeURIComponent(session)}|Console ↗>`;
 }
 
 /** Plain text until the run has a card. */

@@ -4,7 +4,7 @@ import { personActor } from "../../src/operations/actor.js";
 import { createRun, type RunSpec } from "../../src/operations/create-run.js";
 import { stopRun } from "../../src/operations/stop.js";
 import { takeOver } from "../../src/operations/take-over.js";
-import type { Run } from "../../src/run/records.js";
+import type { Run } from "../../src/run/run.js";
 import { readAudit } from "../../src/store/audit.js";
 import { key } from "../../src/store/keys.js";
 import { scenario } from "../harness/scenario.js";

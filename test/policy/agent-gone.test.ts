@@ -3,7 +3,8 @@ import { parseConfig } from "../../src/config/settings.js";
 import { type Choice, decide, decideAlone } from "../../src/policy/decide.js";
 import { calledOn, type Person } from "../../src/policy/people.js";
 import { audienceOf, stillNeeded, termsOf } from "../../src/policy/terms.js";
-import type { CallRecord, Run } from "../../src/run/records.js";
+import type { CallRecord } from "../../src/run/call.js";
+import type { Run } from "../../src/run/run.js";
 
 const config = parseConfig(`
 agents: { lead: { id: agent_1, environment: env_1 } }
@@ -13,7 +14,15 @@ const allowances = [{ id: "1", caller: "Lead", tool: "edit", by: "UANA" }];
 const runOf = (agent: string, requester?: string) =>
   ({ agent, channel: "C1", requester, allowances }) as unknown as Run;
 const call = (tool: string, step = "confirm") =>
-  ({ tool, step, caller: "Lead", preview: {}, votes: [], openedAt: 0 }) as unknown as CallRecord;
+  ({
+    tool,
+    step,
+    caller: "Lead",
+    preview: {},
+    stage: { kind: "open" },
+    votes: [],
+    openedAt: 0,
+  }) as unknown as CallRecord;
 
 test.each(["read", "edit"])("no rule or allowance passes %s once the agent is gone", (tool) => {
   expect(decideAlone(config, runOf("lead", "UANA"), call(tool), 1)).toBeDefined();

@@ -4,7 +4,18 @@ import { createLeases, FencedError } from "../../src/store/lease.js";
 import { createRunStore, unborn } from "../../src/store/runs.js";
 import { startRedis } from "../harness/redis.js";
 
-const run = { id: "r1", channel: "C0", requester: "U0", summary: { status: "working", costCents: 0 } };
+import { aRun } from "../run/records.js";
+
+const run = aRun();
+const posted = (id: string) => ({
+  id,
+  keys: [],
+  lane: "",
+  where: { channel: "C0" },
+  channel: "C0",
+  attemptAt: 1,
+  hash: "",
+});
 
 async function setUp() {
   const server = await startRedis();
@@ -22,21 +33,21 @@ async function setUp() {
 test("an owner that has been replaced can write nothing, and learns so before any outside write", async () => {
   const { read, take } = await setUp();
   const old = await take();
-  await old.ledger.save([{ id: "kept" }]);
+  await old.ledger.save([posted("kept")]);
   const successor = await take();
   const snapshot = await read();
 
   for (const attempt of [
     () => old.check(),
-    () => old.ledger.save([{ id: "late" }]),
+    () => old.ledger.save([posted("late")]),
     () => old.ledger.remove("kept"),
-    () => old.write(snapshot, { run: { ended: "Too late." } }),
+    () => old.write(snapshot, { run: { crowded: true } }),
     () => old.rest(snapshot, undefined),
   ]) {
     await expect(attempt()).rejects.toThrow(FencedError);
   }
   expect(await read()).toEqual(snapshot);
-  expect(await successor.ledger.load()).toEqual([{ id: "kept" }]);
+  expect(await successor.ledger.load()).toEqual([posted("kept")]);
   expect(await successor.write(snapshot, { run: { crowded: true } })).toBe(true);
 });
 

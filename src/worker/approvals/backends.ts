@@ -1,14 +1,15 @@
 import { text as readText } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import type { AgentConfig, Config } from "../../config/schema.js";
-import { type CallRecord, type Decision, isOpen, type Run, recordId } from "../../run/records.js";
+import { type CallRecord, type Decision, isOpen, withDecision } from "../../run/call.js";
+import { type Run, sessionOf } from "../../run/run.js";
+import { pendingStop } from "../../run/stopping.js";
 import { withDeadline } from "../../support/async.js";
-import { PlainError } from "../../support/errors.js";
+import { TransferError } from "../../support/errors.js";
 import { limited, MB } from "../../support/spool.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
-import { denialByStop, isStoppedSince, isStopping } from "./decisions.js";
 
 const REPLY_BYTES = MB;
 const ERROR_CHARS = 2_000;
@@ -58,13 +59,13 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
     const backend = backendOf(config, run, record.tool);
     if (!backend) return { result: "error", text: "This tool no longer has a backend." };
     const input = await owner.store.input(run.id, record.call);
-    const { id, session, channel, requester } = run;
+    const { id, channel, requester } = run;
     const body = JSON.stringify({
       tool: record.tool,
       input,
       agent: record.caller,
       run: id,
-      session,
+      session: sessionOf(run),
       channel,
       requester,
     });
@@ -72,7 +73,7 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
     return post(backend, record, body).catch((err): Reply => {
       if (signal.aborted) throw err;
       owner.log.warn({ err, tool: record.tool }, "tool backend failed");
-      if (err instanceof PlainError)
+      if (err instanceof TransferError)
         return { result: "error", text: `The tool's reply was dropped: ${err.message}.` };
       const how =
         err.name === "TimeoutError"
@@ -82,19 +83,11 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
     });
   }
 
-  /** A Stop cancels an earlier Allow, even if the interrupt has not closed the call. */
-  function isCancelled({ call, thread, openedAt }: CallRecord): boolean {
-    const approval = cache.record(recordId("gate", call)) ?? cache.record(recordId("confirm", call));
-    return isStoppedSince(cache.snapshot, thread, approval?.decision?.at ?? openedAt);
-  }
-
   async function answer(record: CallRecord): Promise<void> {
-    const decision: Decision = isCancelled(record)
-      ? denialByStop()
-      : { ...(await call(record)), via: "backend", by: [], at: Date.now() };
+    const decision: Decision = { ...(await call(record)), via: "backend", by: [], at: Date.now() };
     await cache.change(({ calls }) => {
       const now = calls.get(record.id);
-      return now && isOpen(now) ? { calls: [{ ...now, decision }] } : undefined;
+      return now && isOpen(now) ? { calls: [withDecision(now, decision)] } : undefined;
     });
     underWay.delete(record.id);
   }
@@ -106,7 +99,7 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
         !record.silent ||
         !isOpen(record) ||
         underWay.has(record.id) ||
-        isStopping(cache.snapshot, record.thread)
+        pendingStop(cache.snapshot, record.thread)
       )
         continue;
       underWay.add(record.id);

@@ -3,11 +3,22 @@ import { retrieveThread } from "../../agents/sessions.js";
 import { decideAlone } from "../../policy/decide.js";
 import { groupsIn } from "../../policy/people.js";
 import { audienceOf, needsOwnApproval, peopleIn, termsOf } from "../../policy/terms.js";
-import { isOvertaken } from "../../run/calls.js";
+import {
+  awaitsPerson,
+  type CallRecord,
+  decisionOf,
+  isOpen,
+  recordId,
+  type Step,
+  settledAs,
+  wentOut,
+} from "../../run/call.js";
+import { settleCall } from "../../run/call-steps.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { awaitsPerson, type CallRecord, isOpen, recordId, type Step } from "../../run/records.js";
-import { asks, needOf, type Outcome, outcomeOf } from "../../session/calls.js";
+import { hasEnded, requireSession } from "../../run/run.js";
+import { stopCall, stopperOf } from "../../run/stopping.js";
+import { asks, needOf } from "../../session/calls.js";
 import { labelOf } from "../../session/progress.js";
 import { type Call, drain, MAIN } from "../../session/state.js";
 import { excerpt } from "../../view/blocks.js";
@@ -30,6 +41,7 @@ const questionSchema = z.object({
 export async function audienceFor({ config, cache, people }: Owner, record: CallRecord): Promise<string[]> {
   const { run } = cache.snapshot;
   const terms = termsOf(config, run, record);
+  if (!run.requester) return audienceOf(terms, record.votes, run, undefined);
   const alone = { id: run.requester, name: "", standing: "member" as const, groups: [] };
   const groups = groupsIn(peopleIn(terms));
   const needsLookUp = groups.length > 0 && audienceOf(terms, record.votes, run, alone)[0] !== run.requester;
@@ -55,7 +67,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     const known =
       thread === MAIN ? run.agentName : (state.threads.get(thread)?.origin?.name ?? strangers.get(thread));
     if (known) return known;
-    const found = await retrieveThread(agents, run.session ?? "", thread, {
+    const found = await retrieveThread(agents, requireSession(run), thread, {
       priority: PRIORITY.request,
       signal: owner.signal,
     });
@@ -65,11 +77,12 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
 
   function stepOf(call: Call, need: Step, caller: string): Step {
     const gate = cache.record(recordId("gate", call.id));
-    if (need === "confirm" || gate?.outcome === "allowed" || cache.record(recordId(need, call.id)))
+    if (need === "confirm" || settledAs(gate) === "allowed" || cache.record(recordId(need, call.id)))
       return need;
     const { run } = cache.snapshot;
-    const { ruling } = termsOf(config, run, { ...call, step: need, caller });
-    return gate || (!asks(state, call) && needsOwnApproval(ruling, !!backendOf(config, run, call.tool)))
+    const { ruling, agentGone } = termsOf(config, run, { ...call, step: need, caller });
+    return gate ||
+      (!asks(state, call) && (agentGone || needsOwnApproval(ruling, !!backendOf(config, run, call.tool))))
       ? "gate"
       : need;
   }
@@ -87,7 +100,14 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       tool === QUESTION.tool && step === "respond" ? questionSchema.safeParse(input).data : undefined;
     const preview = inputPreview(tool, input);
     const record: CallRecord = {
-      ...{ id: recordId(step, call.id), call: call.id, step, thread, caller, tool, server },
+      id: recordId(step, call.id),
+      call: call.id,
+      step,
+      stage: { kind: "open" },
+      thread,
+      caller,
+      tool,
+      server,
       label: strangers.has(thread) ? caller : labelOf(state, thread, run.agentName ?? run.agent),
       target: targetOf(tool, input),
       preview: question ? { ...preview, cut: false } : preview,
@@ -103,7 +123,17 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     return record.silent ? record : { ...record, notifies: await audienceFor(owner, record) };
   }
 
-  function open(drafts: CallRecord[], { run, calls }: Snapshot): Change[] {
+  /** The decision on an open call that a Stop, the config or the clock makes. */
+  function withoutPeople(record: CallRecord, snapshot: Snapshot): Change | undefined {
+    const call = state.calls.get(record.call);
+    const stopper = record.stoppedBy ?? (call && stopperOf(snapshot, call));
+    return stopper
+      ? stopCall(record, stopper, Date.now())
+      : decideAlone(config, snapshot.run, record, Date.now());
+  }
+
+  function open(drafts: CallRecord[], snapshot: Snapshot): Change[] {
+    const { calls } = snapshot;
     const now = Date.now();
     const recent = [...calls.values()].filter(
       (other) => awaitsPerson(other) && other.openedAt > now - BURST_MS,
@@ -116,14 +146,20 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       .map((draft, index) => ({ ...draft, openedAt: newestAt + (index + 1) / 1000 }))
       .map((record) => {
         const inputs = { [record.call]: state.calls.get(record.call)?.input };
-        const alone = decideAlone(config, run, record, now);
+        const alone = withoutPeople(record, snapshot);
         const decided = alone?.calls?.[0];
         // A call that config allows shows only in Activity; one that it denies gets a card that says why.
         if (decided)
           return {
             ...alone,
             inputs,
-            calls: [{ ...decided, notifies: [], silent: decided.decision?.result === "allow" }],
+            calls: [
+              {
+                ...decided,
+                notifies: [],
+                silent: decisionOf(decided)?.result === "allow" || (record.silent && !!decided.stoppedBy),
+              },
+            ],
           };
         const notifies = record.notifies.filter((who) => !notified.has(who));
         for (const who of notifies) notified.add(who);
@@ -131,19 +167,10 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       });
   }
 
-  function outcomeFor(record: CallRecord, { run }: Snapshot): Outcome | undefined {
-    if (record.step === "gate" && record.decision?.result === "allow") return "allowed";
-    const call = state.calls.get(record.call);
-    return (
-      (call && outcomeOf(state, call, record.step === "confirm" ? "confirm" : "respond")) ??
-      (run.ended ? "closed" : undefined)
-    );
-  }
-
-  function isInDoubt({ id, sent, attemptAt }: CallRecord, { run }: Snapshot): boolean {
-    if (run.ended || !(sent || attemptAt)) return false;
-    if (!doubted.has(id)) doubted.set(id, Date.now() + owner.timing.settleMs);
-    return reader.checkedAt < (doubted.get(id) ?? 0);
+  function isInDoubt(record: CallRecord, { run }: Snapshot): boolean {
+    if (hasEnded(run) || !wentOut(record)) return false;
+    if (!doubted.has(record.id)) doubted.set(record.id, Date.now() + owner.timing.settleMs);
+    return reader.checkedAt < (doubted.get(record.id) ?? 0);
   }
 
   /** The look is a task of its own, so that it never delays a card. */
@@ -157,13 +184,13 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
   }
 
   function settle(record: CallRecord, snapshot: Snapshot): Change | undefined {
-    const outcome = outcomeFor(record, snapshot);
-    if (!outcome) return isOpen(record) ? decideAlone(config, snapshot.run, record, Date.now()) : undefined;
-    if (outcome === record.outcome || (outcome === "closed" && isInDoubt(record, snapshot))) return undefined;
+    const settled = settleCall(state, snapshot.run, record);
+    if (!settled) return isOpen(record) ? withoutPeople(record, snapshot) : undefined;
+    if (settledAs(settled) === "closed" && isInDoubt(record, snapshot)) return undefined;
     settledHere.add(record.id);
     // A passed gate is followed by a step of its own, and no event will prompt that.
     if (record.step === "gate") state.changed.calls.add(record.call);
-    return { calls: [{ ...record, outcome, overtaken: isOvertaken(state, record) || undefined }] };
+    return { calls: [settled] };
   }
 
   return async () => {
@@ -172,14 +199,14 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     if (touched.size === 0 && cache.snapshot.calls.size === 0) return undefined;
 
     const drafts: CallRecord[] = [];
-    for (const id of cache.snapshot.run.ended ? [] : touched) {
+    for (const id of hasEnded(cache.snapshot.run) ? [] : touched) {
       const call = state.calls.get(id);
       const record = call && (await draft(call));
       if (record) drafts.push(record);
     }
     const corrigible = [...touched]
       .flatMap((call) => [recordId("confirm", call), recordId("respond", call)])
-      .filter((id) => settledHere.has(id) || cache.settled.get(id)?.outcome === "closed");
+      .filter((id) => settledHere.has(id) || settledAs(cache.settled.get(id)) === "closed");
 
     await cache.change((snapshot) => {
       const known = [...snapshot.calls.values(), ...corrigible.flatMap((id) => cache.settled.get(id) ?? [])];

@@ -1,11 +1,11 @@
 import type { Config } from "../../config/schema.js";
 import { channelPolicy } from "../../policy/channel.js";
+import { awaitsPerson, type CallRecord } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
-import { note } from "../../run/commands.js";
-import { awaitsPerson, type CallRecord, type NoteCommand } from "../../run/records.js";
+import { type NoteCommand, note } from "../../run/inbox.js";
 import { isFinal } from "../../slack/errors.js";
-import { code, safe } from "../../view/blocks.js";
-import { duration, linkToRun, mentions, permalink, plural } from "../../view/words.js";
+import type { Overdue } from "../../view/notes.js";
+import { escalationNote, reminderNote } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
 import { audienceFor, BURST_MS } from "./calls.js";
@@ -29,21 +29,14 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
   const { config, cache, people, reconciler } = owner;
 
   /** The calls whose time has come, and the rest of their burst. */
-  function due(flag: "reminded" | "escalated", afterMs = Infinity): CallRecord[] {
+  function due(flag: "reminded" | "escalated", afterMs = Infinity): Overdue | undefined {
     const waiting = [...cache.snapshot.calls.values()].filter(
       (record) => awaitsPerson(record) && !record[flag],
     );
     const openedBy = Date.now() - afterMs;
-    if (!waiting.some(({ openedAt }) => openedAt <= openedBy)) return [];
-    return waiting.filter(({ openedAt }) => openedAt <= openedBy + Math.min(BURST_MS, afterMs / 4));
-  }
-
-  function describe(records: CallRecord[]): string {
-    const { label, tool, openedAt } = records[0] as CallRecord;
-    const waited = duration(Date.now() - openedAt);
-    return records.length > 1
-      ? `${plural(records.length, "request")} have waited ${waited} for a decision`
-      : `${safe(label)} has waited ${waited} for a decision on ${code(tool)}`;
+    const [oldest, ...rest] = waiting;
+    if (!oldest || oldest.openedAt > openedBy) return undefined;
+    return [oldest, ...rest.filter(({ openedAt }) => openedAt <= openedBy + Math.min(BURST_MS, afterMs / 4))];
   }
 
   async function fire(
@@ -59,29 +52,27 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
     });
   }
 
-  async function remind(records: CallRecord[]): Promise<void> {
-    const first = records[0] as CallRecord;
+  async function remind(records: Overdue): Promise<void> {
+    const first = records[0];
     const audience = new Set((await Promise.all(records.map((record) => audienceFor(owner, record)))).flat());
     const card = reconciler.locate(first.id);
-    const link = card ? ` <${permalink(cache.snapshot.run, card)}|Decide ↗>` : "";
-    const text = `⏰ ${mentions([...audience])} Reminder: ${describe(records)}.${link}`;
+    const text = reminderNote(cache.snapshot.run, records, Date.now(), [...audience], card);
     await fire("reminded", records, [note(`remind:${first.id}`, text, { urgent: true })]);
   }
 
-  async function escalate(records: CallRecord[], to: string[]): Promise<void> {
+  async function escalate(records: Overdue, to: string[]): Promise<void> {
     const { run } = cache.snapshot;
     const expand = async (entry: string): Promise<string[]> =>
       entry.startsWith("S") ? people.groupMembers(entry) : [entry];
     const lists = to.map((entry) =>
       expand(entry).catch((error) => (isFinal(error) ? [] : Promise.reject(error))),
     );
-    // No prompt and no input: the person may not be in the channel.
-    const text = `⏰ In <#${run.channel}>, ${describe(records)}. ${linkToRun(run, "Open the run ↗")}`;
+    const text = escalationNote(run, records, Date.now());
     const users = [...new Set((await Promise.all(lists)).flat())];
     await fire(
       "escalated",
       records,
-      users.map((user) => note(`escalate:${records[0]?.id}:${user}`, text, { to: user, urgent: true })),
+      users.map((user) => note(`escalate:${records[0].id}:${user}`, text, { to: user, urgent: true })),
     );
   }
 
@@ -90,9 +81,9 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
     if (!isReady() || cache.snapshot.calls.size === 0) return undefined;
     const policy = channelPolicy(config, cache.snapshot.run.channel);
     const reminders = due("reminded", policy.remind_after_ms);
-    if (reminders.length > 0) await remind(reminders);
+    if (reminders) await remind(reminders);
     const escalations = due("escalated", policy.escalate_after_ms);
-    if (escalations.length > 0) await escalate(escalations, policy.escalate_to);
+    if (escalations) await escalate(escalations, policy.escalate_to);
     return nextDeadline(config, cache.snapshot);
   };
 }

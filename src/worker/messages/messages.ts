@@ -1,14 +1,16 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain } from "../../agents/errors.js";
-import type { Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { awaitsPerson, isUnsent, type MessageCommand } from "../../run/records.js";
+import type { MessageCommand, Obstacle } from "../../run/message.js";
+import type { MessageFacts } from "../../run/message-steps.js";
+import { maySend, nextForMessages, obstacleOf, restage } from "../../run/message-steps.js";
+import { hasEnded } from "../../run/run.js";
 import { budgetCents, isAtBudget, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
-import { safe } from "../../view/blocks.js";
-import { isStopping } from "../approvals/decisions.js";
+import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
+
 import { type Owner, tell } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
@@ -17,11 +19,6 @@ import { prepareMessage } from "./prepare.js";
 
 /** Just after a call is settled or a turn is interrupted, the session may still refuse for a moment. */
 const REFUSALS = 4;
-
-const HELD = {
-  call: "Your reply is held: the agent is waiting on a request. It will be sent once that is settled.",
-  budget: "Your reply is held: the run is paused at its budget. It will be sent once the budget is raised.",
-};
 
 /** Sends prompts and replies in the order typed, and holds them while the session cannot take them. */
 export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
@@ -32,17 +29,12 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
   const circumstances = (): string =>
     [statusOf(state, MAIN)?.id, budgetCents(state), ...cache.snapshot.calls.keys()].join();
 
-  function obstacle({ calls }: Snapshot): MessageCommand["held"] {
-    if (isAtBudget(state)) return "budget";
-    // Whether a session takes a message while only a subagent waits is for the session to say.
-    const refusedNow = refusal?.circumstances === circumstances();
-    return [...calls.values()].some(({ thread }) => thread === MAIN || refusedNow) ? "call" : undefined;
-  }
-
-  function isOver({ at }: MessageCommand, { run }: Snapshot): string | undefined {
-    if (run.ended) return run.session ? `Your message was not sent. ${run.ended}` : run.ended;
-    return at <= (run.stoppedAt ?? 0) ? "The run was stopped, so your message was not sent." : undefined;
-  }
+  const facts = (): MessageFacts => ({
+    ready: reader.ready,
+    atBudget: isAtBudget(state),
+    refusedNow: refusal?.circumstances === circumstances(),
+    record: cache.record,
+  });
 
   function tellAuthor(message: MessageCommand, mrkdwn: string, handedBack?: string): Promise<void> {
     const { run } = cache.snapshot;
@@ -54,18 +46,13 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
   }
 
   async function handBack(message: MessageCommand, why: string): Promise<undefined> {
-    if (!message.automatic) await tellAuthor(message, why, message.text);
+    if (!message.automatic && message.author.id) await tellAuthor(message, why, message.text);
     await cache.change(() => ({ done: [message.id] }));
   }
 
-  async function hold(held: NonNullable<MessageCommand["held"]>): Promise<undefined> {
-    // A call that is already decided, or that a backend answers, is over too soon to be worth a word.
-    if (held === "call" && ![...cache.snapshot.calls.values()].some(awaitsPerson)) return;
-    for (const message of cache.snapshot.inbox.filter(isUnsent)) {
-      if (message.held === held) continue;
-      await cache.amend(message, { held });
-      if (!message.automatic) await tellAuthor(message, HELD[held]);
-    }
+  async function hold(message: MessageCommand, by: Obstacle): Promise<undefined> {
+    const isHeld = await cache.change((snapshot) => restage(snapshot, message, { kind: "held", by }));
+    if (isHeld && !message.automatic) await tellAuthor(message, HELD[by]);
   }
 
   async function refused(message: MessageCommand, error: APIError): Promise<number | undefined> {
@@ -78,66 +65,58 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
       retryAt: Date.now() + backoffMs(count),
       circumstances: circumstances(),
     };
-    if (obstacle(cache.snapshot) || cache.snapshot.run.ended) refusal = { ...refusal, count: 0, retryAt: 0 };
+    if (obstacleOf(cache.snapshot, facts()) || hasEnded(cache.snapshot.run))
+      refusal = { ...refusal, count: 0, retryAt: 0 };
     else if (!isAboutTiming || count >= REFUSALS)
-      return handBack(message, `Your message was not sent. ${safe(explain(error), 500)}`);
+      return handBack(message, refusedMessageNote(explain(error)));
     return refusal.retryAt;
   }
 
   async function recordAttempt(message: MessageCommand, attemptAt: number | undefined): Promise<boolean> {
     let wanted = false;
-    await cache.change((snapshot) => {
-      const now = snapshot.inbox.filter(isUnsent).find(({ id }) => id === message.id);
-      wanted =
-        !!now && !now.carriedBy && !isStopping(snapshot) && !isOver(now, snapshot) && !obstacle(snapshot);
-      return (
-        now && {
-          put: [
-            wanted
-              ? { ...now, attemptAt, held: attemptAt ? undefined : now.held }
-              : { ...now, attemptAt: undefined },
-          ],
-        }
+    const changed = await cache.change((snapshot) => {
+      wanted = maySend(snapshot, message, facts());
+      return restage(
+        snapshot,
+        message,
+        wanted && attemptAt ? { kind: "sending", attemptAt } : { kind: "queued" },
       );
     });
-    return wanted;
+    return changed && wanted;
   }
 
-  /** A reply that went as a denial's reason has arrived if that denial did. Otherwise it is a reply again. */
-  async function followCarrier(message: MessageCommand, carrier: string): Promise<undefined> {
-    const { outcome, overtaken, decision } = cache.record(carrier) ?? {};
-    if (!outcome && decision) return;
-    const arrived = !overtaken && (outcome === "denied" || outcome === "answered");
-    await cache.amend(message, arrived ? { sent: true } : { carriedBy: undefined });
-  }
-
-  return async () => {
-    const { snapshot } = cache;
-    const message = snapshot.inbox.find(isUnsent);
-    if (!message || isStopping(snapshot)) return undefined;
-    if (message.carriedBy) return followCarrier(message, message.carriedBy);
-    if (!message.attemptAt) {
-      const over = isOver(message, snapshot);
-      if (over) return handBack(message, over);
-      if (!reader.ready) return undefined;
-      const held = obstacle(snapshot);
-      if (held) return hold(held);
-      if (refusal?.id === message.id && Date.now() < refusal.retryAt) return refusal.retryAt;
-    }
-    if (!message.content) return prepareMessage(owner, message);
+  async function send(message: MessageCommand): Promise<number | undefined> {
+    const { stage, content } = message;
+    const attemptAt = stage.kind === "sending" ? stage.attemptAt : undefined;
+    if (!attemptAt && refusal?.id === message.id && Date.now() < refusal.retryAt) return refusal.retryAt;
+    if (!content) return prepareMessage(owner, message);
 
     const attempt = await sender.send(
-      { type: "user.message", content: message.content },
-      { attemptAt: message.attemptAt, record: (at) => recordAttempt(message, at) },
+      { type: "user.message", content },
+      { attemptAt, record: (at) => recordAttempt(message, at) },
     );
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(message, attempt.error);
     refusal = undefined;
-    await cache.change(() => ({
-      ...attempt.value,
-      put: [{ ...message, sent: true, held: undefined, attemptAt: undefined }],
-    }));
+    await cache.change((snapshot) => ({ ...attempt.value, ...restage(snapshot, message, { kind: "sent" }) }));
     return undefined;
+  }
+
+  return async () => {
+    const step = nextForMessages(cache.snapshot, facts());
+    switch (step?.do) {
+      case undefined:
+        return undefined;
+      case "send":
+        return send(step.message);
+      case "hold":
+        return hold(step.message, step.by);
+      case "hand-back":
+        return handBack(step.message, undeliverableNote(cache.snapshot.run, step.why));
+      case "restage":
+        await cache.change((snapshot) => restage(snapshot, step.message, step.stage));
+        return undefined;
+    }
   };
 }
 
@@ -145,7 +124,9 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
 export function reactionsLoop({ cache, slack, lease, signal }: Owner): Loop {
   return async () => {
     const { run, inbox } = cache.snapshot;
-    const message = inbox.find((each): each is MessageCommand => each.type === "message" && !!each.sent);
+    const message = inbox.find(
+      (each): each is MessageCommand => each.type === "message" && each.stage.kind === "sent",
+    );
     if (!message) return undefined;
     if (message.ts) {
       const channel = message.about ? (run.companion ?? run.channel) : run.channel;

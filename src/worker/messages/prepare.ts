@@ -1,13 +1,14 @@
 import { isRefusal, throttledMs } from "../../agents/errors.js";
 import { mountFile, uploadFile } from "../../agents/files.js";
-import { note } from "../../run/commands.js";
-import type { CarriedFile, MessageCommand } from "../../run/records.js";
+import { note } from "../../run/inbox.js";
+import type { CarriedFile, MessageCommand } from "../../run/message.js";
+import { requireSession } from "../../run/run.js";
 import type { MessageBlock } from "../../session/events.js";
 import { labelOf } from "../../session/progress.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { fetchFile } from "../../slack/files.js";
 import { backoffMs, sleep } from "../../support/async.js";
-import { PlainError } from "../../support/errors.js";
+import { TransferError } from "../../support/errors.js";
 import { MB, spool } from "../../support/spool.js";
 import { code, label, safe } from "../../view/blocks.js";
 import type { Owner } from "../runtime/context.js";
@@ -48,7 +49,7 @@ async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partia
   await owner.lease.check();
   try {
     if (file.uploadId)
-      return { path: await mountFile(agents, cache.snapshot.run.session ?? "", file.uploadId) };
+      return { path: await mountFile(agents, requireSession(cache.snapshot.run), file.uploadId) };
     const { response, mimetype } = await fetchFile(owner.slack, file.id, maxBytes, signal);
     return await spool(response, maxBytes, async (blob) => ({
       uploadId: await uploadFile(agents, new File([blob], file.name, { type: mimetype })),
@@ -56,7 +57,7 @@ async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partia
     }));
   } catch (err) {
     signal.throwIfAborted();
-    if (err instanceof PlainError) return { problem: err.message };
+    if (err instanceof TransferError) return { problem: err.message };
     if (isRefusal(err)) return { problem: `Anthropic refused it (${err.apiMessage})` };
     if (isFinal(err)) return { problem: `Slack would not hand it over (${codeOf(err)})` };
     owner.log.warn({ err }, "could not carry a file");

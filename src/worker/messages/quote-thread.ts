@@ -1,7 +1,7 @@
 import { channelPolicy } from "../../policy/channel.js";
 import { admitted } from "../../policy/people.js";
 import { PRIORITY } from "../../run/delivery.js";
-import type { MessageCommand, SlackFile } from "../../run/records.js";
+import type { MessageCommand, SlackFile } from "../../run/message.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { msOf, readMessages, type SlackMessage } from "../../slack/history.js";
 import { mentionedUsers, messageText } from "../../slack/incoming-text.js";

@@ -3,6 +3,7 @@ import type { APIError } from "@anthropic-ai/sdk";
 import { isRefusal } from "../../agents/errors.js";
 import { downloadFile, listOutputs, type Output } from "../../agents/files.js";
 import { PRIORITY } from "../../run/delivery.js";
+import { requireSession } from "../../run/run.js";
 import { isAtBudget, statusOf } from "../../session/progress.js";
 import { keyOf, MAIN } from "../../session/state.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
@@ -10,9 +11,10 @@ import { shareFile, stageFile } from "../../slack/files.js";
 import { readSince } from "../../slack/history.js";
 import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
-import { PlainError } from "../../support/errors.js";
+import { TransferError } from "../../support/errors.js";
 import { MB, spool, tooLarge } from "../../support/spool.js";
-import { code, label, safe } from "../../view/blocks.js";
+import { label } from "../../view/blocks.js";
+import { notUploadedNote } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
@@ -56,7 +58,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     }
 
     if (output.bytes > maxBytes) throw tooLarge(maxBytes);
-    if (output.bytes === 0) throw new PlainError("it is empty");
+    if (output.bytes === 0) throw new TransferError("empty", "it is empty");
     await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {
       const hash = await sha256(blob);
       if (cache.marks.get(`content:${output.name}`) !== hash) {
@@ -82,17 +84,13 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
         ? `Anthropic would not hand it over (${error.apiMessage})`
         : undefined;
       const reason =
-        error instanceof PlainError
+        error instanceof TransferError
           ? error.message
           : isFinal(error)
             ? `Slack refused it (${codeOf(error)})`
             : refusal;
       if (!reason) throw error;
-      await noteOnce(
-        owner,
-        `output:${output.version}`,
-        `📎 ${code(output.name)} was not uploaded: ${safe(reason, 200)}. It is in the Console.`,
-      );
+      await noteOnce(owner, `output:${output.version}`, notUploadedNote(output.name, reason));
       await mark({ [`output:${output.version}`]: DONE });
     }
   }
@@ -105,7 +103,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
     if (Date.now() < round.nextAt) return round.nextAt;
 
-    const outputs = await listOutputs(agents, run.session ?? "", signal).catch((error) =>
+    const outputs = await listOutputs(agents, requireSession(run), signal).catch((error) =>
       isWithheld(error) ? [] : Promise.reject(error),
     );
     for (const output of outputs) {

@@ -1,8 +1,10 @@
 import { channelPolicy } from "../../policy/channel.js";
 import { calledOn } from "../../policy/people.js";
 import { stillNeeded, termsOf } from "../../policy/terms.js";
+import { awaitsPerson } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
-import { awaitsPerson, isUnsent, type RunStatus, type Summary } from "../../run/records.js";
+import { isUnsent } from "../../run/inbox.js";
+import { hasEnded, type Summary, sessionOf } from "../../run/run.js";
 import {
   budgetCents,
   isAtBudget,
@@ -36,7 +38,11 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
     locate: reconciler.locate,
     needs(record) {
       const terms = termsOf(config, cache.snapshot.run, record);
-      return { missing: stillNeeded(terms, record.votes, cache.snapshot.run), allowance: terms.allowance };
+      return {
+        missing: stillNeeded(terms, record.votes, cache.snapshot.run),
+        allowance: terms.allowance,
+        agentGone: terms.agentGone,
+      };
     },
   };
   let shown = cache.snapshot.run;
@@ -53,7 +59,7 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
   function showEntries(): void {
     const { run } = cache.snapshot;
     if (
-      run.ended !== shown.ended ||
+      hasEnded(run) !== hasEnded(shown) ||
       run.companion !== shown.companion ||
       run.summary.card !== shown.summary.card
     ) {
@@ -80,7 +86,7 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
   return async () => {
     const { run, inbox } = cache.snapshot;
     // Before the replay the run card would lose its subagents.
-    if (reader.ready || !run.session) showRunCard();
+    if (reader.ready || !sessionOf(run)) showRunCard();
     if (reader.ready) showEntries();
     for (const id of drain(cache.changedRecords)) {
       const record = cache.record(id);
@@ -109,9 +115,9 @@ export function summaryLoop(
   reader: SessionReader,
   sender: Sender,
 ): Loop {
-  function statusOf({ run, calls, inbox }: Snapshot): RunStatus {
-    if (run.ended) return "ended";
-    if (!run.session) return "starting";
+  function statusOf({ run, calls, inbox }: Snapshot): Summary["status"] {
+    if (hasEnded(run)) return "ended";
+    if (!sessionOf(run)) return "starting";
     if ([...calls.values()].some(awaitsPerson)) return "waiting";
     if (isAtBudget(state)) return "paused";
     const hasWork = calls.size > 0 || inbox.some(isUnsent) || sender.isAwaiting();
@@ -119,9 +125,9 @@ export function summaryLoop(
   }
 
   function summarise(snapshot: Snapshot): Summary {
-    const { summary, session } = snapshot.run;
+    const { summary } = snapshot.run;
     const card = reconciler.locate(keyOf.runCard)?.ts ?? summary.card;
-    if (session && !reader.ready) return { ...summary, card };
+    if (sessionOf(snapshot.run) && !reader.ready) return { ...summary, card };
     return {
       status: statusOf(snapshot),
       costCents: Math.max(summary.costCents, state.costCents),

@@ -1,9 +1,12 @@
-import { note, stopBy } from "../../run/commands.js";
+import { mergeChanges } from "../../run/change.js";
+import { newControl } from "../../run/control.js";
+import { note } from "../../run/inbox.js";
+import { hasEnded, sessionOf } from "../../run/run.js";
+import { requestStop } from "../../run/stopping.js";
 import { keyOf } from "../../session/state.js";
 import { codeOf, troubleOf } from "../../slack/errors.js";
-import { safe } from "../../view/blocks.js";
 import type { Item } from "../../view/item.js";
-import { mention } from "../../view/words.js";
+import { START_FAILED, unreachableNote } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
 import { failStart } from "../session/start.js";
 
@@ -11,13 +14,9 @@ import { failStart } from "../session/start.js";
 export async function afterRefusal(owner: Owner, item: Item, error: unknown): Promise<void> {
   const { cache, reconciler, people, config } = owner;
   const { run } = cache.snapshot;
-  const code = codeOf(error);
-  if (!run.session && item.key === keyOf.runCard && !reconciler.locate(item.key)) {
-    const bot = mention((await people.identity()).user_id);
-    return failStart(
-      owner,
-      `I cannot post in <#${run.channel}> (${safe(code ?? "")}). Type \`/invite\` and ${bot} there, then try again.`,
-    );
+  const code = codeOf(error) ?? "";
+  if (!sessionOf(run) && item.key === keyOf.runCard && !reconciler.locate(item.key)) {
+    return failStart(owner, START_FAILED.cannotPost(run, code, (await people.identity()).user_id));
   }
   if (troubleOf(error) !== "unreachable") return;
 
@@ -25,17 +24,20 @@ export async function afterRefusal(owner: Owner, item: Item, error: unknown): Pr
   const thread = reconciler.locate(item.where.underKey ?? "");
   if (thread && thread.channel !== item.where.channel) return;
 
-  await cache.change(({ run }) => {
+  await cache.change((snapshot) => {
+    const { run } = snapshot;
     if (item.where.channel === run.companion) return { run: { companion: undefined } };
-    if (item.where.channel !== run.channel || run.unseen || run.ended) return undefined;
+    if (item.where.channel !== run.channel || run.unseen || hasEnded(run)) return undefined;
     // Nobody can watch it or decide for it any more, so it must not go on working.
-    const text =
-      `⏹️ I can no longer post in <#${run.channel}> (${safe(code ?? "")}), so I have stopped your run “${safe(run.prompt)}”. ` +
-      `Invite me back and reply in its thread to go on, or see it in the <${config.console_url}/${run.session}|Console ↗>.`;
-    return {
-      run: { unseen: true },
-      put: [stopBy("Switchboard"), note(`unseen:${Date.now()}`, text, { to: run.requester, urgent: true })],
-      audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
-    };
+    const text = unreachableNote(run, code, config.console_url);
+    const told = run.requester ? [run.requester] : config.admins.filter((id) => !id.startsWith("S"));
+    return mergeChanges([
+      {
+        run: { unseen: true },
+        put: told.map((to) => note(`unseen:${Date.now()}:${to}`, text, { to, urgent: true })),
+        audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
+      },
+      requestStop(snapshot, newControl({ type: "stop" }, { id: "", name: "Switchboard" }), Date.now()),
+    ]);
   });
 }

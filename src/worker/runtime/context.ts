@@ -1,11 +1,12 @@
 import type { AgentsApi } from "../../agents/api.js";
 import type { Config } from "../../config/schema.js";
-import { note } from "../../run/commands.js";
+import { note } from "../../run/inbox.js";
 import type { SessionState } from "../../session/state.js";
 import type { SlackApi } from "../../slack/api.js";
 import type { People } from "../../slack/people.js";
 import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
+import type { Directory } from "../../store/directory.js";
 import type { Lease } from "../../store/lease.js";
 import type { Queues } from "../../store/queues.js";
 import type { RunStore } from "../../store/runs.js";
@@ -20,6 +21,7 @@ export interface Services {
   config: Config;
   secrets: Record<string, string>;
   store: RunStore;
+  directory: Directory;
   queues: Queues;
   agents: AgentsApi;
   slack: SlackApi;

@@ -1,4 +1,5 @@
 import { FencedError } from "../../store/lease.js";
+import { UnreadableRunError } from "../../store/parse.js";
 import { backoffMs, sleep } from "../../support/async.js";
 import type { Logger } from "../../support/log.js";
 
@@ -42,7 +43,7 @@ export function createLoops(stop: AbortController, log: () => Logger): Loops {
       try {
         return await task();
       } catch (err) {
-        if (err instanceof FencedError) stop.abort(err);
+        if (err instanceof FencedError || err instanceof UnreadableRunError) stop.abort(err);
         if (signal.aborted) return;
         log().warn({ err, loop: name }, "step failed; trying again");
         await sleep(backoffMs(failures), signal).catch(() => {});

@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from "node:events";
+import { sessionOf } from "../../run/run.js";
 import { createState } from "../../session/state.js";
 import { createReconciler } from "../../slack/reconcile/reconciler.js";
 import type { Lease } from "../../store/lease.js";
@@ -57,13 +58,18 @@ export async function ownRun(
   };
 
   const cache = await openRunCache(services.store, lease, runId, () => {
-    const { session } = cache.snapshot.run;
+    const session = sessionOf(cache.snapshot.run);
     if (session && !log.bindings().session) log = log.child({ session });
     loops.tick();
   });
-  if (cache.snapshot.run.session) log = log.child({ session: cache.snapshot.run.session });
+  const session = sessionOf(cache.snapshot.run);
+  if (session) log = log.child({ session });
   const reconciler = await createReconciler({
-    ...{ runId, signal, slack: services.slack, timing: services.timing, ledger: lease.ledger },
+    runId,
+    signal,
+    slack: services.slack,
+    timing: services.timing,
+    ledger: lease.ledger,
     persist: loops.persist,
     onProgress: loops.tick,
     onDoubt: (err) => log.warn({ err }, "a write to Slack failed"),
@@ -74,7 +80,11 @@ export async function ownRun(
   });
   const owner: Owner = {
     ...services,
-    ...{ lease, cache, reconciler, loops, signal },
+    lease,
+    cache,
+    reconciler,
+    loops,
+    signal,
     get log() {
       return log;
     },

@@ -1,4 +1,6 @@
+import { decisionOf } from "../../run/call.js";
 import { PRIORITY } from "../../run/delivery.js";
+import { hasEnded, sessionOf } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";
 import { isExpecting, isWorking } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
@@ -15,21 +17,21 @@ export function restLoop(owner: Owner, reader: SessionReader, onRest: () => void
   /** Until when it is worth keeping the stream open. */
   function lingersUntil(): number {
     const { run, calls } = cache.snapshot;
-    if (run.ended) return 0;
-    const times = [...calls.values()].map((record) => record.decision?.at ?? record.openedAt);
+    if (hasEnded(run)) return 0;
+    const times = [...calls.values()].map((record) => decisionOf(record)?.at ?? record.openedAt);
     return Math.max(0, isExpecting(state) ? reader.newsAt : 0, ...times) + timing.lingerMs;
   }
 
   return async () => {
     const { run, calls } = cache.snapshot;
-    if (!isStill() || (run.session ? !reader.ready : !run.ended)) return undefined;
-    if (!run.ended && isWorking(state)) return undefined;
+    if (!isStill() || (sessionOf(run) ? !reader.ready : !hasEnded(run))) return undefined;
+    if (!hasEnded(run) && isWorking(state)) return undefined;
 
     dropPreviews(state, MAIN);
     reconciler.dropPreview();
     if (state.changed.entries.size > 0) loops.tick();
     const settledAt = reader.newsAt + timing.settleMs;
-    if (run.session && reader.checkedAt < settledAt) {
+    if (sessionOf(run) && reader.checkedAt < settledAt) {
       if (Date.now() < settledAt) return settledAt;
       await reader.catchUp(PRIORITY.progress);
       return undefined;

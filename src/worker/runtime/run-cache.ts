@@ -1,5 +1,6 @@
+import { type CallRecord, isSettled } from "../../run/call.js";
 import { applyChange, type Change, type Snapshot } from "../../run/change.js";
-import type { CallRecord, Command } from "../../run/records.js";
+import type { Command } from "../../run/inbox.js";
 import type { Lease } from "../../store/lease.js";
 import type { RunStore } from "../../store/runs.js";
 import { createMutex } from "../../support/async.js";
@@ -65,7 +66,7 @@ export async function openRunCache(
         if (!wanted) return false;
         if (await lease.write(snapshot, wanted)) {
           for (const [name, value] of Object.entries(wanted.marks ?? {})) marks.set(name, value);
-          adopt(applyChange(snapshot, wanted), wanted.calls?.filter((record) => record.outcome) ?? []);
+          adopt(applyChange(snapshot, wanted), wanted.calls?.filter(isSettled) ?? []);
           return true;
         }
         await reload();

@@ -2,11 +2,13 @@ import { type Job, WaitingError, Worker } from "bullmq";
 import { isBadToken, tokenError } from "../../slack/errors.js";
 import { key } from "../../store/keys.js";
 import { createLeases } from "../../store/lease.js";
+import { UnreadableRunError } from "../../store/parse.js";
 import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../../store/queues.js";
 import { sleep, within } from "../../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
 import { TurnTakingWorker } from "./taking-turns.js";
+import { stopUnreadable } from "./unreadable.js";
 
 const SWEEP_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
@@ -39,7 +41,12 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
     slack.metrics.ownedRuns.set(owned.size);
     try {
       const lease = await takeLease(run);
-      return !lease || (await ownRun(services, run, lease, ownership));
+      if (!lease) return true;
+      return await ownRun(services, run, lease, ownership).catch(async (error) => {
+        if (!(error instanceof UnreadableRunError)) throw error;
+        await stopUnreadable(services, lease, error);
+        return true;
+      });
     } catch (err) {
       log.error({ err, run }, "owner failed");
       ownership.stop.abort();

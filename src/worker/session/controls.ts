@@ -2,9 +2,12 @@ import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isRefusal } from "../../agents/errors.js";
 import { budgetParam, retrieveSession, retrieveThread } from "../../agents/sessions.js";
 import { type Change, mergeChanges } from "../../run/change.js";
-import { automaticMessage, note } from "../../run/commands.js";
+import type { ControlOf } from "../../run/control.js";
+import { type Control, stageOfAttempt } from "../../run/control.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { type Command, type Control, heldReplies } from "../../run/records.js";
+import { heldReplies, isControl, note } from "../../run/inbox.js";
+import { automaticMessage } from "../../run/message.js";
+import { end, hasEnded, requireSession, sessionOf, withSubagent } from "../../run/run.js";
 import { isAtBudget, isBusy, isRunning, labelOf, openWorkflows, statusOf } from "../../session/progress.js";
 import { ADVISOR, keyOf, MAIN } from "../../session/state.js";
 import { safe } from "../../view/blocks.js";
@@ -13,23 +16,19 @@ import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
 import type { Sender } from "./sender.js";
-import { withFacts } from "./subagents.js";
 
 /** How long a session may go on refusing to be archived after it has been interrupted. */
 const CLOSE_PATIENCE_MS = 30_000;
 const RETRY_MS = 1_000;
 
-type Of<T extends Control["type"]> = Control & { type: T };
 /** A control's last change, or when to come back to it. */
 type Step = Change | number | undefined;
-
-const isControl = (command: Command): command is Control => "by" in command;
 
 /** Carries out Stop, Close, Raise and Archive. Each ends with a word on what really happened. */
 export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
   const { agents, cache, state, signal } = owner;
   const how = { priority: PRIORITY.request, signal };
-  const session = (): string => cache.snapshot.run.session ?? "";
+  const session = (): string => requireSession(cache.snapshot.run);
   const say = ({ id }: Control, text: string): Change => ({ put: [note(id, text)] });
 
   function refused(control: Control, what: string, error: APIError): Change {
@@ -42,7 +41,10 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
   function interrupt(control: Control, thread?: string): ReturnType<Sender["send"]> {
     return sender.send(
       { type: "user.interrupt", ...(thread && { session_thread_id: thread }) },
-      { attemptAt: control.attemptAt, record: (attemptAt) => cache.amend(control, { attemptAt }) },
+      {
+        attemptAt: control.stage.kind === "sending" ? control.stage.attemptAt : undefined,
+        record: (at) => cache.amend(control, { stage: stageOfAttempt(at) }),
+      },
     );
   }
 
@@ -50,8 +52,12 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     const { run, inbox } = cache.snapshot;
     const who = safe(control.by.name);
     const closing = inbox.some(({ type }) => type === "close");
-    if (!run.session) return { run: { ended: `${who} stopped the run before it started.` } };
-    if (!control.attemptAt && (reader.ready ? isAtBudget(state) : run.summary.status === "paused")) {
+    if (!sessionOf(run))
+      return { run: { phase: end(run.phase, `${who} stopped the run before it started.`) } };
+    if (
+      control.stage.kind === "pending" &&
+      (reader.ready ? isAtBudget(state) : run.summary.status === "paused")
+    ) {
       // At the cap the API accepts an interrupt and ignores it.
       return closing
         ? {}
@@ -66,7 +72,7 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (attempt.kind === "refused") {
       await reader.catchUp().catch(() => {});
       return {
-        ...(cache.snapshot.run.ended ? {} : refused(control, "stop the run", attempt.error)),
+        ...(hasEnded(cache.snapshot.run) ? {} : refused(control, "stop the run", attempt.error)),
         run: { stoppedAt: control.at },
       };
     }
@@ -84,17 +90,23 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     const request = `${control.by.name} stopped this run. End every open workflow run (${workflows.join(", ")}) now, and start no other work.`;
     return mergeChanges([
       attempt.value,
-      { run: { stoppedAt: control.at, interrupted: control.id } },
+      {
+        run: {
+          stoppedAt: control.at,
+          interrupted: control.id,
+          stops: { ...run.stops, [MAIN]: { by: control.by, through: state.latestAt } },
+        },
+      },
       closing ? {} : say(control, text.filter(Boolean).join(" ")),
       workflows.length > 0 ? { put: [automaticMessage(control.by, request, control.at + 1)] } : {},
     ]);
   }
 
-  async function stopThread(control: Of<"stop-thread">): Promise<Step> {
+  async function stopThread(control: ControlOf<"stop-thread">): Promise<Step> {
     if (!reader.ready) return undefined;
     const { thread, by } = control;
     const name = labelOf(state, thread, cache.snapshot.run.agentName ?? "");
-    if (!control.attemptAt && (!isBusy(statusOf(state, thread)) || isAtBudget(state))) {
+    if (control.stage.kind === "pending" && (!isBusy(statusOf(state, thread)) || isAtBudget(state))) {
       return say(
         control,
         `${safe(by.name)} asked to stop ${safe(name)}, which was not working, so nothing changed.`,
@@ -104,7 +116,12 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(control, `stop ${safe(name)}`, attempt.error);
 
-    const facts = withFacts(cache.snapshot.run, thread, { stoppedAt: control.at });
+    const facts = {
+      run: {
+        ...withSubagent(cache.snapshot.run, thread, { stoppedAt: control.at }),
+        stops: { ...cache.snapshot.run.stops, [thread]: { by, through: state.latestAt } },
+      },
+    };
     if (name === ADVISOR) return mergeChanges([attempt.value, facts]);
     // An interrupted subagent sends no report, and the coordinator would wait for one.
     const text = `${by.name} stopped your subagent ${name} (thread ${thread}). It will send no report, so do not wait for one.`;
@@ -118,7 +135,7 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
   }
 
   /** Setting a cap and archiving can be repeated safely, given a look first. */
-  async function raise(control: Of<"raise">): Promise<Step> {
+  async function raise(control: ControlOf<"raise">): Promise<Step> {
     const found = await retrieveSession(agents, session(), how);
     if (!found) return {};
     const capCents = Math.max(control.cents, found.costCents + 1);
@@ -131,12 +148,12 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     return say(control, `▶️ ${safe(control.by.name)} raised the budget to ${usd(nowCents)}.`);
   }
 
-  async function archiveThread({ thread }: Of<"archive-thread">): Promise<Step> {
+  async function archiveThread({ thread }: ControlOf<"archive-thread">): Promise<Step> {
     if ((await retrieveThread(agents, session(), thread, how))?.archived === false) {
       await owner.lease.check();
       await agents.client.beta.sessions.threads.archive(thread, { session_id: session() });
     }
-    return withFacts(cache.snapshot.run, thread, { archived: true });
+    return { run: withSubagent(cache.snapshot.run, thread, { archived: true }) };
   }
 
   async function close(control: Control): Promise<Step> {
@@ -153,23 +170,23 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     }
     const ended = `${safe(control.by.name)} closed the run. Start a new one to go on.`;
     await reader.list(MAIN, PRIORITY.answer);
-    return { ...say(control, `⏹️ ${ended}`), run: { ended } };
+    return { ...say(control, `⏹️ ${ended}`), run: { phase: end(cache.snapshot.run.phase, ended) } };
   }
 
   async function carryOut(control: Control): Promise<Step> {
-    if (cache.snapshot.run.ended) return {};
+    if (hasEnded(cache.snapshot.run)) return {};
     const verbs = {
       close: "close the run",
       raise: "raise the budget",
       "archive-thread": "archive a subagent",
     };
     if (control.type === "stop") return stop(control);
-    if (control.type === "stop-thread") return stopThread(control as Of<"stop-thread">);
+    if (control.type === "stop-thread") return stopThread(control as ControlOf<"stop-thread">);
     try {
       if (control.type === "raise") return await raise(control);
       return await (control.type === "close"
         ? close(control)
-        : archiveThread(control as Of<"archive-thread">));
+        : archiveThread(control as ControlOf<"archive-thread">));
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return refused(control, verbs[control.type], error);

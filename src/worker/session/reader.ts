@@ -2,21 +2,16 @@ import { explain, statusOf as httpStatus, isBadKey } from "../../agents/errors.j
 import { follow, listEvents } from "../../agents/follow.js";
 import { retrieveSession, type Session } from "../../agents/sessions.js";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
+import { end, hasEnded, requireSession, sessionOf } from "../../run/run.js";
 import type { RunEvent } from "../../session/events.js";
 import { fold, noteBudget } from "../../session/fold.js";
 import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
-import { escapeText } from "../../view/text/escape.js";
+import { badKeyNote, SESSION_ENDINGS } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 
 const COST_PATIENCE_MS = 1_000;
-
-const ENDINGS: Record<string, string> = {
-  archived: "The session has been archived. Start a new run to go on.",
-  terminated: "The session has ended. Start a new run to go on.",
-  deleted: "The session has been deleted. Start a new run to go on.",
-};
 
 /** Feeds the run's state from the session's streams and history. */
 export interface SessionReader {
@@ -36,7 +31,7 @@ export interface SessionReader {
 export function createSessionReader(owner: Owner): SessionReader {
   const { agents, cache, loops, state, timing } = owner;
   const source = (thread: string): { session: string; thread: string } => ({
-    session: cache.snapshot.run.session ?? "",
+    session: requireSession(cache.snapshot.run),
     thread,
   });
   /** After a restart, runs with something to decide are read first. */
@@ -71,9 +66,12 @@ export function createSessionReader(owner: Owner): SessionReader {
     if (cap > budgetCents(state)) noteBudget(state, cap, state.latestAt + 1);
   }
 
-  async function end(status: string | undefined): Promise<void> {
-    const ended = ENDINGS[status ?? ""];
-    if (ended) await cache.change(({ run }) => (run.ended ? undefined : { run: { ended } }));
+  async function endIf(status: string | undefined): Promise<void> {
+    const ended = SESSION_ENDINGS[status ?? ""];
+    if (ended)
+      await cache.change(({ run }) =>
+        hasEnded(run) ? undefined : { run: { phase: end(run.phase, ended) } },
+      );
   }
 
   async function catchUp(priority: Priority = PRIORITY.answer): Promise<void> {
@@ -84,7 +82,7 @@ export function createSessionReader(owner: Owner): SessionReader {
     absorb(session);
     ready = true;
     checkedAt = startedAt;
-    await end(session?.status ?? "deleted");
+    await endIf(session?.status ?? "deleted");
     loops.tick();
   }
 
@@ -115,7 +113,7 @@ export function createSessionReader(owner: Owner): SessionReader {
         onFailure(err) {
           owner.log.info({ err, thread }, "stream broke");
           if (!isBadKey(err)) return;
-          const text = `⚠️ ${escapeText(explain(err))} This run goes on once that is mended.`;
+          const text = badKeyNote(explain(err));
           void loops.persist(() => noteOnce(owner, "bad-key", text));
         },
       },
@@ -151,14 +149,14 @@ export function createSessionReader(owner: Owner): SessionReader {
     follow: startFollowing,
     async loop() {
       const { run } = cache.snapshot;
-      if (!run.session) return;
-      if (run.ended) {
+      if (!sessionOf(run)) return;
+      if (hasEnded(run)) {
         unfollow?.();
         if (!ready) await catchUp(PRIORITY.result);
         return;
       }
       unfollow ??= startFollowing(MAIN);
-      await end(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
+      await endIf(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
       if (!isWorking(state) || newsAt <= costKnownAt) return;
       if (Date.now() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
       await refreshCost();

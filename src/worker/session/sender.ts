@@ -1,6 +1,7 @@
 import { type Attempt, writeOnce } from "../../agents/once.js";
 import { CLOCK_SKEW_MS, sendEvent } from "../../agents/sessions.js";
 import type { Change } from "../../run/change.js";
+import { requireSession } from "../../run/run.js";
 import { fingerprint, type UserEvent } from "../../session/events.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
@@ -46,7 +47,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
         log: owner.log,
         oneAtATime: owner.sending,
         record: async (at) => !(at && signal.aborted) && record(at),
-        write: () => sendEvent(agents, cache.snapshot.run.session ?? "", event),
+        write: () => sendEvent(agents, requireSession(cache.snapshot.run), event),
         known: (at) => echoOf(event, at),
         lookUp: (at) => reader.catchUp().then(() => echoOf(event, at)),
       });

@@ -7,17 +7,16 @@ import { budgetParam, createSession, findSession } from "../../agents/sessions.j
 import type { AgentConfig } from "../../config/schema.js";
 import { coverageGaps, needsCoverage } from "../../policy/coverage.js";
 import { PRIORITY } from "../../run/delivery.js";
-import type { Run } from "../../run/records.js";
+import { end, hasEnded, type Run, withSession } from "../../run/run.js";
 import { keyOf } from "../../session/state.js";
-import { PlainError } from "../../support/errors.js";
+import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
-import { clip, escapeText } from "../../view/text/escape.js";
+import { SLOW_START, START_FAILED } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 
 const PATIENCE_MS = 30_000;
 const TITLE_CHARS = 100;
-const REASON_CHARS = 2_000;
 
 type Params = Parameters<typeof createSession>[2];
 
@@ -34,7 +33,7 @@ export function startLoop(owner: Owner): Loop {
         ? await agents.read({ priority: PRIORITY.answer, signal }, () => loadRoster(agents.client, agent))
         : undefined;
     const gaps = roster && checks ? coverageGaps(config, run, roster) : [];
-    if (gaps.length > 0) throw new PlainError(gaps.join("\n"));
+    if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
     const resources = resourcesParam(agent, run.repos, owner.secrets);
     return {
       agent: agentParam(agent, roster),
@@ -42,26 +41,28 @@ export function startLoop(owner: Owner): Loop {
       title: label(run.prompt, TITLE_CHARS) || undefined,
       // A budget cannot be added later.
       budget: budgetParam(run.summary.budgetCents),
-      metadata: { slack_channel: run.channel, slack_user: run.startedBy },
+      metadata: { slack_channel: run.channel, ...(run.startedBy && { slack_user: run.startedBy }) },
       ...(agent.vaults.length > 0 && { vault_ids: agent.vaults }),
       ...(resources.length > 0 && { resources }),
     };
   }
 
-  async function create(run: Run): Promise<number | undefined> {
+  async function create(run: Run, attemptAt: number | undefined): Promise<number | undefined> {
     const agent = config.agents[run.agent];
-    if (!agent) throw new PlainError(`The agent ${run.agent} is no longer in the config.`);
+    if (!agent) return failStart(owner, START_FAILED.agentGone(run.agent));
     const planned = params ?? (await plan(run, agent));
     params = planned;
     const attempt = await writeOnce(agents, {
-      attemptAt: run.createAttemptAt,
+      attemptAt,
       log: owner.log,
-      record: (createAttemptAt) =>
+      record: (at) =>
         cache.change((now) =>
-          createAttemptAt && (now.run.ended || signal.aborted) ? undefined : { run: { createAttemptAt } },
+          hasEnded(now.run) || (at && signal.aborted)
+            ? undefined
+            : { run: { phase: { kind: "starting", attemptAt: at } } },
         ),
       write: () => createSession(agents, run.id, planned),
-      lookUp: (attemptAt) => findSession(agents, run.id, agent.id, attemptAt),
+      lookUp: (at) => findSession(agents, run.id, agent.id, at),
     });
     if (attempt.kind === "refused") throw attempt.error;
     if (attempt.kind === "later") {
@@ -70,28 +71,24 @@ export function startLoop(owner: Owner): Loop {
     }
     const { id: session, agentName } = attempt.value;
     owner.log.info({ session }, "session created");
-    await cache.change(() => ({ run: { session, agentName, createAttemptAt: undefined } }));
+    await cache.change((now) => ({ run: { phase: withSession(now.run.phase, session), agentName } }));
     return undefined;
   }
 
   return async () => {
     const { run } = cache.snapshot;
-    if (run.session || run.ended || !reconciler.locate(keyOf.runCard)) return undefined;
+    if (run.phase.kind !== "starting" || !reconciler.locate(keyOf.runCard)) return undefined;
     if (Date.now() < notBefore) return notBefore;
     if (params && Date.now() > run.createdAt + PATIENCE_MS) {
-      await noteOnce(
-        owner,
-        "slow-start",
-        "⏳ Anthropic is busy or out of reach. I keep trying; press Stop to give up.",
-      );
+      await noteOnce(owner, "slow-start", SLOW_START);
     }
     try {
-      return await create(run);
+      return await create(run, run.phase.attemptAt);
     } catch (error) {
       if (signal.aborted || (error instanceof APIError && !isRefusal(error))) throw error;
       await failStart(
         owner,
-        escapeText(clip(isRefusal(error) ? explain(error) : (error as Error).message, REASON_CHARS)),
+        START_FAILED.cause(isRefusal(error) ? explain(error) : (error as Error).message),
       );
       return undefined;
     }
@@ -99,13 +96,13 @@ export function startLoop(owner: Owner): Loop {
 }
 
 /** Ending the run hands its prompt back. */
-export async function failStart({ cache }: Owner, mrkdwn: string): Promise<void> {
+export async function failStart({ cache }: Owner, mrkdwn: string): Promise<undefined> {
   await cache.change(({ run }) =>
-    run.ended
+    hasEnded(run)
       ? undefined
       : {
-          run: { ended: `The run did not start. ${mrkdwn}` },
-          audit: [{ action: "refusal", who: run.startedBy, outcome: `start: ${mrkdwn}` }],
+          run: { phase: end(run.phase, START_FAILED.ending(mrkdwn)) },
+          audit: [{ action: "refusal", who: run.startedBy ?? "switchboard", outcome: `start: ${mrkdwn}` }],
         },
   );
 }

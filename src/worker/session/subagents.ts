@@ -1,8 +1,7 @@
 import { isRefusal } from "../../agents/errors.js";
 import { retrieveThread } from "../../agents/sessions.js";
-import type { Change } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
-import type { Run, SubagentFacts } from "../../run/records.js";
+import { hasEnded, requireSession, withSubagent } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";
 import { isBusy, statusOf } from "../../session/progress.js";
 import { drain, keyOf } from "../../session/state.js";
@@ -16,10 +15,6 @@ interface Watch {
   rest?: { status: string; readAt: number; read?: boolean };
 }
 
-export function withFacts(run: Run, thread: string, facts: SubagentFacts): Change {
-  return { run: { subagents: { ...run.subagents, [thread]: { ...run.subagents[thread], ...facts } } } };
-}
-
 /** Follows each subagent while it works, and reads it until Slack has all of it. After that, never again. */
 export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
   const { agents, cache, state, reconciler, timing, signal } = owner;
@@ -27,7 +22,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
 
   async function costOf(thread: string): Promise<number | undefined> {
     const how = { priority: PRIORITY.progress, signal };
-    const found = await retrieveThread(agents, cache.snapshot.run.session ?? "", thread, how).catch(
+    const found = await retrieveThread(agents, requireSession(cache.snapshot.run), thread, how).catch(
       (error) => {
         if (!isRefusal(error)) throw error;
       },
@@ -53,7 +48,8 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
       watch.unfollow?.();
       watch.unfollow = undefined;
       dropPreviews(state, thread);
-      if (costCents !== undefined) await cache.change(({ run }) => withFacts(run, thread, { costCents }));
+      if (costCents !== undefined)
+        await cache.change(({ run }) => ({ run: withSubagent(run, thread, { costCents }) }));
       state.changed.entries.add(keyOf.subagent(thread));
       rest.read = true;
     });
@@ -63,7 +59,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
     const { run } = cache.snapshot;
     const status = statusOf(state, thread);
     const statusId = status?.id ?? "none";
-    if (isBusy(status) && !run.ended) {
+    if (isBusy(status) && !hasEnded(run)) {
       watch.rest = undefined;
       watch.unfollow ??= reader.follow(thread);
     } else if (run.subagents[thread]?.deliveredTo === statusId) {
@@ -74,7 +70,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
     } else if (Date.now() >= watch.rest.readAt) {
       readForTheLastTime(thread, watch, watch.rest);
     } else if (watch.rest.read && state.changed.entries.size === 0 && reconciler.isIdle() && !run.unseen) {
-      await cache.change((now) => withFacts(now.run, thread, { deliveredTo: statusId }));
+      await cache.change((now) => ({ run: withSubagent(now.run, thread, { deliveredTo: statusId }) }));
     }
   }
 

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { note } from "../../../src/run/commands.js";
+import { note } from "../../../src/run/inbox.js";
 import { createRunStore } from "../../../src/store/runs.js";
 import { startProcess } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { type Control, controlSchema, toStoredControl } from "./control.js";
+import { type MessageCommand, messageCommandSchema, toStoredMessage } from "./message.js";
+import { commandFields, stored } from "./stored.js";
+
+/** A line for Slack that follows from no session event. It leaves the inbox once it is posted. */
+const noteSchema = stored({
+  ...commandFields,
+  type: z.literal("note"),
+  /** Escaped mrkdwn. */
+  text: z.string(),
+  /** A user to tell by DM, instead of the run's thread. */
+  to: z.string().optional(),
+  urgent: z.boolean().optional(),
+});
+export type NoteCommand = z.output<typeof noteSchema>;
+
+/** One of our messages has been deleted. */
+const repostSchema = stored({ ...commandFields, type: z.literal("repost"), ts: z.string() });
+
+export const commandSchema = z.discriminatedUnion("type", [
+  messageCommandSchema,
+  controlSchema,
+  noteSchema,
+  repostSchema,
+]);
+
+/** Something in a run's inbox, for its owner to do. */
+export type Command = z.output<typeof commandSchema>;
+
+export function toStoredCommand(command: Command): z.input<typeof commandSchema> {
+  if (command.type === "message") return toStoredMessage(command);
+  return isControl(command) ? toStoredControl(command) : command;
+}
+
+/** `id` becomes the item's key, so a note with a fixed id is posted only once. */
+export function note(id: string, text: string, extra: Partial<NoteCommand> = {}): NoteCommand {
+  return { type: "note", id: `note:${id}`, at: Date.now(), text, ...extra };
+}
+
+export function isControl(command: Command): command is Control {
+  return "by" in command;
+}
+
+export function isUnsent(command: Command): command is MessageCommand {
+  return command.type === "message" && command.stage.kind !== "sent";
+}
+
+export function heldReplies(inbox: Command[]): MessageCommand[] {
+  return inbox.filter(isUnsent).filter(({ stage, automatic }) => stage.kind === "held" && !automatic);
+}

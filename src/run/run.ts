@@ -1,0 +1,148 @@
+import { z } from "zod";
+import { authorSchema, stored } from "./stored.js";
+
+/** A run goes starting → open → ended. It can end before it has a session, and never opens again. */
+export type Phase =
+  /** `attemptAt` is set while it is unknown whether a session was created. */
+  | { kind: "starting"; attemptAt?: number }
+  | { kind: "open"; session: string }
+  /** `reason` is escaped mrkdwn. */
+  | { kind: "ended"; reason: string; session?: string };
+
+/** What started the run. Only a person's run is sure to have a requester. */
+const originSchema = z.discriminatedUnion("kind", [
+  stored({ kind: z.literal("person") }),
+  stored({ kind: z.literal(["trigger", "schedule", "session"]), name: z.string() }),
+]);
+
+/** What the owner last made of the session, so that lists and Home need no replay. */
+const summarySchema = stored({
+  status: z.enum(["starting", "working", "waiting", "paused", "done", "ended"]),
+  costCents: z.number(),
+  budgetCents: z.number(),
+  /** The names of the open workflows. */
+  workflows: z.array(z.string()),
+  /** The ts of the run card. */
+  card: z.string().optional(),
+});
+
+const subagentSchema = stored({
+  /** The idle up to which Slack has the whole thread. */
+  deliveredTo: z.string().optional(),
+  costCents: z.number().optional(),
+  stoppedAt: z.number().optional(),
+  archived: z.boolean().optional(),
+});
+
+const allowanceSchema = stored({
+  /** The id of the call record that it was granted on. */
+  id: z.string(),
+  caller: z.string(),
+  tool: z.string(),
+  server: z.string().optional(),
+  by: z.string(),
+});
+
+const storedRun = stored({
+  id: z.string(),
+  createdAt: z.number(),
+  origin: originSchema.default({ kind: "person" }),
+  workspaceUrl: z.string(),
+  channel: z.string(),
+  /** The thread that the run was started in. Without one, it lives under its own card. */
+  startedIn: z.string().optional(),
+  /** Where subagents' cards go, if not to `channel`. */
+  companion: z.string().optional(),
+  /** The first requester, whom a takeover does not change. */
+  startedBy: z.string().optional(),
+  requester: z.string().optional(),
+  requesterName: z.string().optional(),
+  /** The agent's name in the config, and the one that the API gives it. */
+  agent: z.string(),
+  agentName: z.string().optional(),
+  prompt: z.string(),
+  /** The budget that it started with. */
+  budgetCents: z.number(),
+  repos: z.array(z.string()),
+  overrides: z.array(z.string()),
+  /** Reaches the requester even where the bot cannot post, for 30 minutes. */
+  responseUrl: z.string().optional(),
+  summary: summarySchema,
+  /** The time of the last Stop: nothing typed before it is sent. */
+  stoppedAt: z.number().optional(),
+  /** The last Stop of the run (`main`) and of each subagent. `through` is the session's time, in microseconds. */
+  stops: z.record(z.string(), stored({ by: authorSchema, through: z.number() })).optional(),
+  /** The id of the last Stop that the session accepted. */
+  interrupted: z.string().optional(),
+  /** Set while the bot cannot post to the run's channel. */
+  unseen: z.boolean().optional(),
+  /** Set once others talk in the thread; from then on only mentions reach the agent. */
+  crowded: z.boolean().optional(),
+  /** For each Slack thread, the last message that was passed on. */
+  heard: z.record(z.string(), z.string()),
+  allowances: z.array(allowanceSchema),
+  subagents: z.record(z.string(), subagentSchema),
+  /** When the coordinator was last asked to end each workflow run. */
+  workflowStops: z.record(z.string(), z.number()).optional(),
+  /** The turn end whose output files have all been delivered. */
+  outputsAfter: z.string().optional(),
+  // The phase, as it is stored.
+  createAttemptAt: z.number().optional(),
+  session: z.string().optional(),
+  ended: z.string().optional(),
+});
+
+export const runSchema = storedRun.transform(({ createAttemptAt, session, ended, ...run }) => {
+  const phase: Phase = session ? { kind: "open", session } : { kind: "starting", attemptAt: createAttemptAt };
+  return { ...run, phase: ended ? end(phase, ended) : phase };
+});
+
+export interface Run extends z.output<typeof runSchema> {}
+export type Origin = Run["origin"];
+export type Summary = Run["summary"];
+export type SubagentFacts = z.output<typeof subagentSchema>;
+export type Allowance = z.output<typeof allowanceSchema>;
+
+export function toStoredRun({ phase, ...run }: Run): z.input<typeof runSchema> {
+  switch (phase.kind) {
+    case "starting":
+      return { ...run, createAttemptAt: phase.attemptAt };
+    case "open":
+      return { ...run, session: phase.session };
+    case "ended":
+      return { ...run, session: phase.session, ended: phase.reason };
+  }
+}
+
+/** A session whose creation was under way when the run ended is still recorded. */
+export function withSession(phase: Phase, session: string): Phase {
+  return phase.kind === "ended" ? { ...phase, session } : { kind: "open", session };
+}
+
+export function end(phase: Phase, reason: string): Phase {
+  return { kind: "ended", reason, session: sessionOf({ phase }) };
+}
+
+export function sessionOf({ phase }: Pick<Run, "phase">): string | undefined {
+  return phase.kind === "starting" ? undefined : phase.session;
+}
+
+/** For work that only a run with a session can have. */
+export function requireSession(run: Run): string {
+  const session = sessionOf(run);
+  if (!session) throw new Error(`Run ${run.id} has no session`);
+  return session;
+}
+
+/** Why the run can take no more work, if that is so. */
+export function endingOf({ phase }: Pick<Run, "phase">): string | undefined {
+  return phase.kind === "ended" ? phase.reason : undefined;
+}
+
+export function hasEnded({ phase }: Pick<Run, "phase">): boolean {
+  return phase.kind === "ended";
+}
+
+export function withSubagent(run: Run, thread: string, facts: SubagentFacts): Pick<Run, "subagents"> {
+  return { subagents: { ...run.subagents, [thread]: { ...run.subagents[thread], ...facts } } };
+}

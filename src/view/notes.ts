@@ -1,0 +1,94 @@
+/** What a run's owner says by itself, in the run's thread or to one person. Escaped mrkdwn. */
+import type { CallRecord } from "../run/call.js";
+import type { Posted } from "../run/delivery.js";
+import type { Obstacle } from "../run/message.js";
+import type { Undeliverable } from "../run/message-steps.js";
+import { endingOf, type Run, sessionOf } from "../run/run.js";
+import { code, safe } from "./blocks.js";
+import { clip, escapeText } from "./text/escape.js";
+import { consoleLink, duration, linkToRun, mention, mentions, permalink, plural } from "./words.js";
+
+const CAUSE_CHARS = 500;
+const START_CAUSE_CHARS = 2_000;
+
+export const SESSION_ENDINGS: Record<string, string> = {
+  archived: "The session has been archived. Start a new run to go on.",
+  terminated: "The session has ended. Start a new run to go on.",
+  deleted: "The session has been deleted. Start a new run to go on.",
+};
+
+export const SLOW_START = "⏳ Anthropic is busy or out of reach. I keep trying; press Stop to give up.";
+
+export const START_FAILED = {
+  ending: (why: string) => `The run did not start. ${why}`,
+  cause: (plain: string) => escapeText(clip(plain, START_CAUSE_CHARS)),
+  agentGone: (agent: string) => escapeText(`The agent ${agent} is no longer in the config.`),
+  cannotPost: (run: Run, cause: string, bot: string) =>
+    `I cannot post in <#${run.channel}> (${safe(cause)}). Type \`/invite\` and ${mention(bot)} there, then try again.`,
+};
+
+export function badKeyNote(cause: string): string {
+  return `⚠️ ${escapeText(cause)} This run goes on once that is mended.`;
+}
+
+export function unreachableNote(run: Run, cause: string, consoleUrl: string): string {
+  const session = sessionOf(run);
+  return (
+    `⏹️ I can no longer post in <#${run.channel}> (${safe(cause)}), so I have stopped ${run.requester ? "your" : "the"} run “${safe(run.prompt)}”. ` +
+    `Invite me back and reply in its thread to go on${session ? `, or see it in the ${consoleLink(consoleUrl, session)}` : ""}.`
+  );
+}
+
+export function unreadableNote(runId: string): string {
+  return `Switchboard cannot read what it stored about run ${code(runId)}, so that run cannot go on. Start a new one, and ask the operator to look in Switchboard's log.`;
+}
+
+export const HELD: Record<Obstacle, string> = {
+  call: "Your reply is held: the agent is waiting on a request. It will be sent once that is settled.",
+  budget: "Your reply is held: the run is paused at its budget. It will be sent once the budget is raised.",
+};
+
+export function undeliverableNote(run: Run, why: Undeliverable): string {
+  if (why === "stopped") return "The run was stopped, so your message was not sent.";
+  return `${sessionOf(run) ? "Your message was not sent. " : ""}${endingOf(run)}`;
+}
+
+export function refusedMessageNote(cause: string): string {
+  return `Your message was not sent. ${safe(cause, CAUSE_CHARS)}`;
+}
+
+export function refusedDecisionNote({ tool }: CallRecord, cause: string, isOpenAgain: boolean): string {
+  const again = isOpenAgain ? " Its card is open again." : "";
+  return `⚠️ The decision on ${code(tool)} did not take effect. ${safe(cause, CAUSE_CHARS)}${again}`;
+}
+
+export function notUploadedNote(name: string, cause: string): string {
+  return `📎 ${code(name)} was not uploaded: ${safe(cause, 200)}. It is in the Console.`;
+}
+
+/** The calls of one burst that nobody has decided, oldest first. */
+export type Overdue = [CallRecord, ...CallRecord[]];
+
+function waited(records: Overdue, now: number): string {
+  const [{ label, tool, openedAt }] = records;
+  const time = duration(now - openedAt);
+  return records.length > 1
+    ? `${plural(records.length, "request")} have waited ${time} for a decision`
+    : `${safe(label)} has waited ${time} for a decision on ${code(tool)}`;
+}
+
+export function reminderNote(
+  run: Run,
+  records: Overdue,
+  now: number,
+  to: string[],
+  card: Posted | undefined,
+): string {
+  const link = card ? ` <${permalink(run, card)}|Decide ↗>` : "";
+  return `⏰ ${mentions(to)} Reminder: ${waited(records, now)}.${link}`;
+}
+
+/** No prompt and no input: the person may not be in the channel. */
+export function escalationNote(run: Run, records: Overdue, now: number): string {
+  return `⏰ In <#${run.channel}>, ${waited(records, now)}. ${linkToRun(run, "Open the run ↗")}`;
+}
