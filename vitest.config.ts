@@ -22,7 +22,11 @@ export default defineConfig({
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,
     // Ten apps in one process make much short-lived garbage, and a larger nursery collects it less often.
-    execArgv: ["--max-semi-space-size=64"],
+    execArgv: [
+      "--max-semi-space-size=64",
+      "--import",
+      new URL("test/harness/threads.mjs", import.meta.url).href,
+    ],
     maxConcurrency: 10,
     sequence: { sequencer: WaitersFirst },
     expect: { poll: { timeout: 30_000, interval: 25 } },

@@ -1,6 +1,7 @@
 import type { AddressInfo } from "node:net";
 import type { Role, Settings } from "../config/settings.js";
 import { type RunningIntake, startIntake } from "../intake/app.js";
+import { createRenderer } from "../slack/render/renderer.js";
 import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
 import { openQueues } from "../store/queues.js";
 import { checkFormat } from "../store/version.js";
@@ -36,6 +37,8 @@ export async function startApp({
   const base = createBase(settings, log, timing);
   const closers = createClosers(log);
   closers.add(base.http.close);
+  const renderer = createRenderer(base.timing, log);
+  closers.add(renderer.close);
 
   try {
     const location = await locateRedis(settings.env, { own: true });
@@ -65,7 +68,7 @@ export async function startApp({
     const worker =
       role === "slack"
         ? undefined
-        : await startWorker(wire(base, patient, queues)).catch(async (error) => {
+        : await startWorker({ ...wire(base, patient, queues), renderer }).catch(async (error) => {
             await intake?.close();
             throw error;
           });

@@ -13,6 +13,15 @@ const whereSchema = stored({
 });
 export type Where = z.output<typeof whereSchema>;
 
+/** How an agent's text was divided into messages. */
+const cutSchema = z.object({
+  /** Markdown as models write it; GitHub's to the letter, as the first release read it; or none. */
+  format: z.enum(["markdown", "gfm", "plain"]),
+  pieces: z.number(),
+});
+export type Cut = z.infer<typeof cutSchema>;
+export type TextFormat = Cut["format"];
+
 /** The ledger's entry for one Slack message. It has no `ts` while the post is in doubt. */
 export const postedSchema = stored({
   id: z.string(),
@@ -27,6 +36,8 @@ export const postedSchema = stored({
   ts: z.string().optional(),
   /** Of the content that Slack holds. Empty while an edit is in doubt. */
   hash: z.string(),
+  /** By the key of each text that it carries a piece of. The first release left it out. */
+  texts: z.record(z.string(), cutSchema).optional(),
   sealed: z.boolean().optional(),
 });
 export interface Posted extends z.output<typeof postedSchema> {}

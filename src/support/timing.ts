@@ -15,6 +15,8 @@ export interface Timing {
   progressMs: number;
   /** Between looks at the cost of a long turn, which the session reports only when it idles. */
   costMs: number;
+  /** For one text to be rendered as Markdown. Past it, it goes as plain text. */
+  renderMs: number;
   /** The minute in which rate limits are counted. */
   minuteMs: number;
   /** Before a silent worker's hold on a run lapses, and between looks for such runs. A takeover takes both. */
@@ -31,6 +33,7 @@ export const TIMING: Timing = {
   lookInMs: 60 * 60_000,
   progressMs: 3_000,
   costMs: 30_000,
+  renderMs: 2_000,
   minuteMs: 60_000,
   lockMs: 10_000,
   stalledMs: 2_000,

@@ -1,4 +1,5 @@
-import type { Priority, Where } from "../run/delivery.js";
+import type { Cut, Priority, Where } from "../run/delivery.js";
+import type { Text } from "../session/events.js";
 import { excerpt } from "./blocks.js";
 import type { Content } from "./text/limits.js";
 import { renderPlain } from "./text/markdown.js";
@@ -16,10 +17,20 @@ export interface Item {
   thread?: string;
   /** The key of the preview whose place this takes. */
   replaces?: string;
+  /** On an agent's text. Reconcile shows its pieces in its stead; `render` gives only the first. */
+  unrendered?: Unrendered;
+  /** On such a piece. */
+  pieceOf?: { key: string; cut: Cut };
   /** Called as late as possible, so that Slack always gets the newest content. */
   render(): Content;
   /** What it has to say, neither masked nor escaped, for when `render` fails. */
   plain?(): string;
+}
+
+export interface Unrendered {
+  source: Text;
+  /** Adds our own words to the rendered source. Each of the results is a piece. */
+  frame(contents: Content[]): Content[];
 }
 
 const PLAIN_CHARS = 1_500;

@@ -2,7 +2,6 @@ import { type CallRecord, isSettled } from "../run/call.js";
 import { PRIORITY } from "../run/delivery.js";
 import { heldReplies, type NoteCommand } from "../run/inbox.js";
 import { hasEnded } from "../run/run.js";
-import type { Text } from "../session/events.js";
 import {
   budgetCents,
   isBusy,
@@ -15,20 +14,17 @@ import {
 import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { activity } from "./activity.js";
-import { actions, button, context, line, safe, section } from "./blocks.js";
+import { actions, button, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard, workflowCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
 import { requestCard } from "./request.js";
 import type { Content } from "./text/limits.js";
-import { renderMarkdown } from "./text/markdown.js";
-import { maskPartial } from "./text/mask.js";
+import { liveText, textItem } from "./texts.js";
 import { duration, mention, mentions, usd } from "./words.js";
 
 const LONG_TURN_MS = 60_000;
-/** Live text shows its newest words, in one message. */
-const PREVIEW_CHARS = 2_500;
 
 type Base = Pick<Item, "key" | "where" | "priority">;
 
@@ -42,6 +38,7 @@ export function runItem(view: ViewContext): Item {
     role: "card",
     thread: MAIN,
     render: () => runCard(view),
+    plain: () => `${view.snapshot.run.prompt} · run ${view.snapshot.run.id}`,
   };
 }
 
@@ -52,6 +49,7 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
     priority: PRIORITY.request,
     final: isSettled(record),
     role: "request",
+    plain: () => `${record.label}, ${record.tool}: ${record.preview.text}`,
     render() {
       const { run, inbox } = view.snapshot;
       const newest = view.record(record.id) ?? record;
@@ -65,8 +63,21 @@ export function noteItem(view: ViewContext, { id, text, to, urgent }: NoteComman
   return fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
 }
 
-/** What one entry of the state shows: nothing, one item, or the pieces of a long text. */
+/** What one entry of the state shows, if anything. An entry that cannot be shown fails as its item is rendered. */
 export function entryItems(view: ViewContext, entry: Entry): Item[] {
+  try {
+    return itemsOf(view, entry);
+  } catch (error) {
+    const render = (): never => {
+      throw error;
+    };
+    return [
+      { key: entry.key, where: whereIs(view, entry.thread), priority: PRIORITY.result, final: false, render },
+    ];
+  }
+}
+
+function itemsOf(view: ViewContext, entry: Entry): Item[] {
   const { state } = view;
   const { key, thread } = entry;
   const base = {
@@ -77,13 +88,11 @@ export function entryItems(view: ViewContext, entry: Entry): Item[] {
   const name = (): string => `*${safe(nameOf(view, thread))}*`;
   switch (entry.kind) {
     case "message":
-      return pieces(base, name(), entry.content).map((item, index) =>
-        index === 0 ? { ...item, replaces: keyOf.preview(key) } : item,
-      );
+      return [textItem({ ...base, replaces: keyOf.preview(key) }, name(), entry.content)];
     case "task":
-      return pieces(base, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content);
+      return [textItem(base, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content)];
     case "report":
-      return pieces(base, `${name()} reports`, entry.content);
+      return [textItem(base, `${name()} reports`, entry.content)];
     case "preview": {
       const text = state.previews.get(entry.eventId)?.text;
       if (text === undefined) return [];
@@ -93,7 +102,7 @@ export function entryItems(view: ViewContext, entry: Entry): Item[] {
           priority: PRIORITY.progress,
           final: false,
           role: "preview",
-          render: () => preview(name(), text),
+          render: () => liveText(name(), text),
         },
       ];
     }
@@ -131,30 +140,6 @@ function fixed(base: Base, content: Content): Item {
   return { ...base, final: true, render: () => content };
 }
 
-function pieces(base: Base, heading: string, { text, omitted, redacted }: Text): Item[] {
-  const contents = renderMarkdown(omitted > 0 ? maskPartial(text) : text);
-  if (omitted > 0)
-    contents.push(line(`✂️ Cut here: ${omitted.toLocaleString("en")} more characters are in the Console.`));
-  if (redacted)
-    contents.push(line(contents.length > 0 ? "_Part of this is redacted._" : "_This is redacted._"));
-  return contents.map((content, index) =>
-    index === 0
-      ? fixed(base, headed(heading, content))
-      : fixed({ ...base, key: `${base.key}#${index}` }, content),
-  );
-}
-
-function headed(heading: string, { text, blocks }: Content): Content {
-  return { text: `${heading.replaceAll("*", "")}: ${text}`, blocks: [context(heading), ...blocks] };
-}
-
-function preview(name: string, text: string): Content {
-  const masked = maskPartial(text);
-  const tail =
-    masked.length > PREVIEW_CHARS ? `…${masked.slice(-PREVIEW_CHARS).replace(/^\S{0,80}/, "")}` : masked;
-  return headed(`${name} is writing`, renderMarkdown(tail).at(-1) ?? line("…"));
-}
-
 function turnEnd(view: ViewContext, base: Base, thread: string, status: Status): Item[] {
   const notice = isExplained(view.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
   const waited = thread === MAIN ? waitedMs(view.state, status) : 0;
@@ -187,7 +172,7 @@ function budgetItem(view: ViewContext, base: Base, capCents: number): Item {
 function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
   const { state, snapshot } = view;
   const advice = state.threads.get(thread)?.advice;
-  if (advice?.text) return pieces(base, "*Advisor*", advice);
+  if (advice?.text) return [textItem(base, "*Advisor*", advice)];
   if (advice)
     return [
       fixed(base, line("💡 The advisor has answered. Its advice is redacted: only the agent can read it.")),

@@ -9,7 +9,14 @@ export const TIME_SCALE = 10;
 export const SCALED = { minuteMs: 60_000 / TIME_SCALE, lockMs: 4_000, stalledMs: 1_000 };
 
 /** The other waits of an app that runs inside the test, shortened. */
-export const BRISK: Partial<Timing> = { requestMs: 4_000, doubtMs: 4_500, settleMs: 700, progressMs: 600 };
+export const BRISK: Partial<Timing> = {
+  // Not shortened: a busy machine must not turn an answer into plain text.
+  renderMs: 30_000,
+  requestMs: 4_000,
+  doubtMs: 4_500,
+  settleMs: 700,
+  progressMs: 600,
+};
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 

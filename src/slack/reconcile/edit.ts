@@ -6,6 +6,7 @@ import { clipFallback } from "../../view/text/fallback.js";
 import { troubleOf } from "../errors.js";
 import { compose, mostUrgent } from "./compose.js";
 import type { Message, ReconcileState } from "./state.js";
+import { cutsOf } from "./texts.js";
 
 /** Progress is compared with Slack at most this often, however fast events come. */
 const GATHER_MS = 200;
@@ -46,6 +47,7 @@ export async function edit(
   const { channel, ts } = message.posted;
   // If we die now, the next owner must not trust the old hash: the content may since have changed back.
   message.posted.hash = "";
+  message.posted.texts = cutsOf(items);
   await ledger.save([message.posted]);
 
   const { text, blocks, hash } = compose(items, asText);

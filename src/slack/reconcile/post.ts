@@ -12,6 +12,7 @@ import { compose, mostUrgent, pack } from "./compose.js";
 import { replacePreview } from "./preview.js";
 import type { Lane, ReconcileState } from "./state.js";
 import { settleStray, strayCard } from "./stray.js";
+import { cutsOf, renderAhead, renderNext } from "./texts.js";
 
 /** Progress waits this share of the gap between its edits, so that a quick turn arrives as one message. */
 const GATHER_SHARE = 1 / 3;
@@ -33,6 +34,10 @@ export async function drainLane(state: ReconcileState, lane: Lane): Promise<void
       for (const item of queued(state, lane)) state.refuse(item, error);
     });
     if (!address) return;
+    if (head.unrendered) {
+      await renderNext(state, lane, head);
+      continue;
+    }
 
     const priority = mostUrgent(queued(state, lane));
     const gatherMs =
@@ -41,7 +46,7 @@ export async function drainLane(state: ReconcileState, lane: Lane): Promise<void
       await sleep((lane.queue.get(head.key) ?? 0) + gatherMs - Date.now(), signal);
       await state.slack.pacer.take(postLimits(address.channel), priority, signal);
     });
-    const batch = granted ? pack(queued(state, lane)) : [];
+    const batch = granted ? pack(ready(state, lane)) : [];
     if (lane.suspects?.has(head.key)) batch.splice(1);
     if (batch.length > 0) asText = await post(state, lane, address, batch, asText);
   }
@@ -49,6 +54,15 @@ export async function drainLane(state: ReconcileState, lane: Lane): Promise<void
 
 function* queued(state: ReconcileState, lane: Lane): Generator<Item> {
   for (const key of lane.queue.keys()) yield state.items.get(key) as Item;
+}
+
+/** What is queued ahead of the first text that takes long to render. */
+function* ready(state: ReconcileState, lane: Lane): Generator<Item> {
+  renderAhead(state, lane);
+  for (const item of queued(state, lane)) {
+    if (item.unrendered) return;
+    yield item;
+  }
 }
 
 async function addressOf(
@@ -78,7 +92,16 @@ async function post(
   const { text, blocks, hash } = compose(batch, asText);
   const keys = batch.map((item) => item.key);
   const { thread, where } = batch[0] as Item;
-  const draft = { id: randomUUID(), keys, lane: lane.id, where, ...address, thread, hash };
+  const draft = {
+    id: randomUUID(),
+    keys,
+    lane: lane.id,
+    where,
+    ...address,
+    thread,
+    hash,
+    texts: cutsOf(batch),
+  };
   const { at } = await stampAttempt((attemptAt) => ledger.save([{ ...draft, attemptAt }]));
   const intent = { ...draft, attemptAt: at };
 

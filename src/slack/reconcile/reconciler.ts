@@ -7,6 +7,7 @@ import { drainLane } from "./post.js";
 import { admitPreview, deletePreview } from "./preview.js";
 import { createPriorityWait } from "./priority-wait.js";
 import type { Lane, Message, ReconcileOptions, ReconcileState } from "./state.js";
+import { isPostedPiece, showText, textsIn } from "./texts.js";
 
 /** Makes Slack match the items that it is shown, each exactly once, whatever an earlier owner left behind. */
 export interface Reconciler {
@@ -28,6 +29,7 @@ export interface Reconciler {
 
 export async function createReconciler(options: ReconcileOptions): Promise<Reconciler> {
   const { ledger, signal, slack } = options;
+  const recorded = await ledger.load();
   const items = new Map<string, Item>();
   const messages = new Map<string, Message>();
   const lanes = new Map<string, Lane>();
@@ -40,6 +42,10 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     ...options,
     items,
     messages,
+    texts: textsIn(recorded),
+    show,
+    withdraw,
+    dropPreview,
     async confirm(posted) {
       await ledger.save([posted]);
       const message = track(posted, Date.now());
@@ -210,14 +216,17 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     if (message) spawn(() => deletePreview(state, message));
   }
 
-  for (const posted of await ledger.load()) {
+  for (const posted of recorded) {
     if (posted.ts) track({ ...posted, ts: posted.ts }, 0);
     else laneOf(posted.where, posted.lane).doubt = posted;
   }
   lanes.forEach(drain);
 
   return {
-    show: (item) => show(withFallback(item, (error) => options.onUnrendered?.(item, error))),
+    show(item) {
+      if (item.unrendered) showText(state, item);
+      else show(withFallback(item, (error) => options.onUnrendered?.(item, error)));
+    },
     dropPreview,
     locate: (key) => messages.get(key)?.posted,
     isDone: (key) => messages.has(key) || refused.has(key),
@@ -236,9 +245,10 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       again.forEach(show);
     },
     async seal() {
+      const isFinished = (key: string): boolean => items.get(key)?.final ?? isPostedPiece(state, key);
       const finished = [...new Set(messages.values())]
         .map(({ posted }) => posted)
-        .filter(({ keys, sealed }) => !sealed && keys.every((key) => items.get(key)?.final));
+        .filter(({ keys, sealed }) => !sealed && keys.every(isFinished));
       if (finished.length > 0)
         await ledger.save(finished.map((posted) => Object.assign(posted, { sealed: true })));
     },

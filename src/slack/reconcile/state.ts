@@ -4,12 +4,15 @@ import type { Mutex } from "../../support/async.js";
 import type { Timing } from "../../support/timing.js";
 import type { Item } from "../../view/item.js";
 import type { SlackApi } from "../api.js";
+import type { Renderer } from "../render/renderer.js";
 import type { PriorityWait } from "./priority-wait.js";
+import type { TextState } from "./texts.js";
 
 export interface ReconcileOptions {
   runId: string;
   slack: SlackApi;
   ledger: Ledger;
+  renderer: Renderer;
   timing: Timing;
   signal: AbortSignal;
   /** Runs a task until it succeeds or the signal aborts. */
@@ -56,6 +59,12 @@ export interface ReconcileState extends ReconcileOptions {
   items: Map<string, Item>;
   /** By the key of each item that they carry. */
   messages: Map<string, Message>;
+  texts: Map<string, TextState>;
+  /** Queues an item, or has its message edited. */
+  show(item: Item): void;
+  /** Takes back an item that has not been posted. */
+  withdraw(key: string): void;
+  dropPreview(key: string): void;
   /** Records that Slack has this message, and brings it up to date. */
   confirm(posted: Posted & { ts: string }): Promise<void>;
   /** Drops a message from the ledger, so that its items are posted again. */

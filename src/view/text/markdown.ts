@@ -20,12 +20,7 @@ const MAX_HEADER_CHARS = 800;
  * It uses only blocks whose text is literal, so nothing in them can mention anyone.
  */
 export function renderMarkdown(markdown: string, dialect = asModelsWrite): Content[] {
-  try {
-    return splitParts(toParts(parseMarkdown(mask(markdown), dialect), { quoted: false, listDepth: 0 }));
-  } catch {
-    // The parser recurses, so deep nesting can overflow the stack.
-    return renderPlain(markdown);
-  }
+  return splitParts(toParts(parseMarkdown(mask(markdown), dialect), { quoted: false, listDepth: 0 }));
 }
 
 /** The text as it was written, masked, in as many messages as it needs. */

@@ -6,6 +6,7 @@ import type { SlackApi } from "../../slack/api.js";
 import type { People } from "../../slack/people.js";
 import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
+import type { Renderer } from "../../slack/render/renderer.js";
 import type { Directory } from "../../store/directory.js";
 import type { Lease } from "../../store/lease.js";
 import type { Queues } from "../../store/queues.js";
@@ -26,6 +27,7 @@ export interface Services {
   agents: AgentsApi;
   slack: SlackApi;
   people: People;
+  renderer: Renderer;
   fetch: typeof fetch;
   timing: Timing;
   log: Logger;

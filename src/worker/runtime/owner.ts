@@ -70,9 +70,11 @@ export async function ownRun(
     slack: services.slack,
     timing: services.timing,
     ledger: lease.ledger,
+    renderer: services.renderer,
     persist: loops.persist,
     onProgress: loops.tick,
     onDoubt: (err) => log.warn({ err }, "a write to Slack failed"),
+    onUnrendered: (item, err) => log.warn({ err, item: item.key }, "an item goes as plain text"),
     onRefused(item, err) {
       log.warn({ err, item: item.key }, "Slack refused an item");
       void loops.persist(() => afterRefusal(owner, item, err));

@@ -4,6 +4,7 @@ scenario("an answer that cannot be rendered arrives as plain text, and the rest 
   const { run, slack, expect } = world;
   const { session, card } = await run();
   session.says(`[^a]: ${">".repeat(3500)} x <!channel> ghp_${"a1".repeat(18)}`);
+  session.says("- **a finding**\n".repeat(200));
   session.says("The **next** answer.");
   session.endsTurn();
 
@@ -14,4 +15,6 @@ scenario("an answer that cannot be rendered arrives as plain text, and the rest 
     .join("");
   expect(shown.match(/>/g)).toHaveLength(3501);
   expect(shown).toMatch(/x <!channel> ⟨masked⟩.*The next answer/s);
+  expect(shown.match(/a finding/g)).toHaveLength(200);
+  expect(shown).not.toContain("**");
 });
