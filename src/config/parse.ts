@@ -20,6 +20,12 @@ export interface ParseOptions {
 
 const ID_PREFIXES = { agent: "agent_", environment: "env_", vault: "vlt_", memory_store: "memstore_" };
 
+/** The parser's own words for these are many, and point at lines that look right. */
+const CAUSES: [RegExp, string][] = [
+  [/^```/m, "this line is a Markdown code fence. Remove it, and the one that closes it."],
+  [/^ *\t|\u00a0/m, "this line has a tab, a no-break space or both; YAML needs plain spaces"],
+];
+
 export function parseConfig(yamlText: string, options: ParseOptions = {}): Config {
   const { file = "switchboard.yml", fallbackAgent } = options;
   const lines = new LineCounter();
@@ -64,15 +70,20 @@ function bareAgent(ids: { id: string; environment: string }): AgentConfig {
 }
 
 function syntaxErrors(document: Document, yamlText: string): [offset: number, message: string][] {
-  const errors = document.errors.map(({ pos, message }): [number, string] => [pos[0], message]);
-  // The parser's own words for these point at a line that looks right.
-  const unseen = yamlText.search(/^ *\t|\u00a0|\r(?!\n)/m);
-  if (errors.length > 0 && unseen >= 0) {
-    errors.unshift([
-      unseen,
-      "this line has a tab, a no-break space or a bare carriage return; YAML needs plain spaces and line ends",
-    ]);
+  // After a comment, bare carriage returns raise no error: the whole file is read as that comment.
+  if (/\r[^\n]/.test(yamlText)) {
+    return [
+      [
+        yamlText.search(/\r[^\n]/),
+        "a bare carriage return ends this line. Save the file with LF or CRLF line ends.",
+      ],
+    ];
   }
+  for (const [pattern, cause] of document.errors.length > 0 ? CAUSES : []) {
+    const offset = yamlText.search(pattern);
+    if (offset >= 0) return [[offset, cause]];
+  }
+  const errors = document.errors.map(({ pos, message }): [number, string] => [pos[0], message]);
   visit(document, {
     Scalar(_key, { value, range }) {
       const at = range?.[0] ?? 0;

@@ -18,7 +18,8 @@ const KINDS: Record<string, string> = {
 export const plainMessage: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_value") return `must be one of ${issue.values.join(", ")}`;
   if (issue.code !== "invalid_type") return undefined;
-  return issue.input === undefined ? "is missing" : `must be ${KINDS[issue.expected] ?? issue.expected}`;
+  if (issue.input === undefined) return "is missing";
+  return `${issue.input === null ? "has no value, and " : ""}must be ${KINDS[issue.expected] ?? issue.expected}`;
 };
 
 export function problemsOf(issue: z.core.$ZodIssue): Problem[] {

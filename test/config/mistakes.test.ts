@@ -78,3 +78,13 @@ test("HTTP_PROXY is read from .env", () => {
     "http://127.0.0.1:3128",
   );
 });
+
+test.each([
+  ["# The rules\radmins: [U1]\r", "switchboard.yml:1: a bare carriage return"],
+  ["```yaml\nadmins: [U1]\nchannels: {}\n```\n", "switchboard.yml:1: this line is a Markdown code fence"],
+  ["defaults:\n  agent:\n", "switchboard.yml:2: defaults.agent has no value"],
+])("%j gets one problem, with its cause", (yaml, cause) => {
+  expect(() => parseConfig(yaml)).toThrow(
+    expect.objectContaining({ problems: [expect.stringContaining(cause)] }),
+  );
+});
