@@ -42,7 +42,8 @@ const base = z.object({
   id: z.string().catch(""),
   processed_at: optional(z.string().transform(toMicros).pipe(z.number())),
 });
-const onThread = base.extend({ session_thread_id: optional(z.string()) });
+/** An event that is about no other thread can carry an empty id, as well as none. */
+const onThread = base.extend({ session_thread_id: optional(z.string().min(1)) });
 const ofWorkflow = base.extend({ workflow_run_id: z.string() });
 const outcome = base.extend({ content: content(DETAIL_CHARS), is_error: z.boolean().catch(false) });
 const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));

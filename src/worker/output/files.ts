@@ -19,13 +19,13 @@ import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
 
-/** No event announces a file and the listing lags, so it is read this many times after a turn. */
-const LOOKS = 3;
+/** No event announces a file and the listing lags, so it is read again after each of these many `settleMs`. */
+const PAUSES = [1, 1, 2];
 const DONE = "done";
 
-/** A rejected key says nothing about the files, which can be had once the operator mends it. */
+/** A rejected key or a spend limit says nothing about the files, which can be had once the operator mends it. */
 function isWithheld(error: unknown): error is APIError {
-  return isRefusal(error) && error.status !== 401;
+  return isRefusal(error) && error.status !== 401 && error.status !== 429;
 }
 
 /** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
@@ -98,7 +98,8 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
   return async () => {
     const { run } = cache.snapshot;
     const after = (isAtBudget(state) ? statusOf(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))?.id;
-    const threadTs = run.startedIn ?? reconciler.locate(keyOf.runCard)?.ts;
+    const card = reconciler.locate(keyOf.runCard);
+    const threadTs = card?.threadTs ?? card?.ts;
     if (!reader.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
     if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
     if (Date.now() < round.nextAt) return round.nextAt;
@@ -110,8 +111,9 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
       if (cache.marks.get(`output:${output.version}`) !== DONE)
         await deliver(output, { channel: run.channel, threadTs });
     }
-    round.nextAt = Date.now() + timing.settleMs;
-    if (++round.looks < LOOKS) return round.nextAt;
+    const pause = PAUSES[round.looks++];
+    round.nextAt = Date.now() + (pause ?? 0) * timing.settleMs;
+    if (pause) return round.nextAt;
     await cache.change(() => ({ run: { outputsAfter: after } }));
     return undefined;
   };

@@ -88,7 +88,10 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
   runs.on("lockRenewalFailed", (jobs) => {
     for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();
   });
-  for (const worker of [runs, timers]) worker.on("error", (err) => log.debug({ err }, "queue error"));
+  // An outage is logged once, by the connection, and not for each call that it fails.
+  const report = (err: Error): void =>
+    log[store.redis.status === "ready" ? "warn" : "debug"]({ err }, "queue error");
+  for (const worker of [runs, timers]) worker.on("error", report);
 
   let isSweeping = false;
   const sweeper = setInterval(async () => {

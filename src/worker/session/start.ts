@@ -1,7 +1,7 @@
 import { APIError } from "@anthropic-ai/sdk";
 import { explain, isRefusal } from "../../agents/errors.js";
 import { writeOnce } from "../../agents/once.js";
-import { agentParam, resourcesParam } from "../../agents/overrides.js";
+import { agentParam, resourcesParam, withoutCarriedEffort } from "../../agents/overrides.js";
 import { loadRoster } from "../../agents/roster.js";
 import { budgetParam, createSession, findSession } from "../../agents/sessions.js";
 import type { AgentConfig } from "../../config/schema.js";
@@ -64,7 +64,12 @@ export function startLoop(owner: Owner): Loop {
       write: () => createSession(agents, run.id, planned),
       lookUp: (at) => findSession(agents, run.id, agent.id, at),
     });
-    if (attempt.kind === "refused") throw attempt.error;
+    if (attempt.kind === "refused") {
+      // The new model may not take the effort that was carried over. The wording of that refusal is not fixed.
+      params = attempt.error.status === 400 ? withoutCarriedEffort(planned, agent) : undefined;
+      if (!params) throw attempt.error;
+      return Date.now();
+    }
     if (attempt.kind === "later") {
       notBefore = attempt.atMs;
       return notBefore;
@@ -77,7 +82,10 @@ export function startLoop(owner: Owner): Loop {
 
   return async () => {
     const { run } = cache.snapshot;
-    if (run.phase.kind !== "starting" || !reconciler.locate(keyOf.runCard)) return undefined;
+    const card = reconciler.locate(keyOf.runCard);
+    if (run.phase.kind !== "starting" || !card) return undefined;
+    // The message that it was started on has been deleted, so the card landed in the channel.
+    if (run.startedIn && !card.threadTs) await cache.change(() => ({ run: { startedIn: undefined } }));
     if (Date.now() < notBefore) return notBefore;
     if (params && Date.now() > run.createdAt + PATIENCE_MS) {
       await noteOnce(owner, "slow-start", SLOW_START);
