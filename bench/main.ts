@@ -1,5 +1,6 @@
 import { cpus } from "node:os";
 import { busyChannels, fanOut, manyApprovals } from "./cases/bursts.js";
+import { besideCostlyMarkdown, besideReports } from "./cases/bystander.js";
 import { latency, liveText } from "./cases/latency.js";
 import { failover, finishedRun, longRun, thousandRuns } from "./cases/scale.js";
 import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
@@ -7,6 +8,8 @@ import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 const CASES: Record<string, Case> = {
   ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
   ...{ failover, longRun, finishedRun, thousandRuns },
+  besideReports,
+  besideCostlyMarkdown,
 };
 
 function print({ name, value, unit, floor, target }: Figure): void {

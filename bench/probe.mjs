@@ -11,6 +11,7 @@ process.on("SIGUSR2", () => {
     cpuMs: (user + system) / 1000,
     peakMb: process.resourceUsage().maxRSS / 1024,
     lagP99Ms: Math.max(0, lag.percentile(99) / 1e6 - RESOLUTION_MS),
+    lagMaxMs: Math.max(0, lag.max / 1e6 - RESOLUTION_MS),
   };
   lag.reset();
   console.log(JSON.stringify({ probe }));

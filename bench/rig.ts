@@ -18,7 +18,7 @@ export interface Rig extends World {
   /** Another process on the same Redis. */
   standby(): Promise<AppProcess>;
   /** CPU and peak memory so far, and event-loop lag since the last probe. */
-  probe(app?: AppProcess): Promise<{ cpuMs: number; peakMb: number; lagP99Ms: number }>;
+  probe(app?: AppProcess): Promise<{ cpuMs: number; peakMb: number; lagP99Ms: number; lagMaxMs: number }>;
   /** That many runs, each in a channel of its own and followed. */
   runs(count: number): Promise<Awaited<ReturnType<World["run"]>>[]>;
   rateLimited(name: string): Figure;

@@ -132,6 +132,23 @@ const budget: Scene = async (run) => {
   await Promise.all([run.shows(`raised the budget to $${to}.`), heldReplyArrives()]);
 };
 
+/** One overflows the parser's stack, and one runs past its time. The last is near enough for owners to differ. */
+const UNRENDERABLE = [
+  `[^a]: ${">".repeat(3_500)} x`,
+  `${"[".repeat(590)}${"a ".repeat(6_000)}${"]".repeat(590)}`,
+  `${"[".repeat(300)}${"a ".repeat(2_000)}${"]".repeat(300)}`,
+];
+const PARAGRAPHS = 12;
+
+/** Plain text and Markdown cut such an answer in different places, so its marks show any mixing of the two. */
+async function unrenderableAnswer(run: Run, number: number): Promise<void> {
+  const marks = Array.from({ length: PARAGRAPHS }, () => run.stage.mark("paragraph"));
+  const paragraphs = marks.map((mark) => `**${mark}** ${"and *so* on ".repeat(40)}`);
+  run.stage.note(`${run.name} gets an unrenderable answer`);
+  run.session.says([UNRENDERABLE[number % UNRENDERABLE.length], ...paragraphs].join("\n\n"));
+  await Promise.all(marks.map(run.shows));
+}
+
 const SCENES = [team, files, approvals, budget, customTools, liveText];
 
 /** Plays turn after turn while `goesOn`. Three runs with consecutive numbers cover every scene in two turns. */
@@ -153,6 +170,7 @@ export async function playTurns(
       run.stage.note(`${run.name} plays ${scene.name}`);
       await scene(run, backend);
     }
+    if (turn % SCENES.length === 0) await unrenderableAnswer(run, number + turn / SCENES.length);
     const answered = run.answers();
     run.session.endsTurn();
     await answered;
