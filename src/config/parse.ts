@@ -5,6 +5,7 @@ import { SettingsError } from "./error.js";
 import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
 import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
 import { type Config, configSchema } from "./schema.js";
+import { unattendedProblems } from "./unattended-problems.js";
 import { CURLY_QUOTED, text } from "./values.js";
 
 export interface ParseOptions {
@@ -42,10 +43,12 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   const fallback = listed.length === 0 ? fallbackAgent : undefined;
   const schema = configSchema(references(fallback ? ["default"] : listed, options));
   const result = schema.safeParse(written, { error: plainMessage });
-  const problems = result.success ? conflicts(result.data) : result.error.issues.flatMap(problemsOf);
-  if (result.success && problems.length === 0) {
-    return fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
-  }
+  const config =
+    result.data && fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
+  const problems = config
+    ? [...conflicts(config), ...unattendedProblems(config)]
+    : (result.error?.issues.flatMap(problemsOf) ?? []);
+  if (config && problems.length === 0) return config;
   throw new SettingsError(
     problems
       .map(({ path, message }) => ({

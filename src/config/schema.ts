@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agentSchema, type References } from "./agent-schema.js";
+import { channelOnlyKeys } from "./channel-only.js";
 import { rules } from "./rule.js";
 import {
   cents,
@@ -17,6 +18,8 @@ import {
 
 export type { AgentConfig } from "./agent-schema.js";
 export type { Rule } from "./rule.js";
+
+export const DEFAULT_MAX_BUDGET_CENTS = 10_000;
 
 const CHANNEL_DEFAULTS = {
   budget_cents: 1000,
@@ -36,7 +39,8 @@ function withoutUnset<Value extends object>(value: Value): Partial<Value> {
   ) as Partial<Value>;
 }
 
-function channelSchema({ agentName }: References) {
+/** The keys that `defaults` and a channel both take. */
+function policySchema({ agentName }: References) {
   const people = z.array(person);
   return section({
     agent: agentName.describe(
@@ -68,17 +72,22 @@ function channelSchema({ agentName }: References) {
     expire_after: durationMs.describe("When an open call is denied for want of an answer. Default: never."),
   })
     .partial()
-    .extend({ rules: rules.describe("Rules for runs here. A channel's are tried before the defaults'.") })
-    .transform(({ budget_usd, max_budget_usd, remind_after, escalate_after, expire_after, ...rest }) => ({
-      ...rest,
-      ...withoutUnset({
-        budget_cents: budget_usd,
-        max_budget_cents: max_budget_usd,
-        remind_after_ms: remind_after,
-        escalate_after_ms: escalate_after,
-        expire_after_ms: expire_after,
-      }),
-    }));
+    .extend({ rules: rules.describe("Rules for runs here. A channel's are tried before the defaults'.") });
+}
+
+/** Amounts and times have been parsed, so their keys take the new units. */
+function withUnits<Keys extends z.output<ReturnType<typeof policySchema>>>(keys: Keys) {
+  const { budget_usd, max_budget_usd, remind_after, escalate_after, expire_after, ...rest } = keys;
+  return {
+    ...rest,
+    ...withoutUnset({
+      budget_cents: budget_usd,
+      max_budget_cents: max_budget_usd,
+      remind_after_ms: remind_after,
+      escalate_after_ms: escalate_after,
+      expire_after_ms: expire_after,
+    }),
+  };
 }
 
 const limits = section({
@@ -90,15 +99,16 @@ const limits = section({
 });
 
 export function configSchema(references: References) {
-  const policy = orEmpty(channelSchema(references), {});
+  const policy = policySchema(references);
+  const channel = orEmpty(policy.extend(channelOnlyKeys(references)).transform(withUnits), {});
   const name = text.regex(/^\S+$/, "must be one word, since people type it after --agent");
   return section({
     agents: orEmpty(z.record(name, agentSchema(references)), {}).describe(
       "The agents that people can run, by the name that `--agent` takes.",
     ),
-    defaults: policy.describe("Settings for DMs and for every channel."),
-    channels: orEmpty(z.record(channelId, policy), {}).describe(
-      "Settings by channel id. Each takes any key of `defaults`.",
+    defaults: orEmpty(policy.transform(withUnits), {}).describe("Settings for DMs and for every channel."),
+    channels: orEmpty(z.record(channelId, channel), {}).describe(
+      "Settings by channel id. Each takes any key of `defaults`, and some of its own.",
     ),
     admins: orEmpty(z.array(userOrGroup), []).describe("Users and user groups who may stop any run."),
     daily_budget_usd: cents.nullish().describe("The workspace's cap for one UTC day. Default: none."),

@@ -1,6 +1,4 @@
-import type { Config, Rule } from "../config/schema.js";
-
-const DEFAULT_MAX_BUDGET_CENTS = 10_000;
+import { type Config, DEFAULT_MAX_BUDGET_CENTS, type Rule } from "../config/schema.js";
 
 /** `label` says where the rule is in the config, such as `defaults.rules[0]`. */
 export type LabelledRule = Rule & { label: string };

@@ -6,6 +6,7 @@ import { codeOf } from "../../slack/errors.js";
 import { createDirectory } from "./directory.js";
 import { type Finding, fail, ok } from "./finding.js";
 import type { Headcount } from "./rules.js";
+import { checkRunSources } from "./unattended.js";
 
 /** `headcount` is there once Slack has accepted the bot token. */
 export async function checkSlack(
@@ -30,13 +31,15 @@ export async function checkSlack(
   }
 
   const directory = createDirectory(client, auth);
+  const granted = auth.response_metadata?.scopes ?? [];
   return {
     headcount: directory.headcount,
     findings: [
       ok(`SLACK_BOT_TOKEN is @${auth.user} in ${auth.team}`),
       ...transport,
-      checkScopes(auth.response_metadata?.scopes ?? []),
+      checkScopes(granted),
       ...(await directory.checkIds(config)),
+      ...(await checkRunSources(client, config, granted)),
     ],
   };
 }

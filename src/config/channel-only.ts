@@ -1,0 +1,13 @@
+import { z } from "zod";
+import type { References } from "./agent-schema.js";
+import { triggerSchema } from "./trigger.js";
+import { orEmpty, text } from "./values.js";
+
+/** The keys that belong to one channel, and never to `defaults`. */
+export function channelOnlyKeys(references: References) {
+  return {
+    triggers: orEmpty(z.record(text, triggerSchema(references)), {}).describe(
+      "Alerts and reactions that start a run here, each under a name of your choice.",
+    ),
+  };
+}

@@ -1,0 +1,57 @@
+import { z } from "zod";
+import type { References } from "./agent-schema.js";
+import { runOptionKeys, withBudgetCents } from "./run-options.js";
+import { count, durationMs, section, text } from "./values.js";
+
+const DEFAULT_COOLDOWN_MS = 30 * 60_000;
+const DEFAULT_MAX_PER_HOUR = 10;
+const ALERT_KEYS = ["match", "except", "cooldown", "max_per_hour"] as const;
+
+function oneOrMore(entry: z.ZodType<string>): z.ZodType<string[]> {
+  return z
+    .preprocess(
+      (value) => (typeof value === "string" ? [value] : value),
+      z.array(entry).min(1, "must not be empty"),
+    )
+    .meta({ title: "text or list", type: ["string", "array"] });
+}
+
+const sender = text.regex(
+  /^[AB][A-Z0-9]+$/,
+  "must be a bot id (B…) or an app id (A…), not a name or a user id. `switchboard ids` lists them.",
+);
+
+const emoji = text
+  .regex(/^:?[^\s:\p{Extended_Pictographic}]+:?$/u, "must be an emoji's name, such as robot_face")
+  .overwrite((name) => name.replaceAll(":", "").toLowerCase());
+
+export function triggerSchema(references: References) {
+  return section({
+    from: oneOrMore(sender).optional().describe("The bots (B…) and apps (A…) whose messages start a run."),
+    reaction: emoji.optional().describe("In place of `from`: the emoji with which a person starts a run."),
+    prompt: text.describe("What the agent is asked to do. The message is quoted beside it."),
+    match: oneOrMore(text)
+      .optional()
+      .describe("All of the message's text must fit one of these. Takes `*`. Default: any message."),
+    except: oneOrMore(text).optional().describe("A message that fits one of these starts nothing."),
+    cooldown: durationMs
+      .optional()
+      .describe("For how long an alert with the same title starts no other run. Default: 30m."),
+    max_per_hour: count.optional().describe("The most runs that its alerts start in any hour. Default: 10."),
+    ...runOptionKeys(references),
+  })
+    .superRefine((trigger, context) => {
+      if (Boolean(trigger.from) === Boolean(trigger.reaction))
+        context.addIssue({ code: "custom", message: "needs either from or reaction, and not both" });
+      for (const key of ALERT_KEYS.filter((key) => !trigger.from && trigger[key] !== undefined))
+        context.addIssue({ code: "custom", path: [key], message: "goes only with from" });
+    })
+    .transform(({ from = [], match = ["*"], except = [], cooldown, max_per_hour, ...rest }) => ({
+      ...withBudgetCents(rest),
+      from,
+      match,
+      except,
+      cooldown_ms: cooldown ?? DEFAULT_COOLDOWN_MS,
+      max_per_hour: max_per_hour ?? DEFAULT_MAX_PER_HOUR,
+    }));
+}

@@ -1,0 +1,76 @@
+/** What a person would be told at `/agent run` must be said at load of a run that starts at night. */
+import { type Problem, suggestion } from "./problems.js";
+import { type Config, DEFAULT_MAX_BUDGET_CENTS, type Rule } from "./schema.js";
+import { type RunSource, runSources } from "./unattended.js";
+
+export function unattendedProblems(config: Config): Problem[] {
+  return runSources(config).flatMap((source) =>
+    problemsOf(config, source).map(({ path, message }) => ({
+      path: ["channels", source.channel, ...source.path, ...path],
+      message,
+    })),
+  );
+}
+
+function problemsOf(config: Config, source: RunSource): Problem[] {
+  const policy = { ...config.defaults, ...config.channels[source.channel] };
+  const allowed = policy.agents ?? Object.keys(config.agents);
+  const usual = allowed.length === 1 ? allowed[0] : allowed.find((name) => name === policy.agent);
+  const { agent = usual, budget_cents: budgetCents = 0, repos = [] } = source.options;
+  if (!agent) return [{ path: [], message: "needs an agent, since the channel has no default one" }];
+  if (!allowed.includes(agent))
+    return [{ path: ["agent"], message: "is not among the agents that may run here" }];
+
+  const problems: Problem[] = [];
+  const maxCents = policy.max_budget_cents ?? Math.max(DEFAULT_MAX_BUDGET_CENTS, policy.budget_cents);
+  if (budgetCents > maxCents)
+    problems.push({
+      path: ["budget_usd"],
+      message: `is above the channel's max_budget_usd (${maxCents / 100})`,
+    });
+  const known = Object.keys(config.agents[agent]?.repositories ?? {});
+  for (const repo of repos.filter(
+    (repo) => !known.some((name) => name.toLowerCase() === repo.toLowerCase()),
+  )) {
+    const message = `names ${repo}, which is not among ${agent}'s repositories.${suggestion(repo, known)}`;
+    problems.push({ path: ["repos"], message });
+  }
+  const undecided = source.hasRequester ? undefined : whyNobodyDecides(config, source.channel, agent);
+  if (undecided) problems.push({ path: [], message: `starts runs without a requester, so ${undecided}` });
+  return problems;
+}
+
+function whyNobodyDecides(config: Config, channel: string, agent: string): string | undefined {
+  const own = config.channels[channel];
+  const approvers = own?.approvers ?? config.defaults.approvers;
+  if (!namesEnough(approvers, 1))
+    return "nobody could decide their calls. Add a user or a user group to the channel's approvers.";
+  const lists = [
+    labelled(config.agents[agent]?.rules, `agents.${agent}`),
+    [...labelled(own?.rules, `channels.${channel}`), ...labelled(config.defaults.rules, "defaults")],
+  ];
+  const stuck = lists
+    .flatMap((rules) =>
+      rules.filter((rule, index) => !rules.slice(0, index).some((first) => hides(first, rule))),
+    )
+    .find((rule) => !namesEnough(rule.approvers ?? approvers, rule.approvals ?? 1));
+  return (
+    stuck && `nobody could allow the calls under ${stuck.label}. Give it more approvers than the requester.`
+  );
+}
+
+function labelled(rules: Rule[] | undefined, owner: string): (Rule & { label: string })[] {
+  return (rules ?? []).map((rule, index) => ({ ...rule, label: `${owner}.rules[${index}]` }));
+}
+
+/** Whether an earlier rule that asks takes every call of a later one, as a channel's may do to a default. */
+function hides(first: Rule, later: Rule): boolean {
+  const isNarrow = ["server", "agent", "commands", "input"].some((key) => key in first);
+  return !isNarrow && !first.allow && (first.tool === "*" || first.tool === later.tool);
+}
+
+/** A group's size is not known at load, so it is taken to be large enough. `doctor` counts it. */
+function namesEnough(people: string[], needed: number): boolean {
+  const others = new Set(people.filter((entry) => entry !== "requester"));
+  return others.size >= needed || [...others].some((entry) => entry === "members" || entry.startsWith("S"));
+}
