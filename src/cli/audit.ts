@@ -15,7 +15,7 @@ interface AuditOptions {
   run?: string;
 }
 
-function parseTime(text: string): number {
+export function parseTime(text: string): number {
   const isDate = /^\d{4}-\d\d-\d\d/.test(text);
   const hasZone = !/\d:\d\d/.test(text) || /(Z|[+-]\d\d:?\d\d)$/i.test(text);
   const at = isDate

@@ -11,6 +11,7 @@ const COMMANDS = Object.entries({
   doctor: async () => (await import("./doctor.js")).registerDoctor,
   start: async () => (await import("./start.js")).registerStart,
   runs: async () => (await import("./runs.js")).registerRuns,
+  rules: async () => (await import("./rules.js")).registerRules,
   audit: async () => (await import("./audit.js")).registerAudit,
 });
 

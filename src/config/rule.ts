@@ -48,4 +48,4 @@ const rule = section({
 
 export const rules = orEmpty(z.array(rule.meta({ title: "rule" })), []);
 
-export type Rule = z.output<typeof rule>;
+export type Rule = z.output<typeof rule> & { commands?: string[][]; input?: Record<string, string> };

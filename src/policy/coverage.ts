@@ -2,7 +2,8 @@ import type { Roster, RosterAgent } from "../config/roster.js";
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS, type Tool } from "../config/tools.js";
 import type { LabelledRule } from "./channel.js";
-import { firstMatches, ruleLists, type Setting } from "./rules.js";
+import { readsInput } from "./parts.js";
+import { matches, ruledParts, ruleLists, type Setting } from "./rules.js";
 import { namesIn, policyOf } from "./toolsets.js";
 
 /** In place of each `*`, it makes a name that only an equally wide pattern matches. */
@@ -47,6 +48,11 @@ export function coverageGaps(config: Config, setting: Setting, roster: Roster): 
   return [...new Set([...gaps, ...inlineGaps(lists, roster)])];
 }
 
+/** `auto` counts as not asking: the service decides for itself whether to. */
+function isHeld(toolset: Tool, tool: string): boolean {
+  return ["always_ask", "disabled"].includes(policyOf(toolset, tool));
+}
+
 /** The restricting rule, if any, that a call to this tool would slip past. */
 function bypassed(
   lists: LabelledRule[][],
@@ -54,9 +60,10 @@ function bypassed(
   toolset: Tool,
   tool: string,
 ): LabelledRule | undefined {
-  // `auto` counts as not asking: the service decides for itself whether to.
-  if (["always_ask", "disabled"].includes(policyOf(toolset, tool))) return undefined;
-  return firstMatches(lists, { tool, server: toolset.mcp_server_name, caller: agent.name }).find(restricts);
+  if (isHeld(toolset, tool)) return undefined;
+  // With no input given, the parts hold every rule that some input would bring into play.
+  const parts = ruledParts(lists, { tool, server: toolset.mcp_server_name, caller: agent.name });
+  return parts.flatMap(({ rules }) => rules).find(restricts);
 }
 
 function namedGaps(lists: LabelledRule[][], agent: RosterAgent, toolset: Tool): string[] {
@@ -99,6 +106,26 @@ function unlistedGaps(
         `${rule.server ? "" : ", or give the rule the server that it is meant for"}.`
       );
     });
+}
+
+/** Rules that allow only some inputs of a tool that runs every input unasked. Nothing is bypassed, but they mislead. */
+export function idleAllows(config: Config, setting: Setting, roster: Roster): string[] {
+  const narrow = ruleLists(config, setting)
+    .flat()
+    .filter((rule) => !restricts(rule) && readsInput(rule));
+  return [roster, ...roster.members].flatMap(({ name: caller, tools }) =>
+    tools
+      .filter(({ type }) => type !== "custom")
+      .flatMap((toolset) =>
+        namesIn(toolset)
+          .filter((tool) => !isHeld(toolset, tool))
+          .flatMap((tool) =>
+            narrow
+              .filter((rule) => matches(rule, { tool, server: toolset.mcp_server_name, caller }))
+              .map(({ label }) => `${caller} can run ${tool} without asking, whatever ${label} lists.`),
+          ),
+      ),
+  );
 }
 
 function inlineGaps(lists: LabelledRule[][], { name, inline }: Roster): string[] {

@@ -1,7 +1,7 @@
 import type { Roster, RosterAgent } from "../../config/roster.js";
 import type { Config } from "../../config/schema.js";
 import { type LabelledRule, labelled } from "../../policy/channel.js";
-import { coverageGaps } from "../../policy/coverage.js";
+import { coverageGaps, idleAllows } from "../../policy/coverage.js";
 import { fits } from "../../policy/rules.js";
 import { namesIn, policyOf } from "../../policy/toolsets.js";
 import { checkRegions } from "./agent-files.js";
@@ -12,9 +12,11 @@ import { channelPolicies } from "./rules.js";
 /** `credentials` holds the URLs of the MCP servers for which the agent's vaults have one. */
 export function checkRoster(config: Config, name: string, roster: Roster, credentials: string[]): Finding[] {
   const team = [roster, ...roster.members];
-  const gaps = channelPolicies(config)
+  const settings = channelPolicies(config)
     .filter(({ policy }) => policy.agents.includes(name))
-    .flatMap(({ channel }) => coverageGaps(config, { agent: name, channel }, roster));
+    .map(({ channel }) => ({ agent: name, channel }));
+  const gaps = settings.flatMap((setting) => coverageGaps(config, setting, roster));
+  const idle = new Set(settings.flatMap((setting) => idleAllows(config, setting, roster)));
   const declared = team.flatMap(({ tools }) =>
     tools.filter(({ type }) => type === "custom").flatMap(namesIn),
   );
@@ -22,6 +24,7 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
 
   return [
     ...gaps.map((gap) => fail(gap)),
+    ...[...idle].map((text) => warn(text, "Give that tool permission_policy: {type: always_ask}.")),
     ...checkRegions(`agents.${name}`, [...new Set(team)]),
     ...roster.members
       .filter(({ archived, id }) => archived && id !== roster.id)

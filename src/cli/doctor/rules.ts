@@ -1,7 +1,7 @@
-import type { Config } from "../../config/schema.js";
+import type { Config, Rule } from "../../config/schema.js";
 import { type ChannelPolicy, channelPolicy, labelled } from "../../policy/channel.js";
 import { restricts } from "../../policy/coverage.js";
-import { quorumFor, rulingFor } from "../../policy/rules.js";
+import { quorumFor, rulingFor, type ToolCall } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/ruling.js";
 import { distinct, type Finding, fail, warn } from "./finding.js";
 
@@ -86,13 +86,16 @@ function sidesteps(config: Config): Finding[] {
       .filter(restricts)
       .flatMap((rule) =>
         policy.agents.flatMap((agent) => {
-          const call = { tool: rule.tool, server: rule.server, caller: rule.agent ?? "*" };
-          const here = rulingFor(config, { agent, channel }, call);
+          const isLooser = (other: string, call: ToolCall): boolean =>
+            !atLeastAsStrict(
+              rulingFor(config, { agent, channel: other }, call),
+              rulingFor(config, { agent, channel }, call),
+            );
           const looser = policies.find(
             (other) =>
               other.policy.agents.includes(agent) &&
               other.policy.starters.length > 0 &&
-              !atLeastAsStrict(rulingFor(config, { agent, channel: other.channel }, call), here),
+              callsUnder(rule).some((call) => isLooser(other.channel, call)),
           );
           if (!looser) return [];
           return warn(
@@ -102,6 +105,12 @@ function sidesteps(config: Config): Finding[] {
         }),
       ),
   );
+}
+
+/** Calls that the rule matches, with its own patterns for names and fields. */
+function callsUnder({ tool, server, agent = "*", commands, input = {} }: Rule): ToolCall[] {
+  if (!commands) return [{ tool, server, caller: agent, input }];
+  return commands.map((words) => ({ tool: "bash", caller: agent, input: { command: words.join(" ") } }));
 }
 
 function atLeastAsStrict(ruling: Ruling, than: Ruling): boolean {

@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { withServices } from "../app/services.js";
+import { loadSettings, type Settings } from "../config/settings.js";
+import { readAudit } from "../store/audit.js";
+import { parseTime } from "./audit.js";
+import { type CheckOptions, check } from "./rules/check.js";
+import { replay } from "./rules/replay.js";
+
+const DEFAULT_SINCE = "30d";
+
+function settingsHere(): Settings {
+  return loadSettings({ cwd: process.cwd(), env: process.env, needs: [] });
+}
+
+export function registerRules(program: Command): void {
+  const rules = program.command("rules").description("try the config's rules, without running anything");
+  rules
+    .command("check")
+    .description("print the ruling on one call, with the rule behind each part")
+    .argument("<tool>", "the tool's name")
+    .argument("[input]", "its input as a JSON object; for bash, also the script itself", "{}")
+    .option("--agent <name>", "the agent in the config (default: the channel's)")
+    .option("--channel <id>", "the channel (default: one that the config does not list)")
+    .option("--server <name>", "the MCP server that has the tool")
+    .option("--caller <name>", "the calling agent, as its cards name it (default: as --agent)")
+    .action((tool: string, input: string, options: CheckOptions) => {
+      console.log(check(settingsHere().config, tool, input, options).join("\n"));
+    });
+  rules
+    .command("replay")
+    .description("rule on the audited calls again, and list what this config would change")
+    .option("--since <time>", `from this time (UTC), or this long ago (default: ${DEFAULT_SINCE})`, parseTime)
+    .action(({ since = parseTime(DEFAULT_SINCE) }: { since?: number }) =>
+      withServices(settingsHere(), async ({ config, store }) => {
+        // Redis drops old entries only when a new one is added.
+        const rows = readAudit(store.redis, Math.max(since, Date.now() - config.audit_retention_ms));
+        console.log((await replay(config, rows)).join("\n"));
+      }),
+    );
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import type { Config } from "../../config/schema.js";
+import { channelId } from "../../config/values.js";
+import { channelPolicy } from "../../policy/channel.js";
+import { asks, type Part } from "../../policy/parts.js";
+import { ruledParts, ruleLists, rulingOn, type Setting } from "../../policy/rules.js";
+import type { Quorum, Ruling } from "../../run/ruling.js";
+import { OperatorError } from "../../support/errors.js";
+import { label } from "../../view/blocks.js";
+import { pieceText } from "../../view/pieces.js";
+import { plural } from "../../view/words.js";
+
+const PIECE_CHARS = 200;
+
+export interface CheckOptions {
+  agent?: string;
+  channel?: string;
+  server?: string;
+  caller?: string;
+}
+
+/** The lines of `rules check`. */
+export function check(config: Config, tool: string, text: string, options: CheckOptions): string[] {
+  const setting = settingOf(config, options);
+  const { server, caller = setting.agent } = options;
+  const input = jsonObject(text) ?? (tool === "bash" ? { command: text } : undefined);
+  if (!input)
+    throw new OperatorError(
+      "bad_arguments",
+      `Give the input of ${tool} as a JSON object, such as '{"file_path": "/tmp/a"}'.`,
+    );
+
+  const lists = ruleLists(config, setting);
+  const parts = ruledParts(lists, { tool, server, caller, input });
+  const ruling = rulingOn(parts, tool, channelPolicy(config, setting.channel).approvers);
+  const dependsOnCaller = !options.caller && lists.flat().some((rule) => rule.agent);
+  return [
+    verdict(ruling),
+    ...parts.map(partLine),
+    ...(dependsOnCaller
+      ? [`Some rules name an agent. This is for a call by ${caller}; --caller names another.`]
+      : []),
+  ];
+}
+
+export function jsonObject(text: string): object | undefined {
+  try {
+    return z.looseObject({}).parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+function settingOf(config: Config, { agent: named, channel }: CheckOptions): Setting {
+  if (channel && !channelId.safeParse(channel).success)
+    throw new OperatorError("bad_arguments", `--channel takes a channel id (C…), not ${channel}.`);
+  const setting = { channel: channel ?? "defaults" };
+  const agent = named ?? channelPolicy(config, setting.channel).agent;
+  if (agent && Object.hasOwn(config.agents, agent)) return { ...setting, agent };
+  const known = Object.keys(config.agents).join(", ");
+  if (!known)
+    throw new OperatorError("no_agent", "No agent is configured. Run this where switchboard.yml is.");
+  throw new OperatorError(
+    "bad_arguments",
+    `${agent ? `There is no agent ${agent}. ` : ""}Give --agent one of: ${known}.`,
+  );
+}
+
+function verdict(ruling: Ruling): string {
+  if (ruling.kind === "allow") return "Allowed: nobody is asked.";
+  if (ruling.kind === "deny") return `Denied: ${ruling.reason}`;
+  const allowance = ruling.allowance ? " A standing allowance is offered." : "";
+  return `Asks: ${ruling.quorums.map(quorumText).join(", and ")}.${allowance}`;
+}
+
+function quorumText({ approvals, approvers, selfApproval }: Quorum): string {
+  return `${plural(approvals, "approval")} from [${approvers.join(", ")}]${selfApproval ? "" : " (not the requester)"}`;
+}
+
+function partLine(part: Part): string {
+  const kind = part.rules.some(({ deny }) => deny) ? "deny" : asks(part) ? "ask" : "allow";
+  const rules = part.rules.map((rule) => rule.label).join(" + ") || "default";
+  const prefix = part.piece.kind === "script" ? "not plain: " : "";
+  return `  ${kind.padEnd(5)}  ${prefix}${label(pieceText(part.piece), PIECE_CHARS)}  (${rules})`;
+}

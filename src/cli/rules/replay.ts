@@ -1,0 +1,101 @@
+import type { Config } from "../../config/schema.js";
+import { readScript } from "../../policy/bash.js";
+import { isAgentGone, rulingFor, type Setting, type ToolCall } from "../../policy/rules.js";
+import type { Ruling } from "../../run/ruling.js";
+import type { AuditRow } from "../../store/audit.js";
+import { label } from "../../view/blocks.js";
+import { targetOf } from "../../view/text/tool-input.js";
+import { plural } from "../../view/words.js";
+import { jsonObject } from "./check.js";
+
+const LISTED_COMMANDS = 20;
+
+/** What became of a call, by the action and outcome of the entry that settled it. */
+const PAST: Record<string, { kind: Ruling["kind"]; words: string }> = {
+  "decision allow (rule)": { kind: "allow", words: "allowed by a rule" },
+  "decision deny (rule)": { kind: "deny", words: "denied by a rule" },
+  "decision allow": { kind: "ask", words: "allowed by a person" },
+  "decision deny": { kind: "ask", words: "denied by a person" },
+  "decision answer": { kind: "ask", words: "answered" },
+  "decision error": { kind: "ask", words: "answered" },
+  "allowance used": { kind: "ask", words: "allowed by an allowance" },
+  "expiry deny": { kind: "ask", words: "expired" },
+};
+
+const FUTURE = { allow: "Would be allowed", ask: "Would ask", deny: "Would be denied" };
+
+type Tally = Map<string, number>;
+
+/** The lines of `rules replay`. */
+export async function replay(config: Config, rows: AsyncIterable<AuditRow> | AuditRow[]): Promise<string[]> {
+  const seen = new Set<string>();
+  const changes = new Map<string, Tally>();
+  const allowed: Tally = new Map();
+  const skipped: Tally = new Map();
+
+  for await (const row of rows) {
+    const past = PAST[`${row.action} ${row.outcome}`];
+    // A custom tool may be allowed and then answered.
+    if (!past || seen.has(`${row.run} ${row.call}`)) continue;
+    seen.add(`${row.run} ${row.call}`);
+    const setting = { agent: row.agent ?? "", channel: row.channel ?? "" };
+    const call = callOf(row);
+    if (isAgentGone(config, setting)) add(skipped, `the config has no agent ${label(setting.agent)}`);
+    else if (!call.input) add(skipped, "the audit does not hold the whole input");
+    else {
+      const now = rulingFor(config, setting, call);
+      // A rule that allows a custom tool does not answer it.
+      if (now.kind !== past.kind && !(now.kind === "allow" && past.words === "answered")) {
+        const heading = `${FUTURE[now.kind]}, was ${past.words}:`;
+        const what = `${label(call.tool)}  ${targetOf(call.tool, call.input)}  (${now.rule})`;
+        changes.set(heading, add(changes.get(heading) ?? new Map(), what));
+      }
+      if (row.outcome === "allow")
+        for (const prefix of stillAsking(config, setting, call)) add(allowed, prefix);
+    }
+  }
+
+  const changed = [...changes.values()].reduce((sum, tally) => sum + total(tally), 0);
+  return [
+    `${plural(seen.size - total(skipped), "call")} replayed, of which ${changed} would change.`,
+    ...[...changes.keys()].sort().flatMap((heading) => listing(heading, changes.get(heading))),
+    ...listing(
+      "Commands that people most often allowed, and that would still ask:",
+      allowed,
+      LISTED_COMMANDS,
+    ),
+    ...listing("Not replayed:", skipped),
+  ];
+}
+
+function callOf({ tool = "", server, caller = "", input = "" }: AuditRow): ToolCall {
+  // The audit numbers an agent's copies, and rules go by its name.
+  return { tool, server, caller: caller.replace(/ #\d+$/, ""), input: jsonObject(input) };
+}
+
+/** The script's programs, each with its subcommand if it seems to have one, as `commands` would list them. */
+function stillAsking(config: Config, setting: Setting, call: ToolCall): Set<string> {
+  const { command } = call.input as { command?: unknown };
+  if (call.tool !== "bash" || call.server || typeof command !== "string") return new Set();
+  const asking = (readScript(command).commands ?? []).filter((words) => {
+    const alone = words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+    return rulingFor(config, setting, { ...call, input: { command: alone } }).kind === "ask";
+  });
+  return new Set(
+    asking.map(([name = "", next = ""]) => label(/^[a-z][a-z-]*$/.test(next) ? `${name} ${next}` : name)),
+  );
+}
+
+function add(tally: Tally, name: string): Tally {
+  return tally.set(name, (tally.get(name) ?? 0) + 1);
+}
+
+function total(tally: Tally): number {
+  return [...tally.values()].reduce((sum, count) => sum + count, 0);
+}
+
+function listing(heading: string, tally: Tally = new Map(), limit = Infinity): string[] {
+  const rows = [...tally].sort(([, a], [, b]) => b - a).slice(0, limit);
+  if (rows.length === 0) return [];
+  return ["", heading, ...rows.map(([name, count]) => `${String(count).padStart(5)}  ${name}`)];
+}

@@ -1,0 +1,41 @@
+import { posix } from "node:path";
+
+/** `maybe` is where the input leaves it open. Such a rule can hold a call back, but not let it through. */
+export type Fit = "yes" | "maybe" | "no";
+
+/** Linux takes no longer path, and normalising is not linear. */
+const PATH_CHARS = 4_096;
+
+/** `*` stands for any run of characters. Never backtracks: a model chooses `text`. */
+export function fitsInCase(pattern: string, text: string): boolean {
+  const [head = "", ...middle] = pattern.split("*");
+  const tail = middle.pop();
+  if (tail === undefined) return text === head;
+  let position = head.length;
+  for (const part of middle) {
+    const found = text.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return text.startsWith(head) && text.endsWith(tail) && position <= text.length - tail.length;
+}
+
+export function inputFit(patterns: Record<string, string>, input: Record<string, unknown>): Fit {
+  const fits = Object.entries(patterns).map(([name, pattern]) => fieldFit(name, pattern, input[name]));
+  return fits.includes("no") ? "no" : fits.includes("maybe") ? "maybe" : "yes";
+}
+
+function fieldFit(name: string, pattern: string, value: unknown): Fit {
+  if (typeof value !== "string") return "no";
+  if (/path$/i.test(name) || pattern.startsWith("/")) return pathFit(pattern, value);
+  if (!fitsInCase(pattern, value)) return "no";
+  // The tool may take it for a path or a URL all the same.
+  return /[/\\](\.|%2e){2}([/\\]|$)/i.test(value) ? "maybe" : "yes";
+}
+
+function pathFit(pattern: string, path: string): Fit {
+  if (path.length > PATH_CHARS || path.includes("\0")) return "maybe";
+  // Only the sandbox knows where a relative path starts.
+  if (pattern.startsWith("/") && !path.startsWith("/")) return "maybe";
+  return fitsInCase(posix.normalize(pattern), posix.normalize(path)) ? "yes" : "no";
+}
