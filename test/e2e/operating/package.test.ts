@@ -68,7 +68,8 @@ scenario("the packed command goes from an empty folder to an answer", { start: f
   await expect(call.answer).resolves.toMatchObject({ result: "allow" });
   call.finish("12 passed");
   writer.reports("All twelve pass.");
-  session.says("The parser is written, and its tests pass.");
+  // Long enough to need a rendering thread, without which its stars would show.
+  session.says(`The parser is **written**, and its tests pass.\n\n${"More words ".repeat(400)}`);
   session.endsTurn();
   await slack.waitForMessage({ text: "The parser is written, and its tests pass.", thread: card });
   expect(await app.kill("SIGTERM")).toBe(0);
