@@ -24,7 +24,7 @@ import {
 } from "../view/forms.js";
 import { DECISION } from "../view/objections.js";
 import { DECIDE_ON_CARD, partialReviewForm } from "../view/replies.js";
-import { codeBlocks, describeInput, inputPages } from "../view/text/tool-input.js";
+import { codeBlocks, describeInput, inputPages, type Pages } from "../view/text/tool-input.js";
 import type { Intake } from "./context.js";
 import type { Handler, Press } from "./interactions.js";
 
@@ -70,7 +70,7 @@ export const sendHeld: Handler = async (intake, press) => {
   return undefined;
 };
 
-async function pagesOf({ store }: Intake, { run, record }: CallToDecide): Promise<string[]> {
+async function pagesOf({ store }: Intake, { run, record }: CallToDecide): Promise<Pages> {
   return inputPages(record.tool, await store.input(run.id, record.call));
 }
 

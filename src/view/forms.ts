@@ -10,7 +10,7 @@ import { headline, inputBlocks } from "./request.js";
 import { reveal } from "./text/escape.js";
 import { LIMITS } from "./text/limits.js";
 import { mask } from "./text/mask.js";
-import { codeBlocks, inputPreview } from "./text/tool-input.js";
+import { codeBlocks, inputPreview, type Pages } from "./text/tool-input.js";
 import { usd } from "./words.js";
 
 export const REVIEW_CALLS = 30;
@@ -112,7 +112,7 @@ export function respondForm(run: Run, record: CallRecord): ModalView {
 export function fullInputForm(
   run: Run,
   record: CallRecord,
-  pages: string[],
+  pages: Pages,
   page: number,
   mayAllow: boolean,
 ): ModalView {
@@ -124,7 +124,7 @@ export function fullInputForm(
   const isLast = page === pages.length - 1;
   const blocks = [
     section(headline(record)),
-    ...codeBlocks(pages[page] ?? ""),
+    ...codeBlocks(pages.at(page)),
     context(
       dotted(`Page ${page + 1} of ${pages.length}`, mayAllow && !isLast && "Allow is on the last page"),
     ),

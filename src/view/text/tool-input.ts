@@ -52,9 +52,15 @@ export function inputPreview(tool: string, input: unknown): { text: string; cut:
   return { text: shownLines + mark, cut, masked };
 }
 
-/** The whole of `describeInput`, in at least one page. */
-export function inputPages(tool: string, input: unknown): string[] {
-  return splitText(describeInput(tool, input), PAGE_CHARS);
+export interface Pages {
+  length: number;
+  at(page: number): string;
+}
+
+/** The whole of `describeInput`, in at least one page. Only a page that is read is revealed, which takes time. */
+export function inputPages(tool: string, input: unknown): Pages {
+  const pages = splitText(describe(tool, input), PAGE_CHARS);
+  return { length: pages.length, at: (page) => reveal(pages[page] ?? "") };
 }
 
 /** Literal text for a modal. Empty text gives no blocks, since Slack refuses an empty one. */

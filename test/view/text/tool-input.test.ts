@@ -73,7 +73,8 @@ describe("the preview and the pages", () => {
     expect(text.length).toBeLessThanOrEqual(1500);
     expect(text.split("\n").length).toBeLessThanOrEqual(30);
 
-    const pages = inputPages("bash", { command });
+    const { length, at } = inputPages("bash", { command });
+    const pages = Array.from({ length }, (_, page) => at(page));
     expect(pages.every((page) => page.length <= 10_000)).toBe(true);
     expect(pages.join("") === command).toBe(true);
     expect(
@@ -81,6 +82,10 @@ describe("the preview and the pages", () => {
         .map(textOf)
         .join(""),
     ).toBe(pages[0]);
+  });
+
+  it("spells out what is invisible on a page", () => {
+    expect(inputPages("bash", { command: `${"a".repeat(10_000)}\u202Eb` }).at(1)).toBe("⟨U+202E⟩b");
   });
 
   it("shows every line of an edit that changes too much to compare", () => {
