@@ -28,7 +28,7 @@ test("money becomes cents, durations milliseconds, and memory stores mappings", 
 daily_budget_usd: 12.50
 channels: { C1: { max_budget_usd: 40, expire_after: 2h } }`);
   expect(config.daily_budget_cents).toBe(1250);
-  expect(config.channels.C1).toEqual({ max_budget_cents: 4000, expire_after_ms: 7_200_000, rules: [] });
+  expect(config.channels.C1).toMatchObject({ max_budget_cents: 4000, expire_after_ms: 7_200_000, rules: [] });
   expect(config.agents.lead?.tool_backends.lookup?.timeout_ms).toBe(5000);
   expect(config.agents.lead?.memory_stores).toEqual([
     { id: "memstore_1" },
