@@ -1,4 +1,4 @@
-import { decodeSlackText } from "../slack/incoming-text.js";
+import { decodeSlackText, type Names } from "../slack/incoming-text.js";
 import { FLAG_PROBLEMS } from "../view/replies.js";
 
 interface RunArguments {
@@ -17,6 +17,7 @@ const FLAG = new RegExp(
   `^(?:${DASHES}|-(?=(?:agent|budget|repo)[\\s=]))([a-z][\\w-]{0,40})(?:=|\\s+=\\s*|\\s*)`,
   "i",
 );
+const STRAY_FLAG = new RegExp(`(?:^|\\s)${DASHES}(${Object.keys(EXAMPLES).join("|")})(?![\\w-])`, "i");
 const END_OF_FLAGS = new RegExp(`^${DASHES}(?:\\s+|$)`);
 const VALUE = /^(?:["“”„«]([^"“”»]*)["“”»]|['‘’‚]([^'‘’]*)['‘’]|(?!["“”„«'‘’‚])(\S+))\s*/;
 
@@ -27,7 +28,7 @@ export function parseCommand(rawSlackText: string): { verb: string; rest: string
 }
 
 /** Reads the flags that come before the prompt. A problem is plain text, and is safe as mrkdwn. */
-export function parseRunArguments(rest: string): RunArguments | { problem: string } {
+export function parseRunArguments(rest: string, names?: Names): RunArguments | { problem: string } {
   const parsed: Omit<RunArguments, "prompt"> = { repos: [] };
   let unread = rest.trimStart();
 
@@ -42,11 +43,24 @@ export function parseRunArguments(rest: string): RunArguments | { problem: strin
     }
     unread = unread.slice(matched.length);
 
-    if (name === "repo") parsed.repos = [...new Set([...parsed.repos, value])];
+    if (name === "repo") parsed.repos.push(value);
     else if (parsed[name] === undefined) parsed[name] = value;
     else return { problem: FLAG_PROBLEMS.repeated(name) };
   }
-  return { ...parsed, prompt: decodeSlackText(unread.replace(END_OF_FLAGS, "")) };
+  const prompt = decodeSlackText(unread.replace(END_OF_FLAGS, ""), names);
+  return { ...parsed, repos: [...new Set(parsed.repos)], prompt };
+}
+
+/** The flag of ours that the text opens with. */
+export function leadingFlag(text: string): string | undefined {
+  const name = FLAG.exec(text.trimStart())?.[1]?.toLowerCase() ?? "";
+  return isFlagName(name) ? `--${name}` : undefined;
+}
+
+/** The first flag of ours in a prompt, where it sets nothing. One in code is plainly another program's. */
+export function strayFlag(prompt: string): string | undefined {
+  const name = STRAY_FLAG.exec(prompt.replace(/`[^`]+`/g, ""))?.[1];
+  return name && `--${name.toLowerCase()}`;
 }
 
 function isFlagName(name: string): name is FlagName {

@@ -13,8 +13,10 @@ import { awaitsPerson } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
+import { withNames } from "../slack/names.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { Refusal } from "../support/errors.js";
+import { strayFlagHint } from "../view/hearing.js";
 import { HELP, lines, runLine } from "../view/overview.js";
 import { COMMAND } from "../view/refusals.js";
 import {
@@ -25,12 +27,15 @@ import {
   statusLines,
   unreadAgentLine,
 } from "../view/replies.js";
-import { parseCommand, parseRunArguments } from "./command-line.js";
+import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
 import { type Intake, sentenceFor } from "./context.js";
+import { alongWith } from "./incoming.js";
 import { isGenuine } from "./interactions.js";
 import { openRunForm } from "./run-form.js";
 
 const LISTED = { runs: 10, requests: 10, searched: 50 };
+/** A command has three seconds in all, and the lookup of permissions comes after this. */
+const NAMES_WAIT_MS = 500;
 
 interface Invocation {
   actor: PersonActor;
@@ -45,11 +50,13 @@ type Answer = string[] | (() => Promise<string[]>);
 type Verb = (intake: Intake, invocation: Invocation) => Promise<Answer>;
 
 const run: Verb = async (intake, { actor, channel, rest, triggerId, responseUrl }) => {
-  const parsed = parseRunArguments(rest);
+  const parsed = await withNames(intake.people, (names) => parseRunArguments(rest, names), NAMES_WAIT_MS);
   if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
-  if (parsed.prompt.trim()) await startRun(intake, actor, { ...parsed, channel, responseUrl, once: [] });
-  else await openRunForm(intake, actor, { ...parsed, channel, responseUrl }, triggerId);
-  return [];
+  const request = { ...parsed, channel, responseUrl };
+  if (!parsed.prompt.trim()) return openRunForm(intake, actor, request, triggerId).then(() => []);
+  await startRun(intake, actor, { ...request, along: await alongWith(intake, parsed.prompt), once: [] });
+  const flag = strayFlag(parsed.prompt);
+  return flag ? [strayFlagHint(flag)] : [];
 };
 
 async function runsHere({ store, directory }: Intake, channel: string): Promise<Snapshot[]> {
@@ -57,8 +64,15 @@ async function runsHere({ store, directory }: Intake, channel: string): Promise<
 }
 
 /** The run with the given id, or the only one here that could be meant. */
-async function chosenRun(intake: Intake, { actor, channel, rest }: Invocation): Promise<Snapshot> {
-  const id = rest.replace(/[`*\s]/g, "").toLowerCase();
+async function chosenRun(
+  intake: Intake,
+  { actor, channel, rest }: Pick<Invocation, "actor" | "channel" | "rest">,
+): Promise<Snapshot> {
+  // A card shows it as "run 8cf6d0d3d0", and people copy both words.
+  const id = rest
+    .replace(/[`*\s]/g, "")
+    .toLowerCase()
+    .replace(/^run(?=.)/, "");
   if (id) {
     const found = await intake.store.read(id);
     const person = await personFor(intake, { channel }, actor.id, intake.config.admins);
@@ -95,6 +109,13 @@ function control(verb: keyof typeof CONTROLS): Verb {
     await CONTROLS[verb](intake, run, invocation.actor);
     return [acceptedLine(verb, run)];
   };
+}
+
+/** The word "stop" outside any thread is `/agent stop`. Returns what to tell the person. */
+export async function stopRunHere(intake: Intake, actor: PersonActor, channel: string): Promise<string> {
+  const { run } = await chosenRun(intake, { actor, channel, rest: "" });
+  await stopRun(intake, run, actor);
+  return acceptedLine("stop", run);
 }
 
 async function describeAgent(

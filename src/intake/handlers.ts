@@ -13,11 +13,11 @@ import type { Intake } from "./context.js";
 import * as calls from "./decisions.js";
 import { openDetails } from "./details.js";
 import { publishHome } from "./home.js";
+import { offeredBy } from "./incoming.js";
 import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
 import type { Listener } from "./messages.js";
 import { handleShortcut, submitRunForm } from "./run-form.js";
 
-const eventSchema = messageSchema.extend({ channel: z.string() });
 /** A deleted message that has replies is not removed: it is changed into a tombstone. */
 const deletionSchema = z
   .union([
@@ -95,7 +95,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
 
   async function onMessage({ event }: { event: unknown }): Promise<void> {
     const deletion = deletionSchema.safeParse(event).data;
-    const message = eventSchema.safeParse(event).data;
+    const message = offeredBy(event);
     if (deletion) await onDeletion(intake, deletion);
     else if (message) await listen(message.channel, message);
   }

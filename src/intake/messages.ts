@@ -2,59 +2,59 @@ import { LRUCache } from "lru-cache";
 import { personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { startRun, threadClaim } from "../operations/start-run.js";
-import { joinThread, steerRun } from "../operations/steer.js";
+import { skipMessage, steerRun } from "../operations/steer.js";
+import { controlSubagent, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
 import type { Run } from "../run/run.js";
-import { readMessages, type SlackMessage } from "../slack/history.js";
-import { decodeSlackText, mentionedUsers } from "../slack/incoming-text.js";
+import { isCrowded, type Utterance } from "../run/talk.js";
+import { MAIN } from "../session/state.js";
+import { readMessages } from "../slack/history.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import type { Pointer } from "../store/directory.js";
 import { createKeyedMutex } from "../support/async.js";
 import { Refusal } from "../support/errors.js";
+import { asideHint, strayFlagHint, UNHEARD } from "../view/hearing.js";
 import { COMMAND, MESSAGE, RUN } from "../view/refusals.js";
 import { DEFAULT_PROMPT, MESSAGE_FAILED } from "../view/replies.js";
-import { parseRunArguments } from "./command-line.js";
+import { keywordOf, opensWithMention } from "./addressing.js";
+import { leadingFlag, parseRunArguments, strayFlag } from "./command-line.js";
+import { stopRunHere } from "./commands.js";
 import { failureKind, type Intake, refusalIn } from "./context.js";
-
-/** Every other subtype is Slack's own bookkeeping. */
-const HUMAN_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
-const TAKE_OVER = /^take\s*over[.!]?$/i;
-
-interface IncomingMessage extends SlackMessage {
-  user: string;
-  channel: string;
-  bot: string;
-  /** Whether it mentions us, or is in a DM. */
-  addressed: boolean;
-  /** Without the mention, and still in Slack's wire format. */
-  words: string;
-  /** One message can come as two events, be redelivered and be found again in history. This name is taken once. */
-  once: string;
-}
+import { contentOf, type Incoming, type Offered, toIncoming } from "./incoming.js";
 
 /** Takes a message, from an event or from history. Throws if it could not, so that it is offered again. */
-export type Listener = (channel: string, message: SlackMessage) => Promise<void>;
+export type Listener = (channel: string, message: Offered) => Promise<void>;
+
+/** A private word for the author of a message that was taken. */
+type Hint = string | undefined;
 
 export function createListener(intake: Intake): Listener {
+  const { directory } = intake;
   const oneAtATime = createKeyedMutex();
   const warned = new LRUCache<string, true>({ max: 1_000 });
 
-  async function take(incoming: IncomingMessage): Promise<void> {
-    const { user, channel, thread_ts: threadTs, once } = incoming;
-    const say = (text: string, typed?: string): Promise<void> =>
-      tellPrivately(intake.slack, { user, channel, threadTs }, handBack(text, typed)).catch((err) =>
+  async function take(incoming: Incoming): Promise<void> {
+    const { user, channel, thread_ts: threadTs, once, editedTs } = incoming;
+    const say = (text: string): Promise<void> =>
+      tellPrivately(intake.slack, { user, channel, threadTs }, handBack(text)).catch((err) =>
         intake.log.warn({ err }, "could not tell a person"),
       );
+    let mending = false;
     try {
-      await route(intake, incoming);
+      // A refused message gets a second name, under which an edit of it can be taken once.
+      mending = !!editedTs && (await directory.taken(`${once}:refused`));
+      const hint = await route(intake, mending ? { ...incoming, once: `${once}:mended` } : incoming);
+      if (hint && (await directory.first(`${once}:hint`))) void say(hint);
     } catch (error) {
       const refusal = refusalIn(error);
       if (refusal) {
-        if (await intake.directory.first(once)) void say(refusal);
-        return;
+        if (!(await directory.first(mending ? `${once}:${editedTs}` : once))) return;
+        await directory.first(`${once}:refused`);
+        return void say(refusal);
       }
       // Without the store we cannot tell a run's thread from any other, so only the obvious cases are told.
-      if ((incoming.addressed || incoming.parent_user_id === incoming.bot) && !warned.has(once))
+      const isForUs = incoming.addressed || incoming.parent_user_id === incoming.bot;
+      if (isForUs && !incoming.bot_id && !editedTs && !warned.has(once))
         void say(MESSAGE_FAILED[failureKind(intake, error)]);
       warned.set(once, true);
       throw error;
@@ -62,83 +62,105 @@ export function createListener(intake: Intake): Listener {
   }
 
   return async (channel, message) => {
-    const { user, ts, text, thread_ts: threadTs } = message;
-    if (!user || message.bot_id || !HUMAN_SUBTYPES.includes(message.subtype)) return;
-    const bot = (await intake.people.identity()).user_id;
-    const addressed = channel.startsWith("D") || mentionedUsers(text).includes(bot);
-    if (user === bot || (!addressed && !threadTs)) return;
-    const words = text.replace(
-      new RegExp(`^\\s*<@${bot}(\\|[^>]*)?>[:,]?\\s*|\\s*<@${bot}(\\|[^>]*)?>\\s*$`, "g"),
-      "",
-    );
-    const incoming = { ...message, user, channel, bot, addressed, words, once: `message:${channel}:${ts}` };
+    const incoming = toIncoming(channel, message, await intake.people.identity());
     // In turn, so that two quick replies keep their order whatever their lookups take.
-    await oneAtATime(`${channel}:${threadTs ?? ts}`, () => take(incoming));
+    if (incoming) await oneAtATime(`${channel}:${message.thread_ts ?? message.ts}`, () => take(incoming));
   };
 }
 
-async function route(intake: Intake, incoming: IncomingMessage): Promise<void> {
+async function route(intake: Intake, incoming: Incoming): Promise<Hint> {
   const pointer = await pointerOf(intake, incoming);
   if ((!pointer && !incoming.addressed) || (await intake.directory.taken(incoming.once))) return;
   const snapshot = pointer && (await intake.store.read(pointer.run));
   const over = snapshot ? endedReason(snapshot.run) : RUN.expired;
-  if (pointer && snapshot && !over) return reply(intake, incoming, snapshot.run, pointer.thread);
-  if (incoming.addressed)
-    return (await start(intake, incoming, pointer)) ? undefined : retry(intake, incoming, pointer);
+  const run = over ? undefined : snapshot?.run;
+  const { ts, editedTs = ts, thread_ts: threadTs = ts } = incoming;
+  const said = { thread: pointer?.thread ?? MAIN, threadTs, ts: editedTs };
 
+  if (incoming.bot_id) return fromApp(intake, incoming, run, said);
+  if (run) return reply(intake, incoming, run, said);
+  if (incoming.addressed) return start(intake, incoming, pointer);
   // People may go on talking in the thread of a run that is over. Each is told once.
   if (over && (await intake.directory.first(`over:${pointer?.run}:${incoming.user}`)))
     throw new Refusal(MESSAGE.runIsOver(over));
 }
 
-/** Someone else started a run in this thread first, so the message is a reply to that one. */
-async function retry(
-  intake: Intake,
-  incoming: IncomingMessage,
-  previous: Pointer | undefined,
-): Promise<void> {
-  if ((await pointerOf(intake, incoming))?.run !== previous?.run) await route(intake, incoming);
-}
-
-async function pointerOf(
-  { directory, slack }: Intake,
-  incoming: IncomingMessage,
-): Promise<Pointer | undefined> {
-  const { channel, thread_ts: threadTs } = incoming;
+async function pointerOf({ directory, slack }: Intake, incoming: Incoming): Promise<Pointer | undefined> {
+  const { channel, thread_ts: threadTs, parent_user_id: parent } = incoming;
   if (!threadTs) return undefined;
+  // A broadcast or a file share does not say whose message it is under. Asked first, as a post ends in a pointer.
+  const mayBeOurs = parent ? parent === incoming.bot : await directory.isPostingCard(channel);
   const pointer = await directory.pointer(channel, threadTs);
-  // A broadcast or a file share does not say whose message it is under.
-  const mayBeOurs = incoming.parent_user_id ? incoming.parent_user_id === incoming.bot : !!incoming.subtype;
   if (pointer || !mayBeOurs) return pointer;
   // A card can be in Slack before its owner has recorded that. The card itself names its run.
-  const [parent] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
-  const { run, thread } = parent?.metadata?.event_payload ?? {};
+  const [card] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
+  const { run, thread } = card?.metadata?.event_payload ?? {};
   return run && thread ? { run, thread } : undefined;
 }
 
-function start(
+/** What an app posts is only ever context, even if it posts as a person. */
+async function fromApp(
   intake: Intake,
-  incoming: IncomingMessage,
-  previous: Pointer | undefined,
-): Promise<Run | undefined> {
-  const { user, channel, ts, files, thread_ts: threadTs = ts } = incoming;
-  const parsed = parseRunArguments(incoming.words);
-  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
-  const hasSubject = threadTs !== ts || files.length > 0;
-  if (/^help\W*$/i.test(parsed.prompt) || (!parsed.prompt.trim() && !hasSubject))
-    throw new Refusal(COMMAND.help);
-  const prompt = parsed.prompt.trim() ? parsed.prompt : DEFAULT_PROMPT;
-  const once = [incoming.once, threadClaim(channel, threadTs, previous?.run)];
-  return startRun(intake, personActor(user), { ...parsed, prompt, channel, ts, threadTs, files, once });
+  incoming: Incoming,
+  run: Run | undefined,
+  said: Utterance,
+): Promise<Hint> {
+  if (run) await skipMessage(intake, run, said);
+  if (!incoming.addressed || !incoming.user) return;
+  if ((await intake.people.user(incoming.user)).standing !== "gone") throw new Refusal(UNHEARD.throughApp);
 }
 
-async function reply(intake: Intake, incoming: IncomingMessage, run: Run, thread: string): Promise<void> {
-  const { user, ts, thread_ts: threadTs = ts, files, addressed, once } = incoming;
+async function start(intake: Intake, incoming: Incoming, previous: Pointer | undefined): Promise<Hint> {
+  const { user, channel, ts, editedTs, words, thread_ts: threadTs = ts } = incoming;
+  if (keywordOf(words) === "stop") {
+    if (threadTs !== ts) throw new Refusal(UNHEARD.nothingToStop);
+    const answer = await stopRunHere(intake, personActor(user), channel);
+    await intake.directory.first(incoming.once);
+    return answer;
+  }
+  const { files, along } = await contentOf(intake, incoming);
+  const parsed = parseRunArguments(words, intake.people.knownName);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
+  const hasSubject = threadTs !== ts || files.length > 0 || !!along;
+  if (keywordOf(parsed.prompt) === "help" || (!parsed.prompt.trim() && !hasSubject))
+    throw new Refusal(COMMAND.help);
+
+  const prompt = parsed.prompt.trim() ? parsed.prompt : DEFAULT_PROMPT;
+  const once = [incoming.once, threadClaim(channel, threadTs, previous?.run)];
+  const request = { ...parsed, prompt, channel, ts, editedTs, threadTs, files, along, once };
+  if (await startRun(intake, personActor(user), request)) return flagHint(prompt);
+  // Someone else started a run in this thread first, so the message is a reply to that one.
+  return (await pointerOf(intake, incoming))?.run === previous?.run ? undefined : route(intake, incoming);
+}
+
+async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utterance): Promise<Hint> {
+  const { user, ts, words, addressed, once } = incoming;
   const actor = personActor(user);
-  if (!addressed && run.crowded) return;
-  if (!addressed && user !== run.requester) return joinThread(intake, run, actor, once);
-  const text = decodeSlackText(incoming.words, intake.people.knownName);
-  if (addressed && user !== run.requester && TAKE_OVER.test(text))
-    return takeOver(intake, run, actor, [once]);
-  await steerRun(intake, run, actor, { text, files, ts, threadTs, thread, once });
+  const isFollowed = user === run.requester && !isCrowded(run, said.thread);
+  if (!addressed && (!isFollowed || opensWithMention(words))) {
+    await skipMessage(intake, run, said, actor);
+    const tell = isFollowed && (await intake.directory.first(`aside:${run.id}:${user}`));
+    return tell ? asideHint(incoming.bot) : undefined;
+  }
+
+  const keyword = keywordOf(words);
+  if (keyword === "take-over" && user !== run.requester)
+    return void (await takeOver(intake, run, actor, [once]));
+  if (keyword === "stop") {
+    if (said.thread === MAIN) await stopRun(intake, run, actor);
+    else await controlSubagent(intake, run, actor, "stop-thread", said.thread);
+    return void (await intake.directory.first(once));
+  }
+
+  const flag = leadingFlag(words);
+  if (flag) throw new Refusal(UNHEARD.flagInReply(flag));
+  const { text, files, along } = await contentOf(intake, incoming);
+  if (!text.trim() && files.length === 0 && !along) throw new Refusal(UNHEARD.bareMention);
+  await steerRun(intake, run, actor, { text, files, along, ts, said, once });
+  return flagHint(text);
+}
+
+function flagHint(text: string): Hint {
+  const flag = strayFlag(text);
+  return flag && strayFlagHint(flag);
 }

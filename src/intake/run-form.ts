@@ -2,7 +2,7 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { authorise } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
-import { agentFor, typedBudgetFor } from "../operations/run-options.js";
+import { agentFor, reposFor, typedBudgetFor } from "../operations/run-options.js";
 import { freeThreadClaim, type StartRequest, startRun } from "../operations/start-run.js";
 import { channelPolicy } from "../policy/channel.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
@@ -11,11 +11,14 @@ import { SHORTCUT } from "../view/actions.js";
 import { runForm } from "../view/forms.js";
 import { START } from "../view/refusals.js";
 import { type Intake, sentenceFor } from "./context.js";
+import { alongWith } from "./incoming.js";
 import { FieldRefusal, isGenuine, openForm, type Submission } from "./interactions.js";
 
 const metadataSchema = z.object({
   channel: z.string(),
   threadTs: z.string().optional(),
+  /** The ts of the message that the shortcut was used on. */
+  subject: z.string().optional(),
   responseUrl: z.string().optional(),
   repos: z.array(z.string()),
 });
@@ -31,12 +34,17 @@ const shortcutSchema = z.object({
 export async function openRunForm(
   intake: Intake,
   actor: PersonActor,
-  request: Omit<StartRequest, "prompt" | "once">,
+  request: Omit<StartRequest, "prompt" | "once"> & { subject?: string },
   triggerId: string,
 ): Promise<void> {
   const { channel } = request;
   const policy = channelPolicy(intake.config, channel);
   await authorise(intake, { channel, requester: actor.id }, actor, "start");
+  // The form can change the agent, but not the repositories.
+  const offered = policy.agents.flatMap((name) =>
+    Object.keys(intake.config.agents[name]?.repositories ?? {}),
+  );
+  reposFor([...new Set(offered)], request.repos ?? []);
   const form = runForm({
     agents: policy.agents,
     agent: agentFor(policy, request.agent ?? policy.agent ?? policy.agents[0]),
@@ -48,7 +56,7 @@ export async function openRunForm(
 }
 
 export const submitRunForm: Submission = async (intake, { actor, metadata, answers }) => {
-  const target = metadataSchema.parse(JSON.parse(metadata));
+  const { subject, ...target } = metadataSchema.parse(JSON.parse(metadata));
   const { agent, prompt = "", budget = "" } = answers;
   if (!prompt.trim()) throw new Refusal(START.noPrompt);
   try {
@@ -57,7 +65,8 @@ export const submitRunForm: Submission = async (intake, { actor, metadata, answe
     throw new FieldRefusal("budget", error as Refusal);
   }
   const once = target.threadTs ? [await freeThreadClaim(intake, target.channel, target.threadTs)] : [];
-  if (!(await startRun(intake, actor, { ...target, agent, prompt, budget, once })))
+  const along = await alongWith(intake, prompt, { subject });
+  if (!(await startRun(intake, actor, { ...target, agent, prompt, budget, along, once })))
     throw new Refusal(START.threadHasRun);
   return undefined;
 };
@@ -70,7 +79,12 @@ export function handleShortcut(app: App, intake: Intake): void {
     try {
       if (!(await isGenuine(intake, { user, triggerId }, body))) return;
       await freeThreadClaim(intake, channel, threadTs);
-      await openRunForm(intake, personActor(user), { channel, threadTs, responseUrl, repos: [] }, triggerId);
+      await openRunForm(
+        intake,
+        personActor(user),
+        { channel, threadTs, subject: message.ts, responseUrl, repos: [] },
+        triggerId,
+      );
     } catch (error) {
       await tellPrivately(intake.slack, { user, channel, responseUrl }, handBack(sentenceFor(intake, error)));
     }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type ChannelPolicy, channelPolicy } from "../policy/channel.js";
+import type { Along } from "../run/along.js";
 import type { MessageCommand, SlackFile } from "../run/message.js";
 import type { Origin, Run } from "../run/run.js";
 import { type Author, stamp } from "../run/stored.js";
@@ -26,9 +27,13 @@ export interface RunSpec {
   budgetCents?: number;
   repos?: string[];
   files?: SlackFile[];
+  /** What is quoted with the prompt. */
+  along?: Along;
   /** The thread that the run is to live in, and the message that asked for it. */
   threadTs?: string;
   ts?: string;
+  /** When that message was edited, if it is the edit that asks. */
+  editedTs?: string;
   responseUrl?: string;
   /** Names that only one run may start under. */
   once: string[];
@@ -107,23 +112,27 @@ async function checkLimits(services: Services, subject: Subject, who: string): P
   if (reason) await refuse(services, subject, who, `start: ${reason.sentence}`, reason);
 }
 
-function firstMessage({ prompt, files = [], ts, threadTs }: RunSpec, author: Author): MessageCommand {
+function firstMessage(
+  { prompt, files = [], along, ts, editedTs = ts, threadTs }: RunSpec,
+  author: Author,
+): MessageCommand {
   return {
     ...stamp(),
-    ...(ts && { at: msOf(ts) }),
+    ...(editedTs && { at: msOf(editedTs) }),
     type: "message",
     stage: { kind: "queued" },
     author,
     text: prompt,
     files,
+    along,
     ts,
     threadTs,
-    contextAfter: threadTs && threadTs !== ts ? "0" : undefined,
+    contextAfter: threadTs && threadTs !== editedTs ? "0" : undefined,
   };
 }
 
 function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings: Placement & Options): Run {
-  const { channel, requester, threadTs, ts } = spec;
+  const { channel, requester, threadTs, ts, editedTs = ts } = spec;
   return {
     ...settings,
     id: randomBytes(5).toString("hex"),
@@ -138,7 +147,7 @@ function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings
     prompt: spec.prompt.slice(0, PROMPT_CHARS),
     responseUrl: spec.responseUrl,
     summary: { status: "starting", costCents: 0, budgetCents: settings.budgetCents, workflows: [] },
-    heard: threadTs ? { [threadTs]: ts ?? tsOf(message.at) } : {},
+    heard: threadTs ? { [threadTs]: editedTs ?? tsOf(message.at) } : {},
     allowances: [],
     subagents: {},
   };

@@ -1,10 +1,11 @@
+import { type Along, unlessEmpty } from "../run/along.js";
 import type { Change, Snapshot } from "../run/change.js";
 import { isUnsent, note } from "../run/inbox.js";
 import type { MessageCommand, SlackFile } from "../run/message.js";
 import type { Run } from "../run/run.js";
 import { stamp } from "../run/stored.js";
-import { MAIN } from "../session/state.js";
-import { msOf, tsOf } from "../slack/history.js";
+import { aboutOf, crowding, passingOn, skipping, type Utterance } from "../run/talk.js";
+import { msOf } from "../slack/history.js";
 import { Refusal } from "../support/errors.js";
 import { MESSAGE } from "../view/refusals.js";
 import { othersJoinedNote } from "../view/replies.js";
@@ -17,29 +18,34 @@ import type { Services } from "./services.js";
 export interface Reply {
   text: string;
   files: SlackFile[];
+  along?: Along;
+  /** The Slack message. It is older than `said` if it was edited since. */
   ts: string;
-  threadTs: string;
-  /** The session thread that the Slack thread shows. */
-  thread: string;
+  said: Utterance;
   /** The name under which it is taken only once. */
   once: string;
 }
 
-/** The thread is told once that plain replies no longer reach the agent. */
-function joining(run: Run, user: string, bot: string): Change {
-  if (run.crowded || user === run.requester) return {};
-  return { run: { crowded: true }, put: [note("crowded", othersJoinedNote(bot))] };
+/** A thread is told once that plain replies no longer reach the agent. */
+function joining(run: Run, thread: string, user: string, bot: string): Change {
+  const crowded = crowding(run, thread, user);
+  const about = aboutOf(thread);
+  return crowded ? { run: crowded, put: [note(`crowded:${thread}`, othersJoinedNote(bot), { about })] } : {};
 }
 
-/** Records that someone other than the requester talks in the run's thread. */
-export async function joinThread(
+/** Records a message that is not for the agent, so that it goes along with the next that is. An app has no actor. */
+export async function skipMessage(
   { people, transactions }: Services,
   run: Run,
-  actor: PersonActor,
-  once: string,
+  said: Utterance,
+  actor?: PersonActor,
 ): Promise<void> {
   const bot = (await people.identity()).user_id;
-  await transactions.update(run.id, (now) => ({ change: joining(now.run, actor.id, bot) }), [once]);
+  await transactions.update(run.id, ({ run: now }) => {
+    const joined = actor ? joining(now, said.thread, actor.id, bot) : {};
+    const skipped = skipping(now, said);
+    return { change: (joined.run || skipped) && { ...joined, run: { ...joined.run, ...skipped } } };
+  });
 }
 
 /** Queues a person's reply for the agent. */
@@ -49,7 +55,7 @@ export async function steerRun(
   actor: PersonActor,
   reply: Reply,
 ): Promise<void> {
-  const { text, files, ts, threadTs, thread } = reply;
+  const { text, files, along, ts, said } = reply;
   const author = await authorise(services, run, actor, "steer");
   const reason = tooLongReason(services, text) ?? (await haltedReason(services));
   if (reason) throw new Refusal(MESSAGE.notSent(reason));
@@ -58,21 +64,23 @@ export async function steerRun(
   const queue = ({ run: now, inbox }: Snapshot): { change: Change } => {
     const limit = services.config.limits.held_replies;
     if (inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
+    const passed = passingOn(now, said);
     const message: MessageCommand = {
       type: "message",
       stage: { kind: "queued" },
       ...stamp(),
-      at: msOf(ts),
+      at: msOf(said.ts),
       ts,
-      threadTs,
+      threadTs: said.threadTs,
       text,
       files,
       author,
-      about: thread === MAIN ? undefined : thread,
-      contextAfter: now.crowded ? (now.heard[threadTs] ?? tsOf(now.createdAt)) : undefined,
+      about: aboutOf(said.thread),
+      contextAfter: passed.contextAfter,
+      along: unlessEmpty({ ...along, otherThreads: passed.otherThreads }),
     };
-    const joined = joining(now, actor.id, bot);
-    const changed = { ...joined.run, unseen: undefined, heard: { ...now.heard, [threadTs]: ts } };
+    const joined = joining(now, said.thread, actor.id, bot);
+    const changed = { ...joined.run, ...passed.run, unseen: undefined };
     return { change: { run: changed, put: [message, ...(joined.put ?? [])] } };
   };
   await services.transactions.update(run.id, queue, [reply.once]);

@@ -11,6 +11,8 @@ const noteSchema = stored({
   text: z.string(),
   /** A user to tell by DM, instead of the run's thread. */
   to: z.string().optional(),
+  /** The subagent in whose Slack thread to say it. */
+  about: z.string().optional(),
   urgent: z.boolean().optional(),
 });
 export type NoteCommand = z.output<typeof noteSchema>;

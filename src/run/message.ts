@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { alongSchema } from "./along.js";
 import { type Author, authorSchema, commandFields, stamp, stored } from "./stored.js";
 
 /** What keeps a session from taking a message. */
@@ -20,6 +21,8 @@ const fileSchema = stored({
   name: z.string(),
   uploadId: z.string().optional(),
   isImage: z.boolean().optional(),
+  /** What Slack heard in a voice or video clip. */
+  transcript: stored({ text: z.string(), isWhole: z.boolean() }).optional(),
   path: z.string().optional(),
   problem: z.string().optional(),
 });
@@ -43,6 +46,8 @@ const storedMessage = stored({
   about: z.string().optional(),
   /** Asks for what the thread said between this ts and the message to go along. */
   contextAfter: z.string().optional(),
+  along: alongSchema.optional(),
+  /** All that is quoted, once it has been read. */
   context: z.string().optional(),
   files: z.array(fileSchema),
   /** The exact content, fixed before the first attempt so that its echo can be recognised. */

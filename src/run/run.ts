@@ -76,10 +76,14 @@ const storedRun = stored({
   interrupted: z.string().optional(),
   /** Set while the bot cannot post to the run's channel. */
   unseen: z.boolean().optional(),
-  /** Set once others talk in the thread; from then on only mentions reach the agent. */
+  /** The session threads in whose Slack threads others talk, so that only mentions reach the agent. */
+  crowdedThreads: z.array(z.string()).optional(),
+  /** The same for all of them, as the first release wrote it. */
   crowded: z.boolean().optional(),
   /** For each Slack thread, the last message that was passed on. */
   heard: z.record(z.string(), z.string()),
+  /** The Slack threads that have said more since, each with the session thread that it shows. */
+  skipped: z.record(z.string(), z.string()).optional(),
   allowances: z.array(allowanceSchema),
   subagents: z.record(z.string(), subagentSchema),
   /** When the coordinator was last asked to end each workflow run. */

@@ -41,11 +41,10 @@ export async function describeFile(slack: SlackApi, id: string, signal: AbortSig
 /** Opens a download. A `TransferError` says why this file cannot be had. */
 export async function fetchFile(
   slack: SlackApi,
-  given: FileInfo | string,
+  file: FileInfo,
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<{ response: Response; mimetype: string; suffix: string }> {
-  const file = typeof given === "string" ? await describeFile(slack, given, signal) : given;
   if (file.size > maxBytes) throw tooLarge(maxBytes);
   // A canvas is served as a web page.
   const isCanvas = file.mimetype === CANVAS;

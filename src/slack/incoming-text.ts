@@ -1,5 +1,3 @@
-import { readMessage } from "./read-message.js";
-
 /** The name of a person, channel or user group, if it is known. */
 export type Names = (id: string) => string | undefined;
 
@@ -41,8 +39,4 @@ export function link(label: string, url: string): string {
   if (label === "" || url === "") return label || url;
   const typed = ["", "http://", "mailto:", "tel:"].some((scheme) => scheme + label === url);
   return typed ? label : `${label} (${url})`;
-}
-
-export function messageText(message: object, names?: Names): string {
-  return readMessage(message, names).text;
 }

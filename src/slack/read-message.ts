@@ -1,16 +1,8 @@
 /** The one reader of Slack's messages, whether they start a run, reply to one or are quoted. Pure. */
+import type { Forward } from "../run/along.js";
 import type { SlackFile } from "../run/message.js";
 import { decodeSlackText, type Names } from "./incoming-text.js";
 import { lines, type Node, nodeOf, nodesOf, readAttachment, readBlocks, stringOf } from "./read-blocks.js";
-
-/** A message that is shown inside another. */
-export interface Forward {
-  /** Absent for a webhook's message. */
-  authorId?: string;
-  author: string;
-  text: string;
-  files: SlackFile[];
-}
 
 export interface Reading {
   /** The first heading, or else the first line. */

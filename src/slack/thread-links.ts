@@ -1,10 +1,4 @@
-/** A message's address, as "Copy link" gives it. */
-export interface ThreadLink {
-  url: string;
-  channel: string;
-  ts: string;
-  threadTs: string;
-}
+import type { ThreadLink } from "../run/along.js";
 
 const PERMALINK =
   /https:\/\/([a-z0-9.-]{1,100})\/archives\/([CDG][A-Z0-9]{1,30})\/p(\d{10})(\d{6})(\?[\w.=&%-]*)?/g;

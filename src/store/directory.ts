@@ -5,6 +5,9 @@ import { postedSchema } from "../run/delivery.js";
 import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 import { parseFields, parseRecord } from "./parse.js";
 
+/** A card whose post has not been confirmed by then was refused, or its run is gone. */
+const POSTING_MS = 3_600_000;
+
 /** Which run a Slack thread belongs to, and which of the session's threads it shows. */
 const pointerSchema = z.object({ run: z.string(), thread: z.string() });
 export type Pointer = z.output<typeof pointerSchema>;
@@ -12,6 +15,8 @@ export type Pointer = z.output<typeof pointerSchema>;
 /** What is known across runs. Lists of run ids come newest first. */
 export interface Directory {
   pointer(channel: string, ts: string): Promise<Pointer | undefined>;
+  /** Whether the channel may show a card that has no pointer yet. */
+  isPostingCard(channel: string): Promise<boolean>;
   threadsOf(runId: string): Promise<{ channel: string; ts: string }[]>;
   ledgerOf(runId: string): Promise<Posted[]>;
   recent(sinceMs: number): Promise<string[]>;
@@ -37,6 +42,8 @@ export function createDirectory(redis: Redis): Directory {
       const json = await redis.get(key.thread(channel, ts));
       return json ? parseRecord(pointerSchema, json, `${channel}:${ts}`, "thread") : undefined;
     },
+    isPostingCard: async (channel) =>
+      (await redis.zcount(key.posting(channel), Date.now() - POSTING_MS, "+inf")) > 0,
     async threadsOf(runId) {
       const threads = parseFields(
         z.string(),

@@ -16,6 +16,8 @@ export const key = {
   /** These expire together. The first holds the record, the revision and the epoch. */
   allOfRun: (id: string): string[] => RUN_PARTS.map((part) => key.run(id, part)),
   thread: (channel: string, ts: string): string => `${PREFIX}:thread:${channel}:${ts}`,
+  /** `run:thread` of each card that is being posted in the channel, by the time of the attempt. */
+  posting: (channel: string): string => `${PREFIX}:posting:${channel}`,
   once: (what: string): string => `${PREFIX}:once:${what}`,
   /** Sorted sets of run ids, by last activity. */
   recent: `${PREFIX}:recent`,

@@ -7,7 +7,7 @@ import { key } from "./keys.js";
 import { parseFields } from "./parse.js";
 import type { RunStore } from "./runs.js";
 import { defineScript } from "./script.js";
-import { hset, pointerWrites } from "./writes.js";
+import { cardWrites, hset } from "./writes.js";
 
 /** A write that took longer may have sat in a frozen process while another owner took over. */
 const FRESH_MS = 1_000;
@@ -99,9 +99,7 @@ function createLease(store: RunStore, runId: string, epoch: number): Lease {
         await commit(
           messages.flatMap((message) => [
             hset(ledgerKey, message.id, message),
-            ...(message.thread && message.ts && !message.threadTs
-              ? pointerWrites(runId, message.channel, message.ts, message.thread)
-              : []),
+            ...cardWrites(runId, message),
           ]),
         );
       },

@@ -1,5 +1,6 @@
 import { awaitsPerson, type CallRecord, isSettled, toStoredCall } from "../run/call.js";
 import type { Change } from "../run/change.js";
+import type { Posted } from "../run/delivery.js";
 import { toStoredCommand } from "../run/inbox.js";
 import { type Run, toStoredRun } from "../run/run.js";
 import type { Write } from "./commit.js";
@@ -51,6 +52,15 @@ export function pointerWrites(run: string, channel: string, ts: string, thread: 
     ["SET", key.thread(channel, ts), JSON.stringify({ run, thread }), "PX", POINTER_LIFETIME_MS],
     hset(key.run(run, "threads"), ts, channel),
   ];
+}
+
+/** A top-level card is announced while it is being posted, and gets its pointer once Slack has confirmed it. */
+export function cardWrites(run: string, { channel, ts, threadTs, thread }: Posted): Write[] {
+  if (!thread || threadTs) return [];
+  const [posting, member] = [key.posting(channel), `${run}:${thread}`];
+  return ts
+    ? [...pointerWrites(run, channel, ts, thread), ["ZREM", posting, member]]
+    : index(posting, member);
 }
 
 export function index(name: string, member: string, at = Date.now()): Write[] {

@@ -58,8 +58,8 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
   };
 }
 
-export function noteItem(view: ViewContext, { id, text, to, urgent }: NoteCommand): Item {
-  const where = to ? { channel: to } : whereIs(view, MAIN);
+export function noteItem(view: ViewContext, { id, text, to, about = MAIN, urgent }: NoteCommand): Item {
+  const where = to ? { channel: to } : whereIs(view, about);
   return fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
 }
 

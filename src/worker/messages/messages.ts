@@ -11,11 +11,12 @@ import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
 import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
 
-import { type Owner, tell } from "../runtime/context.js";
+import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 import { prepareMessage } from "./prepare.js";
+import { tellAuthor } from "./tell-author.js";
 
 /** Just after a call is settled or a turn is interrupted, the session may still refuse for a moment. */
 const REFUSALS = 4;
@@ -36,23 +37,14 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     record: cache.record,
   });
 
-  function tellAuthor(message: MessageCommand, mrkdwn: string, handedBack?: string): Promise<void> {
-    const { run } = cache.snapshot;
-    const channel = message.about ? (run.companion ?? run.channel) : run.channel;
-    const responseUrl = message.ts ? undefined : run.responseUrl;
-    // A private message in a thread shows only once the thread has replies.
-    const threadTs = message.threadTs === message.ts || !message.ts ? undefined : message.threadTs;
-    return tell(owner, { user: message.author.id, channel, threadTs, responseUrl }, mrkdwn, handedBack);
-  }
-
   async function handBack(message: MessageCommand, why: string): Promise<undefined> {
-    if (!message.automatic && message.author.id) await tellAuthor(message, why, message.text);
+    if (!message.automatic && message.author.id) await tellAuthor(owner, message, why, message.text);
     await cache.change(() => ({ done: [message.id] }));
   }
 
   async function hold(message: MessageCommand, by: Obstacle): Promise<undefined> {
     const isHeld = await cache.change((snapshot) => restage(snapshot, message, { kind: "held", by }));
-    if (isHeld && !message.automatic) await tellAuthor(message, HELD[by]);
+    if (isHeld && !message.automatic) await tellAuthor(owner, message, HELD[by]);
   }
 
   async function refused(message: MessageCommand, error: APIError): Promise<number | undefined> {

@@ -1,0 +1,78 @@
+import { type LinkFacts, mayQuoteThread } from "../../policy/quoting.js";
+import type { ThreadLink } from "../../run/along.js";
+import { PRIORITY } from "../../run/delivery.js";
+import type { MessageCommand } from "../../run/message.js";
+import { hasOnlyMembers } from "../../slack/audience.js";
+import { isFinal } from "../../slack/errors.js";
+import type { LinkRefusal } from "../../view/hearing.js";
+import type { Owner } from "../runtime/context.js";
+import { joined, type Quoted, remark } from "./quote.js";
+import { quoteThread } from "./thread.js";
+
+const MAX_LINKS = 3;
+
+/** The threads that a person linked to in their own words, as far as the run's audience may see them. */
+export async function quoteLinks(
+  owner: Owner,
+  message: MessageCommand,
+  links: ThreadLink[],
+): Promise<Quoted[]> {
+  const parts: Quoted[] = [];
+  for (const [at, link] of links.entries()) {
+    const quoted = at < MAX_LINKS ? await follow(owner, message, link) : "too-many";
+    parts.push(
+      typeof quoted === "string"
+        ? remark(`(the thread at ${link.url} is left out)`, { kind: "link", url: link.url, why: quoted })
+        : joined([remark(`From the thread at ${link.url}:`), quoted]),
+    );
+  }
+  return parts;
+}
+
+async function follow(
+  owner: Owner,
+  message: MessageCommand,
+  link: ThreadLink,
+): Promise<Quoted | LinkRefusal> {
+  try {
+    const facts = await factsOf(owner, message.author.id, link.channel);
+    // One answer for "you cannot" and "I cannot", so that nobody learns what a private channel holds.
+    if (!mayQuoteThread(facts)) return facts.senderCanRead ? "wider-audience" : "unreadable";
+    const { channel, threadTs, ts } = link;
+    return await quoteThread(owner, {
+      channel,
+      threadTs,
+      after: "0",
+      beforeMs: Infinity,
+      except: message.ts,
+      subject: ts,
+    });
+  } catch (error) {
+    if (!isFinal(error)) throw error;
+    return "unreadable";
+  }
+}
+
+async function factsOf(
+  { cache, slack, people, signal }: Owner,
+  user: string,
+  channel: string,
+): Promise<LinkFacts> {
+  const here = cache.snapshot.run.channel;
+  const [sender, linked, own] = await Promise.all([
+    people.user(user),
+    people.channel(channel),
+    people.channel(here),
+  ]);
+  const facts = {
+    senderCanRead: await people.canSee(sender, channel),
+    isInRunsChannel: channel === here,
+    runIsInSendersDm: !!own?.isDm && (await people.isIn(user, here)),
+    isPublic: !!linked?.isPublic,
+    runHasOnlyMembers: false,
+  };
+  // The last fact is dear, so it is sought only where it decides.
+  if (mayQuoteThread(facts) || !mayQuoteThread({ ...facts, runHasOnlyMembers: true })) return facts;
+  const how = { priority: PRIORITY.answer, signal };
+  return { ...facts, runHasOnlyMembers: await hasOnlyMembers(slack, people, here, how) };
+}

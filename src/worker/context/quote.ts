@@ -1,0 +1,76 @@
+import { channelPolicy } from "../../policy/channel.js";
+import { mayBeQuoted } from "../../policy/quoting.js";
+import type { Forward } from "../../run/along.js";
+import type { SlackFile } from "../../run/message.js";
+import { isFinal } from "../../slack/errors.js";
+import type { User } from "../../slack/people.js";
+import { label } from "../../view/blocks.js";
+import type { Omission } from "../../view/hearing.js";
+import { clip } from "../../view/text/escape.js";
+import type { Owner } from "../runtime/context.js";
+
+/** Text for the agent, the files that it names, and what could not go. */
+export interface Quoted {
+  text: string;
+  files: SlackFile[];
+  omissions: Omission[];
+}
+
+/** A message, or one that is shown inside another. */
+export interface Said extends Forward {
+  forwards?: Forward[];
+}
+
+const STRANGERS = {
+  guest: "a guest",
+  outsider: "a person outside the workspace",
+  unknown: "someone whom Slack cannot name",
+};
+
+/** No line of it can then pass for the request. */
+export function asQuote(text: string): string {
+  return text.replace(/^/gm, "> ");
+}
+
+/** A line of our own, in place of what is left out. */
+export function remark(text: string, ...omissions: Omission[]): Quoted {
+  return { text, files: [], omissions };
+}
+
+export function joined(parts: Quoted[], separator = "\n\n"): Quoted {
+  return {
+    text: parts.flatMap(({ text }) => text || []).join(separator),
+    files: parts.flatMap(({ files }) => files),
+    omissions: parts.flatMap(({ omissions }) => omissions),
+  };
+}
+
+export async function quote(owner: Owner, said: Said, maxChars = Infinity): Promise<Quoted> {
+  const { authorId, text, files, forwards = [] } = said;
+  const author = authorId ? await findUser(owner, authorId) : undefined;
+  const policy = channelPolicy(owner.config, owner.cache.snapshot.run.channel);
+  if (authorId && !mayBeQuoted(policy, author)) {
+    const who = author?.standing === "guest" ? "guest" : author ? "outsider" : "unknown";
+    return remark(`(a message from ${STRANGERS[who]} is left out)`, { kind: "not-admitted" });
+  }
+  // An app goes by the name on its message. A person cannot choose theirs.
+  const name = label(
+    author && author.standing !== "gone" ? author.name : said.author || author?.name || "An app",
+  );
+  const inner = await Promise.all(forwards.map((forward) => quote(owner, forward, maxChars)));
+  const whole = joined(
+    [
+      { text: `${name}: ${clip(text, maxChars)}`, files, omissions: [] },
+      ...(text.length > maxChars ? [remark("(the rest is cut, for length)", { kind: "cut" })] : []),
+      ...files.map((file) => remark(`(file: ${file.name})`)),
+      ...inner.flatMap((forward) => [remark("(forwarded:)"), forward]),
+    ],
+    "\n",
+  );
+  return { ...whole, text: asQuote(whole.text) };
+}
+
+/** Undefined if Slack says for good that it does not know them. */
+function findUser({ people }: Owner, id: string): Promise<User | undefined> {
+  return people.user(id).catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
+}

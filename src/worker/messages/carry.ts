@@ -1,0 +1,59 @@
+import { isRefusal, throttledMs } from "../../agents/errors.js";
+import { mountFile, uploadFile } from "../../agents/files.js";
+import type { CarriedFile } from "../../run/message.js";
+import { requireSession } from "../../run/run.js";
+import { codeOf, isFinal } from "../../slack/errors.js";
+import { describeFile, type FileInfo, fetchFile, fetchTranscript } from "../../slack/files.js";
+import { backoffMs, sleep } from "../../support/async.js";
+import { TransferError } from "../../support/errors.js";
+import { MB, spool } from "../../support/spool.js";
+import type { Owner } from "../runtime/context.js";
+
+/** What the model takes as an image block. A larger image is still mounted. */
+const IMAGE = { types: ["image/png", "image/jpeg", "image/gif", "image/webp"], bytes: 5 * MB };
+const FILE_TRIES = 6;
+/** Slack transcribes a clip after it has delivered the message. These wait about 15 s in all. */
+const TRANSCRIPT_WAITS = 5;
+
+/** Takes a file one step: its transcript if it has one, the upload, the mount. It never keeps its message from going. */
+export async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise<Partial<CarriedFile>> {
+  const { signal } = owner;
+  await owner.lease.check();
+  try {
+    return await nextStep(owner, file);
+  } catch (err) {
+    signal.throwIfAborted();
+    if (err instanceof TransferError) return { problem: err.message };
+    if (isRefusal(err)) return { problem: `Anthropic refused it (${err.apiMessage})` };
+    if (isFinal(err)) return { problem: `Slack would not hand it over (${codeOf(err)})` };
+    owner.log.warn({ err }, "could not carry a file");
+    if (tries === FILE_TRIES) return { problem: "the transfer kept failing" };
+    await sleep(throttledMs(err) ?? backoffMs(tries), signal);
+    return carry(owner, file, tries + 1);
+  }
+}
+
+async function nextStep(owner: Owner, file: CarriedFile): Promise<Partial<CarriedFile>> {
+  const { agents, slack, config, cache, signal } = owner;
+  if (file.uploadId)
+    return { path: await mountFile(agents, requireSession(cache.snapshot.run), file.uploadId) };
+  const info = await describeFile(slack, file.id, signal);
+  if (info.transcription && !file.transcript)
+    return { transcript: await fetchTranscript(slack, await transcribed(owner, file.id, info), signal) };
+
+  const maxBytes = config.limits.file_mb * MB;
+  const { response, mimetype, suffix } = await fetchFile(slack, info, maxBytes, signal);
+  return spool(response, maxBytes, async (blob) => ({
+    uploadId: await uploadFile(agents, new File([blob], file.name + suffix, { type: mimetype })),
+    isImage: IMAGE.types.includes(mimetype) && blob.size <= IMAGE.bytes,
+  }));
+}
+
+async function transcribed({ slack, signal }: Owner, id: string, first: FileInfo): Promise<FileInfo> {
+  let info = first;
+  for (let waits = 1; info.transcription?.status === "processing" && waits <= TRANSCRIPT_WAITS; waits++) {
+    await sleep(backoffMs(waits), signal);
+    info = await describeFile(slack, id, signal);
+  }
+  return info;
+}

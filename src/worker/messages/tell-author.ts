@@ -1,0 +1,17 @@
+import type { MessageCommand } from "../../run/message.js";
+import { type Owner, tell } from "../runtime/context.js";
+
+/** Says it privately, where the message was typed. */
+export function tellAuthor(
+  owner: Owner,
+  message: MessageCommand,
+  mrkdwn: string,
+  handedBack?: string,
+): Promise<void> {
+  const { run } = owner.cache.snapshot;
+  const channel = message.about ? (run.companion ?? run.channel) : run.channel;
+  const responseUrl = message.ts ? undefined : run.responseUrl;
+  // A private message in a thread shows only once the thread has replies.
+  const threadTs = message.threadTs === message.ts || !message.ts ? undefined : message.threadTs;
+  return tell(owner, { user: message.author.id, channel, threadTs, responseUrl }, mrkdwn, handedBack);
+}
