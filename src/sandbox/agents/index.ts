@@ -1,16 +1,19 @@
 import type { z } from "zod";
 import { SessionDriver } from "./driver/session-driver.js";
-import { Interrupted } from "./errors.js";
+import { found, Interrupted } from "./errors.js";
 import { type ApiCall, Faults } from "./faults.js";
 import { serve } from "./http/server.js";
 import type { Catalog, Saved } from "./model/catalog.js";
 import type { agentSchema, credentialSchema, environmentSchema } from "./model/catalog-schemas.js";
+import { Deployment, type deploymentSchema, type RunErrorType } from "./model/deployments.js";
 import type { StreamFault } from "./model/event-faults.js";
 import { createService } from "./model/service.js";
 import type { Session } from "./model/session.js";
+import { createSession } from "./model/session-admin.js";
+import type { createSessionSchema } from "./model/session-schemas.js";
 import type { Thread } from "./model/thread.js";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.js";
-import { createMailbox } from "./support.js";
+import { createMailbox, textBlocks } from "./support.js";
 
 export type { SessionDriver };
 export { Interrupted };
@@ -20,6 +23,16 @@ type Agent = ReturnType<Catalog["addAgent"]>;
 type Script = (session: SessionDriver) => unknown;
 /** Part of the first message, a pattern for it, or any test. */
 type Matcher = string | RegExp | ((session: SessionDriver) => boolean);
+
+/** `prompt` becomes the first message. */
+type Prompted<Schema extends z.ZodType> = Omit<z.input<Schema>, "initial_events"> & { prompt: string };
+
+interface DeploymentDriver {
+  id: string;
+  /** Fires as if on its schedule. Throws if that made no session. */
+  fires(): SessionDriver;
+  failsToFire(error: RunErrorType): void;
+}
 
 export interface AgentsSandbox {
   readonly url: string;
@@ -40,6 +53,9 @@ export interface AgentsSandbox {
     credentials?: z.input<typeof credentialSchema>["auth"][];
   }): Saved;
   addMemoryStore(params?: { name?: string; description?: string }): Saved;
+  addDeployment(params: Prompted<typeof deploymentSchema>): DeploymentDriver;
+  /** Starts a session as CI or the Console would. */
+  startSession(params: Prompted<typeof createSessionSchema>): SessionDriver;
   /** Archives an agent, environment, vault or memory store. */
   archive(id: string): void;
   /** The oldest matching session that has its first message, and that no earlier call returned. */
@@ -54,6 +70,10 @@ export interface AgentsSandbox {
 function matches(session: SessionDriver, matcher: Matcher = ""): boolean {
   if (typeof matcher === "function") return matcher(session);
   return typeof matcher === "string" ? session.prompt.includes(matcher) : matcher.test(session.prompt);
+}
+
+function withPrompt({ prompt, ...params }: { prompt: string }): object {
+  return { ...params, initial_events: [{ type: "user.message", content: textBlocks(prompt) }] };
 }
 
 export function ignoreInterrupted(error: unknown): void {
@@ -108,6 +128,18 @@ export async function startAgents({
       return vault;
     },
     addMemoryStore: (params) => catalog.addMemoryStore({ name: "memory", ...params }),
+    addDeployment(params) {
+      const deployment = new Deployment(service, withPrompt(params));
+      return {
+        id: deployment.id,
+        fires() {
+          const { session_id } = deployment.fire("schedule");
+          return driverOf(found(service.sessions.get(session_id ?? ""), "The firing's session"));
+        },
+        failsToFire: (error) => void deployment.fire("schedule", error),
+      };
+    },
+    startSession: (params) => driverOf(createSession(service, withPrompt(params))),
     archive: (id) => catalog.archive(id),
     nextSession: (matcher) => started.take((session) => matches(session, matcher)),
     onSession: (script) => scripts.push(script),

@@ -1,9 +1,10 @@
 import { catalogRoutes } from "./catalog-routes.js";
+import { deploymentRoutes } from "./deployment-routes.js";
 import { fileRoutes } from "./file-routes.js";
 import type { Route } from "./route.js";
 import { sessionRoutes } from "./session-routes.js";
 
-const ROUTES = { ...sessionRoutes, ...fileRoutes, ...catalogRoutes };
+const ROUTES = { ...sessionRoutes, ...fileRoutes, ...catalogRoutes, ...deploymentRoutes };
 
 export type RouteName = keyof typeof ROUTES;
 

@@ -42,7 +42,7 @@ function listSessions({ service, query, list }: Request): unknown {
     { order: "desc", ...filter },
     (session) =>
       service.sessions.has(session.id) &&
-      !filter.deployment_id &&
+      (!filter.deployment_id || session.deploymentId === filter.deployment_id) &&
       (filter.include_archived || !session.archivedAt) &&
       (!agent_id || session.agent.id === agent_id) &&
       (!agent_id || !agent_version || session.agent.version === agent_version) &&

@@ -1,5 +1,6 @@
 import type { Settings } from "../settings.js";
 import { Catalog } from "./catalog.js";
+import type { Deployment, DeploymentRun } from "./deployments.js";
 import type { EventFaults } from "./event-faults.js";
 import { FileStore } from "./files.js";
 import type { Session } from "./session.js";
@@ -14,6 +15,9 @@ export interface Service {
   sessions: Map<string, Session>;
   /** Every session ever made, oldest first, so that a deletion moves no cursor. */
   created: Session[];
+  deployments: Map<string, Deployment>;
+  /** Oldest first. */
+  deploymentRuns: DeploymentRun[];
   onFirstMessage(session: Session): void;
 }
 
@@ -29,6 +33,8 @@ export function createService(
     files: new FileStore(),
     sessions: new Map(),
     created: [],
+    deployments: new Map(),
+    deploymentRuns: [],
     onFirstMessage,
   };
 }

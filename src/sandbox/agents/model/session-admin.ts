@@ -95,7 +95,7 @@ export function addResource(session: Session, params: SessionParams["resources"]
   return resource;
 }
 
-export function createSession(service: Service, body: unknown): Session {
+export function createSession(service: Service, body: unknown, deploymentId: string | null = null): Session {
   const { catalog } = service;
   const params = parse(createSessionSchema, body);
   const { id, version, type, ...overrides } =
@@ -106,7 +106,7 @@ export function createSession(service: Service, body: unknown): Session {
   for (const vaultId of params.vault_ids) live(found(catalog.vaults.get(vaultId), `Vault ${vaultId}`));
   if (params.budget) requirePriced(agent);
 
-  const session = new Session(service, params, agent);
+  const session = new Session(service, params, agent, deploymentId);
   for (const resource of params.resources) addResource(session, resource);
   if (params.initial_events.length > 0) sendEvents(session, { events: params.initial_events });
   service.sessions.set(session.id, session);

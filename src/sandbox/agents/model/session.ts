@@ -60,6 +60,7 @@ export class Session {
     readonly service: Service,
     readonly params: SessionParams,
     public agent: SessionAgent,
+    readonly deploymentId: string | null,
   ) {
     const { multiagent, ...own } = agent;
     this.createdAt = new Date(Date.now() + service.settings.clockSkewMs).toISOString();
@@ -197,7 +198,7 @@ export class Session {
       usage: this.#usage(),
       stats: {},
       outcome_evaluations: [],
-      deployment_id: null,
+      deployment_id: this.deploymentId,
       created_at: this.createdAt,
       updated_at: this.primary.feed.history.at(-1)?.processed_at ?? this.createdAt,
       archived_at: this.archivedAt,
