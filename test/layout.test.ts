@@ -50,14 +50,57 @@ function violations(file: string, source: string): string[] {
   );
 }
 
-it("keeps every folder to what it may import", () => {
-  const src = new URL("../src/", import.meta.url);
-  const files = readdirSync(src, { recursive: true, encoding: "utf8" }).filter((file) =>
-    /\.tsx?$/.test(file),
-  );
+/** A session, its threads and their calls point at each other, so their types do too. */
+const MUTUAL_TYPES = /^sandbox\/agents\/model\//;
 
-  expect(files).toContain("view/text/limits.ts");
-  expect(files.flatMap((file) => violations(file, readFileSync(new URL(file, src), "utf8")))).toEqual([]);
+/** Each circle of imports, as `a → b → a`. */
+function circles(sources: Map<string, string>): string[] {
+  const moduleOf = (file: string) => file.replace(/\.\w+$/, "");
+  const imports = new Map(
+    [...sources].map(([file, source]) => [moduleOf(file), importsOf(file, source).map(moduleOf)]),
+  );
+  const seen = new Set<string>();
+
+  function visit(module: string, trail: string[]): string[] {
+    if (trail.includes(module)) return [[...trail.slice(trail.indexOf(module)), module].join(" → ")];
+    if (seen.has(module)) return [];
+    seen.add(module);
+    return (imports.get(module) ?? []).flatMap((next) => visit(next, [...trail, module]));
+  }
+  return [...imports.keys()].flatMap((module) => visit(module, []));
+}
+
+function importsOf(file: string, source: string): string[] {
+  return [...source.matchAll(IMPORT)].flatMap(([statement, specifier = ""]) => {
+    const target = posix.join(posix.dirname(file), specifier);
+    const isExcused =
+      statement.startsWith("import type") && [file, target].every((path) => MUTUAL_TYPES.test(path));
+    return specifier.startsWith(".") && !isExcused ? target : [];
+  });
+}
+
+const SRC = new URL("../src/", import.meta.url);
+const SOURCES = new Map(
+  readdirSync(SRC, { recursive: true, encoding: "utf8" })
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => [file, readFileSync(new URL(file, SRC), "utf8")]),
+);
+
+it("keeps every folder to what it may import", () => {
+  expect([...SOURCES.keys()]).toContain("view/text/limits.ts");
+  expect([...SOURCES].flatMap(([file, source]) => violations(file, source))).toEqual([]);
+});
+
+it("has no circle of imports", () => {
+  expect(circles(SOURCES)).toEqual([]);
+});
+
+it("catches a circle, even one of types", () => {
+  const sources = new Map([
+    ["run/a.ts", 'import { b } from "./parts/b.js";'],
+    ["run/parts/b.ts", 'import type { A } from "../a.js";'],
+  ]);
+  expect(circles(sources)).toEqual(["run/a → run/parts/b → run/a"]);
 });
 
 it.each([
