@@ -1,12 +1,12 @@
-import type { Posted, Where } from "../../run/delivery.js";
+import type { Posted, TextFormat, Where } from "../../run/delivery.js";
 import type { Ledger } from "../../store/lease.js";
 import type { Mutex } from "../../support/async.js";
 import type { Timing } from "../../support/timing.js";
 import type { Item } from "../../view/item.js";
+import type { Rendering } from "../../view/text/render.js";
 import type { SlackApi } from "../api.js";
 import type { Renderer } from "../render/renderer.js";
 import type { PriorityWait } from "./priority-wait.js";
-import type { TextState } from "./texts.js";
 
 export interface ReconcileOptions {
   runId: string;
@@ -52,6 +52,17 @@ export interface Lane {
   /** Whether there has been news since the drain last looked. */
   wanted?: boolean;
   waiting: PriorityWait;
+}
+
+/** What is known of one text that an agent wrote. */
+export interface TextState {
+  /** From the ledger, if an earlier owner began to post it. */
+  format?: TextFormat;
+  pieces?: number;
+  item?: Item;
+  rendering?: Rendering;
+  /** An earlier owner posted all of it, so it is never rendered. */
+  posted?: boolean;
 }
 
 /** What posting and editing both work on. */

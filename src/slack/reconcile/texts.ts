@@ -1,19 +1,8 @@
-import type { Cut, Posted, TextFormat } from "../../run/delivery.js";
+import type { Cut, Posted } from "../../run/delivery.js";
 import type { Item, Unrendered } from "../../view/item.js";
 import { LIMITS } from "../../view/text/limits.js";
 import { isQuick, type Rendering, renderText } from "../../view/text/render.js";
-import type { Lane, ReconcileState } from "./state.js";
-
-/** What is known of one text that an agent wrote. */
-export interface TextState {
-  /** From the ledger, if an earlier owner began to post it. */
-  format?: TextFormat;
-  pieces?: number;
-  item?: Item;
-  rendering?: Rendering;
-  /** An earlier owner posted all of it, so it is never rendered. */
-  posted?: boolean;
-}
+import type { Lane, ReconcileState, TextState } from "./state.js";
 
 /** The ledger holds these keys, so they must never change. */
 const pieceKey = (key: string, index: number): string => (index === 0 ? key : `${key}#${index}`);
