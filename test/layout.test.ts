@@ -28,7 +28,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 };
 const MAY_IMPORT_SANDBOX = /^cli\/demo(\.ts$|\/)/;
 
-const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:util"];
+const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:path", "node:util"];
 
 const IMPORT = /(?:^(?:import|export)\b[^;"=]*?\bfrom |^import |\bimport\()"([^"]+)"/gm;
 
