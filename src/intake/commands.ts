@@ -1,16 +1,16 @@
 import type { App } from "@slack/bolt";
 import { explain, isRefusal } from "../agents/errors.js";
 import { loadRoster } from "../agents/roster.js";
-import { admit, personFor } from "../operations/access.js";
+import { admit } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { startRun } from "../operations/start-run.js";
 import { closeRun, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
-import { mayNameRun } from "../policy/access.js";
 import { channelPolicy } from "../policy/channel.js";
 import { awaitsPerson } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
+import { chooseRun, hasLiveWork, type RunVerb } from "../run/choose-run.js";
 import { PRIORITY } from "../run/delivery.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
 import { withNames } from "../slack/names.js";
@@ -22,15 +22,18 @@ import { COMMAND } from "../view/refusals.js";
 import {
   acceptedLine,
   agentLines,
+  discreetRunLine,
   NO_AGENTS,
   NO_RUNS,
   statusLines,
   unreadAgentLine,
 } from "../view/replies.js";
+import { confirmClose } from "./close.js";
 import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
 import { type Intake, sentenceFor } from "./context.js";
 import { alongWith } from "./incoming.js";
 import { isGenuine } from "./interactions.js";
+import { type NamedRun, namedRun } from "./named-run.js";
 import { openRunForm } from "./run-form.js";
 
 const LISTED = { runs: 10, requests: 10, searched: 50 };
@@ -63,29 +66,24 @@ async function runsHere({ store, directory }: Intake, channel: string): Promise<
   return store.readAll(await directory.ofChannel(channel, LISTED.searched));
 }
 
-/** The run with the given id, or the only one here that could be meant. */
+/** The run with the given id, or the only one here that can be meant. */
 async function chosenRun(
   intake: Intake,
+  verb: RunVerb,
   { actor, channel, rest }: Pick<Invocation, "actor" | "channel" | "rest">,
-): Promise<Snapshot> {
+): Promise<NamedRun> {
   // A card shows it as "run 8cf6d0d3d0", and people copy both words.
   const id = rest
     .replace(/[`*\s]/g, "")
     .toLowerCase()
     .replace(/^run(?=.)/, "");
-  if (id) {
-    const found = await intake.store.read(id);
-    const person = await personFor(intake, { channel }, actor.id, intake.config.admins);
-    if (found && mayNameRun(intake.config, found.run, person, channel)) return found;
-    throw new Refusal(COMMAND.unknownRun(id));
-  }
-  const open = (await runsHere(intake, channel)).filter(({ run }) => !endedReason(run));
-  const busy = open.filter(({ run }) => run.summary.status !== "done");
-  const [only, ...others] = busy.length > 0 ? busy : open;
-  if (!only) throw new Refusal(COMMAND.noOpenRun);
-  if (others.length === 0) return only;
-  const choices = [only, ...others].slice(0, LISTED.runs / 2).map(({ run }) => runLine(run));
-  throw new Refusal(COMMAND.severalRuns(choices));
+  if (id) return namedRun(intake, actor, channel, id);
+  const choice = chooseRun(await runsHere(intake, channel), verb, actor.id);
+  if (choice.kind === "none") throw new Refusal(COMMAND.noOpenRun);
+  if (choice.kind === "one") return { snapshot: choice.snapshot, isVisible: true };
+  await admit(intake, channel, actor.id);
+  const candidates = choice.candidates.map(({ run }) => runLine(run));
+  throw new Refusal(COMMAND.whichRun(verb, candidates));
 }
 
 const list: Verb = async (intake, invocation) => {
@@ -96,7 +94,9 @@ const list: Verb = async (intake, invocation) => {
 
 const status: Verb = async (intake, invocation) => {
   await admit(intake, invocation.channel, invocation.actor.id);
-  const { run, calls } = await chosenRun(intake, invocation);
+  const { snapshot, isVisible } = await chosenRun(intake, "status", invocation);
+  const { run, calls } = snapshot;
+  if (!isVisible) return [discreetRunLine(run)];
   const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
   return statusLines(run, endedReason(run)?.sentence, waiting);
 };
@@ -105,7 +105,12 @@ const CONTROLS = { stop: stopRun, close: closeRun, takeover: takeOver };
 
 function control(verb: keyof typeof CONTROLS): Verb {
   return async (intake, invocation) => {
-    const { run } = await chosenRun(intake, invocation);
+    const chosen = await chosenRun(intake, verb, invocation);
+    if (verb === "close" && hasLiveWork(chosen.snapshot)) {
+      await confirmClose(intake, chosen, invocation);
+      return [];
+    }
+    const { run } = chosen.snapshot;
     await CONTROLS[verb](intake, run, invocation.actor);
     return [acceptedLine(verb, run)];
   };
@@ -113,7 +118,7 @@ function control(verb: keyof typeof CONTROLS): Verb {
 
 /** The word "stop" outside any thread is `/agent stop`. Returns what to tell the person. */
 export async function stopRunHere(intake: Intake, actor: PersonActor, channel: string): Promise<string> {
-  const { run } = await chosenRun(intake, { actor, channel, rest: "" });
+  const { run } = (await chosenRun(intake, "stop", { actor, channel, rest: "" })).snapshot;
   await stopRun(intake, run, actor);
   return acceptedLine("stop", run);
 }

@@ -8,6 +8,7 @@ import { channelPolicy } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
 import { raiseForm } from "../view/forms.js";
+import { submitClose } from "./close.js";
 import { handleCommands } from "./commands.js";
 import type { Intake } from "./context.js";
 import * as calls from "./decisions.js";
@@ -82,6 +83,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
 
   handleForms(app, intake, {
     [FORM.run]: submitRunForm,
+    [FORM.close]: submitClose,
     [FORM.deny]: ofRun(calls.deny),
     [FORM.respond]: ofRun(calls.respond),
     [FORM.fullInput]: ofRun(calls.allowFullInput),

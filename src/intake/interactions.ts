@@ -5,6 +5,7 @@ import { lookUp, refuse } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import type { Snapshot } from "../run/change.js";
+import { codeOf } from "../slack/errors.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
 import { installationOf } from "../slack/installation.js";
 import type { Recipient } from "../slack/privately.js";
@@ -145,7 +146,12 @@ export async function openForm(
 }
 
 async function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<string> {
-  await slack.call("views.update", (web) => web.views.update({ view_id: viewId, view }));
+  await slack
+    .call("views.update", (web) => web.views.update({ view_id: viewId, view }))
+    .catch((error) => {
+      // The person has closed the form, and wants nothing more from it.
+      if (codeOf(error) !== "not_found") throw error;
+    });
   return viewId;
 }
 

@@ -27,6 +27,7 @@ export const FORM = {
   fullInput: "full_input",
   review: "review",
   raise: "raise_budget",
+  close: "close",
 } as const;
 
 export const SHORTCUT = "run_on_message";

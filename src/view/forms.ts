@@ -15,7 +15,7 @@ import { usd } from "./words.js";
 
 export const REVIEW_CALLS = 30;
 
-function modal(
+export function modal(
   title: string,
   blocks: KnownBlock[],
   form?: { id: string; submit?: string; metadata: string },
@@ -150,7 +150,7 @@ export function reviewForm(run: Run, rows: ReviewRow[], more: number): ModalView
     const box = option(`${index + 1}. ${label(record.tool, 20)} ${record.target}`, record.id);
     return [
       section(headline(record)),
-      ...codeBlocks(input),
+      ...(record.question ? inputBlocks(record) : codeBlocks(input)),
       unavailable
         ? context(unavailable)
         : field(record.id, `Call ${index + 1}`, { type: "checkboxes", options: [box] }, true),
@@ -158,10 +158,12 @@ export function reviewForm(run: Run, rows: ReviewRow[], more: number): ModalView
   });
   if (more > 0) blocks.push(context(`${more} more are waiting. Open Review again after these.`));
   if (rows.every((row) => row.unavailable)) return modal("Review", blocks);
-  blocks.push(
-    field("verdict", "Decision", { type: "radio_buttons", options: verdicts, initial_option: verdicts[0] }),
-  );
-  return modal("Review", blocks, { id: FORM.review, submit: "Submit", metadata: encodeRef({ run: run.id }) });
+  const verdict = field("verdict", "Decision", { type: "radio_buttons", options: verdicts });
+  return modal("Review", [verdict, ...blocks], {
+    id: FORM.review,
+    submit: "Decide",
+    metadata: encodeRef({ run: run.id }),
+  });
 }
 
 export function raiseForm(run: Run, maxCents: number): ModalView {

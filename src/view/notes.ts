@@ -6,7 +6,7 @@ import type { Undeliverable } from "../run/message-steps.js";
 import { endingOf, type Run, sessionOf } from "../run/run.js";
 import { code, safe } from "./blocks.js";
 import { clip, escapeText } from "./text/escape.js";
-import { consoleLink, duration, linkToRun, mention, mentions, permalink, plural } from "./words.js";
+import { consoleLink, duration, linkToRun, mention, mentions, people, permalink, plural } from "./words.js";
 
 const CAUSE_CHARS = 500;
 const START_CAUSE_CHARS = 2_000;
@@ -88,7 +88,7 @@ export function reminderNote(
   return `⏰ ${mentions(to)} Reminder: ${waited(records, now)}.${link}`;
 }
 
-/** No prompt and no input: the person may not be in the channel. */
-export function escalationNote(run: Run, records: Overdue, now: number): string {
-  return `⏰ In <#${run.channel}>, ${waited(records, now)}. ${linkToRun(run, "Open the run ↗")}`;
+/** No prompt and no input: the person may not be in the channel. Nor does being told give them a say. */
+export function escalationNote(run: Run, records: Overdue, now: number, deciders: string[]): string {
+  return `⏰ In <#${run.channel}>, ${waited(records, now)}. Only ${people(deciders, run.requester)} can decide. ${linkToRun(run, "Open the run ↗")}`;
 }

@@ -159,6 +159,8 @@ export const MESSAGE = {
     ),
 };
 
+const CANDIDATES = 5;
+
 export const COMMAND = {
   help: reason("help", HELP),
   unknown: (verb: string) =>
@@ -170,10 +172,18 @@ export const COMMAND = {
   unknownRun: (id: string) =>
     reason("unknown_run", `There is no run ${code(id)} here. \`/agent list\` shows the ids.`),
   noOpenRun: reason("no_open_run", "There is no open run in this channel."),
-  severalRuns: (runLines: string[]) =>
-    reason(
-      "several_runs",
-      ["There are several runs here. Add the id of the one you mean:", ...runLines].join("\n"),
-    ),
+  whichRun(verb: string, runLines: string[]) {
+    const opening =
+      runLines.length > 1
+        ? "There are several runs here"
+        : "The only run here that this could mean is not yours";
+    const more = runLines.length - CANDIDATES;
+    const lines = [
+      `${opening}, so nothing was done. Type \`/agent ${verb}\` with the id of the one you mean:`,
+      ...runLines.slice(0, CANDIDATES),
+      ...(more > 0 ? [`and ${more} more`] : []),
+    ];
+    return reason("several_runs", lines.join("\n"));
+  },
   formNotOpened: reason("form_not_opened", "Slack did not open the form. Try again."),
 };

@@ -6,7 +6,7 @@ import { code, dotted, safe } from "./blocks.js";
 import { noticeForm } from "./forms.js";
 import { runLine } from "./overview.js";
 import { headline } from "./request.js";
-import { mention } from "./words.js";
+import { mention, STATUS_WORDS, usd } from "./words.js";
 
 export const DEFAULT_PROMPT = "Look into this.";
 export const NO_RUNS = "No runs here yet. Start one with `/agent run <prompt>`.";
@@ -43,6 +43,15 @@ export function acceptedLine(verb: keyof typeof ACCEPTED, run: Run): string {
 
 export function statusLines(run: Run, ended: string | undefined, waiting: CallRecord[]): string[] {
   return [runLine(run), ...(ended ? [ended] : []), ...waiting.map((record) => `✋ ${headline(record)}`)];
+}
+
+/** For someone outside the run's channel. */
+export function discreetRunLine({ id, summary }: Run): string {
+  return dotted(
+    STATUS_WORDS[summary.status],
+    `${usd(summary.costCents)} of ${usd(summary.budgetCents)}`,
+    code(id),
+  );
 }
 
 interface ListedAgent {

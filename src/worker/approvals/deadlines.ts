@@ -1,5 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { channelPolicy } from "../../policy/channel.js";
+import { peopleIn, stillNeeded, termsOf } from "../../policy/terms.js";
 import { awaitsPerson, type CallRecord } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { type NoteCommand, note } from "../../run/inbox.js";
@@ -67,7 +68,8 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
     const lists = to.map((entry) =>
       expand(entry).catch((error) => (isFinal(error) ? [] : Promise.reject(error))),
     );
-    const text = escalationNote(run, records, Date.now());
+    const missing = records.flatMap((record) => stillNeeded(termsOf(config, run, record), record.votes, run));
+    const text = escalationNote(run, records, Date.now(), peopleIn({ quorums: missing }));
     const users = [...new Set((await Promise.all(lists)).flat())];
     await fire(
       "escalated",

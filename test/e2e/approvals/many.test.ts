@@ -27,7 +27,7 @@ scenario("Review settles the three calls that it showed, and not a fourth that c
   expect(codeIn(form)).toEqual(["make one", "make two", "make three"]);
   const late = session.asks("bash", { command: "make four" });
   const lateRequest = await requestFor(world, "make four");
-  await ana.submit(ticking(boxesIn(form)));
+  await ana.submit({ ...ticking(boxesIn(form)), Decision: "allow" });
 
   await slack.waitForEdit(card, "1 waiting");
   expect(card.buttons).not.toContain("Review");
@@ -52,7 +52,7 @@ scenario("a burst of 32 notifies once, and Review lists 30 and settles only the 
   const form = await ana.form("2 more are waiting");
   expect(boxesIn(form)).toHaveLength(30);
   expect(codeIn(form)).toEqual(calls.slice(0, 30).map((_, index) => `make ${index}.o`));
-  expect((await ana.submit()).errors).toEqual({ Decision: "Tick at least one call." });
+  expect((await ana.submit({ Decision: "allow" })).errors).toEqual({ Decision: "Tick at least one call." });
   await ana.submit({ "Call 2": true, "Call 30": true, Decision: "Deny the ticked calls" });
 
   await slack.waitForEdit(card, "30 waiting");
@@ -90,7 +90,7 @@ scenario(
 
     await ana.click(await requestFor(world, "make clean"), "Deny", { near: "make clean" });
     await taken.answer;
-    await ana.submit(ticking(["Call 1", "Call 2"]));
+    await ana.submit({ ...ticking(["Call 1", "Call 2"]), Decision: "allow" });
     await ana.form(/1 of 2 were recorded.*already settled/s);
     await plain.answer;
     expect(confirmations(session)).toEqual([

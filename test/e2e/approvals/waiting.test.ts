@@ -22,7 +22,7 @@ scenario(
     expect(reminder.notified).toEqual(["U0ANA"]);
     for (const person of [people.bob, people.cat]) {
       const dm = await slack.waitForMessage({
-        text: /#general.*waited.*bash/,
+        text: /#general.*waited.*bash.*Only @ana can decide/,
         channel: slack.dmWith(person),
       });
       expect(dm.text).not.toContain("make deploy");

@@ -26,7 +26,8 @@ test.concurrent("two people take the scripted team from an alert to a report", a
   await press("Review");
   await form.getByRole("checkbox").nth(2).waitFor();
   for (const box of (await form.getByRole("checkbox").all()).slice(0, 2)) await box.check();
-  await press("Submit", form);
+  await form.getByLabel("Allow the ticked calls").check();
+  await press("Decide", form);
   await thread
     .getByText(/Allowed by/)
     .nth(1)

@@ -4,6 +4,7 @@ import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { scenario } from "../../harness/scenario.js";
+import { closeLiveRun } from "../deciding/support.js";
 import { callsTo, finish, heardBy, type Scene, serve } from "./support.js";
 
 const MB = 1024 * 1024;
@@ -191,7 +192,7 @@ scenario("an output that cannot be carried is named once, and the others still g
 scenario("a report that was written just before Close is still delivered", async (world) => {
   const { session } = await world.run();
   session.writesOutput("report.md", "# Cause", { lagMs: 0 });
-  await world.ana.command("/agent close");
+  await closeLiveRun(world.ana);
   await world.slack.waitForMessage("ana closed the run");
   await finish(world);
   world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);

@@ -1,4 +1,5 @@
 import { scenario } from "../../harness/scenario.js";
+import { closeLiveRun } from "../deciding/support.js";
 import { callsTo, finish, heardBy, type Scene } from "./support.js";
 
 /** Types a command and returns the private answer to it. */
@@ -58,7 +59,7 @@ scenario(
     const thread = await ana.mention("tidy the logs");
     const session = await agents.nextSession();
     const card = await slack.waitForMessage({ text: "Working", thread });
-    await ana.command("/agent close");
+    await closeLiveRun(ana);
     await slack.waitForMessage({ text: "ana closed the run", thread, after: card });
     await finish(world);
     expect(session.accepted("user.interrupt")).toHaveLength(1);
@@ -77,7 +78,7 @@ scenario("close takes the buttons off an open request", async (world) => {
   const { session, card: thread } = await world.run();
   session.asks("bash", { command: "rm old.log" });
   const request = await world.slack.waitForMessage({ button: "Allow", thread });
-  await world.ana.command("/agent close");
+  await closeLiveRun(world.ana);
   await world.slack.waitForEdit(request, ({ buttons }) => buttons.length === 0);
   await world.slack.waitForEdit(thread, "Ended");
   world.expect(session.state.archived_at).toBeTruthy();
@@ -88,7 +89,7 @@ scenario("close waits for the coordinator to end an open workflow", async (world
   const { session, card: thread } = await world.run();
   const workflow = session.workflow("audit");
   await slack.waitForMessage({ text: "Workflow audit", thread });
-  await ana.command("/agent close");
+  await closeLiveRun(ana);
   expect((await session.nextMessage()).text).toContain("End every open workflow run (audit)");
   expect(session.state.archived_at).toBeNull();
   workflow.ends("stopped");
