@@ -63,12 +63,10 @@ export function toIncoming(
     return undefined;
   const addressed = channel.startsWith("D") || mentionedUsers(text).includes(bot);
   // A message that has replies names itself as its thread.
-  const threadTs = message.thread_ts === ts ? undefined : message.thread_ts;
-  if (!addressed && !threadTs) return undefined;
+  if (!addressed && (message.thread_ts ?? ts) === ts) return undefined;
   const words = withoutMention(text, bot);
   return {
     ...message,
-    thread_ts: threadTs,
     user,
     channel,
     bot,

@@ -43,6 +43,8 @@ export function createListener(intake: Intake): Listener {
     try {
       // A refused message gets a second name, under which an edit of it can be taken once.
       mending = !!editedTs && (await directory.taken(`${once}:refused`));
+      // Mending a typo must not turn old talk into an instruction.
+      if (editedTs && !mending && !incoming.addressed) return;
       const hint = await route(intake, mending ? { ...incoming, once: `${once}:mended` } : incoming);
       if (hint && (await directory.first(`${once}:hint`))) void say(hint);
     } catch (error) {
@@ -107,7 +109,7 @@ async function fromApp(
 ): Promise<Hint> {
   if (run) await skipMessage(intake, run, said);
   if (!incoming.addressed || !incoming.user) return;
-  if ((await intake.people.user(incoming.user)).standing !== "gone") throw new Refusal(UNHEARD.throughApp);
+  if ((await intake.people.user(incoming.user)).kind !== "app") throw new Refusal(UNHEARD.throughApp);
 }
 
 async function start(intake: Intake, incoming: Incoming, previous: Pointer | undefined): Promise<Hint> {

@@ -1,9 +1,11 @@
 import type { ChannelPolicy } from "./channel.js";
-import { admitted, type Person } from "./people.js";
 
-/** Someone who may not steer a run from outside must not be able to by talking beside it. Apps count as `gone`. */
-export function mayBeQuoted(policy: ChannelPolicy, author: Omit<Person, "groups"> | undefined): boolean {
-  return !!author && (author.standing === "gone" || admitted(policy, { ...author, groups: [] }));
+export type AuthorKind = "member" | "app" | "guest" | "outsider" | "unknown";
+
+/** Someone who may not steer a run from outside must not be able to by talking beside it, even if they have left. */
+export function mayBeQuoted(policy: ChannelPolicy, author: AuthorKind): boolean {
+  const { allow_guests: guest, allow_outsiders: outsider } = policy;
+  return { member: true, app: true, guest, outsider, unknown: false }[author];
 }
 
 /** What is known of a thread that someone linked to, and of the run that they sent the link to. */

@@ -45,6 +45,8 @@ export interface User {
   id: string;
   name: string;
   standing: "member" | "guest" | "outsider" | "gone";
+  /** What the account is or was, whether or not it is still active. */
+  kind: "member" | "guest" | "outsider" | "app";
 }
 
 export interface Channel {
@@ -78,10 +80,12 @@ export function toUser(id: string, raw: unknown, home: { team_id?: string; enter
   const inGrid = !!home.enterprise_id && user.enterprise_user?.enterprise_id === home.enterprise_id;
   const isOurs = !user.is_stranger && (user.team_id === home.team_id || inGrid);
   const isGuest = user.is_restricted || user.is_ultra_restricted;
+  const kind = user.is_bot ? "app" : !isOurs ? "outsider" : isGuest ? "guest" : "member";
   return {
     id,
     name: user.profile.display_name || user.profile.real_name || user.real_name || user.name,
-    standing: user.deleted || user.is_bot ? "gone" : !isOurs ? "outsider" : isGuest ? "guest" : "member",
+    standing: user.deleted || kind === "app" ? "gone" : kind,
+    kind,
   };
 }
 

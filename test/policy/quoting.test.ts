@@ -1,5 +1,25 @@
 import { expect, test } from "vitest";
-import { mayQuoteThread } from "../../src/policy/quoting.js";
+import { parseConfig } from "../../src/config/settings.js";
+import { channelPolicy } from "../../src/policy/channel.js";
+import { mayBeQuoted, mayQuoteThread } from "../../src/policy/quoting.js";
+import { toUser } from "../../src/slack/people.js";
+
+const config = parseConfig(`
+agents: { lead: { id: agent_1, environment: env_1 } }
+channels: { CGUESTS: { allow_guests: true } }`);
+
+test.each([
+  [{}, true, true],
+  [{ deleted: true }, true, true],
+  [{ is_bot: true }, true, true],
+  [{ is_restricted: true }, false, true],
+  [{ is_restricted: true, deleted: true }, false, true],
+  [{ team_id: "T2", deleted: true }, false, false],
+])("the words of %j are quoted: %s, and where guests are admitted: %s", (raw, plainly, withGuests) => {
+  const { kind } = toUser("U1", { team_id: "T1", ...raw }, { team_id: "T1" });
+  const answers = ["CPLAIN", "CGUESTS"].map((channel) => mayBeQuoted(channelPolicy(config, channel), kind));
+  expect(answers).toEqual([plainly, withGuests]);
+});
 
 const none = {
   senderCanRead: true,

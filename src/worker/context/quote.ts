@@ -1,5 +1,5 @@
 import { channelPolicy } from "../../policy/channel.js";
-import { mayBeQuoted } from "../../policy/quoting.js";
+import { type AuthorKind, mayBeQuoted } from "../../policy/quoting.js";
 import type { Forward } from "../../run/along.js";
 import type { SlackFile } from "../../run/message.js";
 import { isFinal } from "../../slack/errors.js";
@@ -21,7 +21,7 @@ export interface Said extends Forward {
   forwards?: Forward[];
 }
 
-const STRANGERS = {
+const STRANGERS: Partial<Record<AuthorKind, string>> = {
   guest: "a guest",
   outsider: "a person outside the workspace",
   unknown: "someone whom Slack cannot name",
@@ -49,14 +49,11 @@ export async function quote(owner: Owner, said: Said, maxChars = Infinity): Prom
   const { authorId, text, files, forwards = [] } = said;
   const author = authorId ? await findUser(owner, authorId) : undefined;
   const policy = channelPolicy(owner.config, owner.cache.snapshot.run.channel);
-  if (authorId && !mayBeQuoted(policy, author)) {
-    const who = author?.standing === "guest" ? "guest" : author ? "outsider" : "unknown";
-    return remark(`(a message from ${STRANGERS[who]} is left out)`, { kind: "not-admitted" });
-  }
+  const kind = author?.kind ?? (authorId ? "unknown" : "app");
+  if (!mayBeQuoted(policy, kind))
+    return remark(`(a message from ${STRANGERS[kind]} is left out)`, { kind: "not-admitted" });
   // An app goes by the name on its message. A person cannot choose theirs.
-  const name = label(
-    author && author.standing !== "gone" ? author.name : said.author || author?.name || "An app",
-  );
+  const name = label((kind === "app" && said.author) || author?.name || "An app");
   const inner = await Promise.all(forwards.map((forward) => quote(owner, forward, maxChars)));
   const whole = joined(
     [

@@ -77,6 +77,7 @@ scenario("a refused mention starts once it is edited, and no other edit is heard
   const { agents, ana, expect } = world;
   const asked = await ana.mention("--agent nobody tidy up");
   await ana.waitForPrivate("There is no agent nobody");
+  const talk = await ana.say("oops, worng name", { thread: asked });
   ana.edit(asked, "<@U0SWITCHBOARD> --budget lots tidy up");
   await ana.waitForPrivate("lots is not an amount");
   ana.edit(asked, "<@U0SWITCHBOARD> --budget .20 tidy up");
@@ -84,6 +85,7 @@ scenario("a refused mention starts once it is edited, and no other edit is heard
   expect(session.params.budget.max_list_cost.amount).toBe("20");
 
   ana.edit(asked, "<@U0SWITCHBOARD> tidy up twice");
+  ana.edit(talk, "oops, wrong name");
   const reply = await ana.say("gently", { thread: asked });
   ana.edit(reply, "roughly");
   await ana.say("that is all", { thread: asked });
