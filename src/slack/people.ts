@@ -70,7 +70,7 @@ export interface People {
   channel(id: string): Promise<Channel | undefined>;
   members(channel: string): Promise<string[]>;
   isIn(user: string, channel: string): Promise<boolean>;
-  canSee(user: User, channel: string): Promise<boolean>;
+  canSee(user: Pick<User, "id" | "standing">, channel: string): Promise<boolean>;
 }
 
 /** Reads a reply of `users.info`. `home` is the workspace that the app is installed in. */
