@@ -1,0 +1,65 @@
+import { postLimits, type RateLimit } from "../pacing/rate-limits.js";
+import { PRIORITY } from "../run/delivery.js";
+import { isAnnounced, takeAnnouncement } from "../store/announcements.js";
+import type { RunStore } from "../store/runs.js";
+import type { Timing } from "../support/timing.js";
+import { line } from "../view/blocks.js";
+import type { SlackApi } from "./api.js";
+import { troubleOf } from "./errors.js";
+import { METADATA_TYPE, readSince } from "./history.js";
+
+export interface Announcer {
+  slack: SlackApi;
+  store: Pick<RunStore, "redis">;
+  timing: Timing;
+}
+
+export interface Announcement {
+  /** What it is about. An id is remembered for two days. */
+  id: string;
+  channel: string;
+  threadTs?: string;
+  /** Escaped mrkdwn. */
+  text: string;
+}
+
+/**
+ * Posts a sentence that belongs to no run, once however many processes try. Returns whether Slack has it.
+ * Until then, and after an error, it is safe to call again.
+ */
+export async function announce(
+  { slack, store, timing }: Announcer,
+  announcement: Announcement,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const { id, channel } = announcement;
+  if (await isAnnounced(store.redis, id)) return true;
+  const turn = await takeAnnouncement(store.redis, id, timing.doubtMs);
+  if (!turn) return false;
+
+  const earlier = turn.attemptAt ? await readSince(slack, announcement, turn.attemptAt, { signal }) : [];
+  if (!earlier.some(({ metadata }) => metadata?.event_payload.id === id)) {
+    await slack.pacer.take(postLimits(channel), PRIORITY.answer, signal);
+    if (!(await turn.begin())) return false;
+    await post(slack, announcement);
+  }
+  await turn.finish();
+  return true;
+}
+
+async function post(slack: SlackApi, { id, channel, threadTs, text }: Announcement): Promise<void> {
+  try {
+    await slack.web.chat.postMessage({
+      ...line(text),
+      channel,
+      thread_ts: threadTs,
+      parse: "none",
+      unfurl_links: false,
+      unfurl_media: false,
+      metadata: { event_type: METADATA_TYPE, event_payload: { run: "", id } },
+    });
+  } catch (error) {
+    if (troubleOf(error) === "throttled") await slack.throttled(postLimits(channel)[0] as RateLimit, error);
+    throw error;
+  }
+}
