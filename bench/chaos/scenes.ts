@@ -135,8 +135,8 @@ const budget: Scene = async (run) => {
 /** One overflows the parser's stack, and one runs past its time. The last is near enough for owners to differ. */
 const UNRENDERABLE = [
   `[^a]: ${">".repeat(3_500)} x`,
-  `${"[".repeat(590)}${"a ".repeat(6_000)}${"]".repeat(590)}`,
-  `${"[".repeat(300)}${"a ".repeat(2_000)}${"]".repeat(300)}`,
+  `[^a]: ${"- ".repeat(3_500)}x`,
+  `${"[".repeat(590)}${"a ".repeat(11_000)}${"]".repeat(590)}`,
 ];
 const PARAGRAPHS = 12;
 
