@@ -3,6 +3,7 @@ import { appManifest } from "../../config/manifest.js";
 import type { Env, Settings } from "../../config/settings.js";
 import { clientOptions } from "../../slack/client.js";
 import { codeOf } from "../../slack/errors.js";
+import { checkBlocks } from "./blocks.js";
 import { createDirectory } from "./directory.js";
 import { type Finding, fail, ok } from "./finding.js";
 import type { Headcount } from "./rules.js";
@@ -39,6 +40,7 @@ export async function checkSlack(
       ...transport,
       checkScopes(granted),
       ...(await directory.checkIds(config)),
+      ...(await checkBlocks(client, auth.user_id ?? "")),
       ...(await checkRunSources(client, config, granted)),
     ],
   };

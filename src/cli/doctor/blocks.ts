@@ -1,0 +1,43 @@
+import { WebAPIPlatformError, type WebClient } from "@slack/web-api";
+import { z } from "zod";
+import { codeOf } from "../../slack/errors.js";
+import { type Sample, samples } from "../../view/samples.js";
+import { type Finding, fail, ok } from "./finding.js";
+
+/** Any other error is about the method, and says nothing of the blocks. */
+const VERDICTS = ["invalid_blocks", "invalid_message", "invalid_view"];
+const FIX = "This is a fault in Switchboard. Upgrade, or report this line.";
+
+const reasonsSchema = z
+  .array(z.object({ message: z.string().catch(""), pointer: z.string().catch("") }))
+  .catch([]);
+
+/** Has Slack judge one of every kind of message and form. Nothing is posted. */
+export async function checkBlocks(client: WebClient, user: string): Promise<Finding[]> {
+  const all = Object.entries(samples(user));
+  const failures: Finding[] = [];
+  for (const [index, [name, sample]] of all.entries()) {
+    try {
+      await validate(client, sample);
+    } catch (error) {
+      if (!(error instanceof WebAPIPlatformError && VERDICTS.includes(error.data.error))) {
+        const unchecked = `${all.length - index} of ${all.length} kinds of message and form are unchecked`;
+        return [
+          ...failures,
+          ok(`blocks.validate is unavailable (${codeOf(error) ?? "no answer"}), so ${unchecked}`),
+        ];
+      }
+      failures.push(fail(`Slack refuses the ${name}: ${reasonOf(error)}`, FIX));
+    }
+  }
+  return failures.length > 0 ? failures : [ok(`Slack accepts all ${all.length} kinds of message and form`)];
+}
+
+function validate(client: WebClient, sample: Sample): Promise<unknown> {
+  return client.blocks.validate("type" in sample ? { view: sample } : { message: { blocks: sample.blocks } });
+}
+
+function reasonOf({ data }: WebAPIPlatformError): string {
+  const reasons = reasonsSchema.parse("errors" in data ? data.errors : []);
+  return reasons.map(({ message, pointer }) => `${message} at ${pointer}`).join("; ") || data.error;
+}

@@ -1,0 +1,65 @@
+import type { KnownBlock, View } from "@slack/types";
+import { MAIN } from "../session/state.js";
+import type { ViewContext } from "./context.js";
+import {
+  denyForm,
+  detailsForm,
+  fullInputForm,
+  noticeForm,
+  raiseForm,
+  respondForm,
+  reviewForm,
+  runForm,
+} from "./forms.js";
+import { entryItems, requestItem, runItem } from "./items.js";
+import { HELP, home, lines, runLine } from "./overview.js";
+import { sampleCall, sampleView } from "./sample-run.js";
+
+/** A message, or a form or the Home tab. */
+export type Sample = { blocks: KnownBlock[] } | View;
+
+/**
+ * One of every kind of thing that Switchboard shows, by name, for `doctor` to put before Slack.
+ * A new message or form needs a line here. `user` is an id that the workspace knows.
+ */
+export function samples(user: string): Record<string, Sample> {
+  const call = sampleCall("call");
+  const cut = sampleCall("cut", { preview: { text: "cat <<EOF…", cut: true, masked: false } });
+  const tool = sampleCall("tool", { step: "respond", tool: "look_up" });
+  const question = sampleCall("question", {
+    step: "respond",
+    question: { text: "Which?", choices: ["This", "That"] },
+  });
+  const settled = sampleCall("settled", { outcome: "allowed" });
+  const view = sampleView(user, [call, cut, tool, question]);
+  const { run } = view.snapshot;
+
+  return {
+    "run card": runItem(view).render(),
+    ...entries(view),
+    "request for approval": requestItem(view, call).render(),
+    "request with a long input": requestItem(view, cut).render(),
+    "request for a result": requestItem(view, tool).render(),
+    question: requestItem(view, question).render(),
+    "settled request": requestItem(view, settled).render(),
+    "help and list": lines([HELP, runLine(run)]),
+    "Home tab": home([{ run, record: call, needs: view.needs(call) }], [run], "A notice"),
+    "Run form": runForm({ agents: ["lead"], budgetCents: 1_000, metadata: "{}", onMessage: true }),
+    "Deny form": denyForm(run, call),
+    "Respond form": respondForm(run, tool),
+    "Full input form": fullInputForm(run, cut, ["one", "two"], 1, true),
+    "Review form": reviewForm(run, [{ record: call, input: "rm old.log" }], 1),
+    "Raise form": raiseForm(run, 10_000),
+    "Details form": detailsForm(view.state, MAIN, 0),
+    "notice form": noticeForm("Not done", "A reason"),
+  };
+}
+
+/** What the session's own events show: an answer, an activity list, a subagent's card and so on. */
+function entries(view: ViewContext): Record<string, Sample> {
+  return Object.fromEntries(
+    [...view.state.entries.values()].flatMap((entry) =>
+      entryItems(view, entry).map((item) => [`${entry.kind} in a thread`, item.render()]),
+    ),
+  );
+}
