@@ -18,6 +18,7 @@ const inEachKind = (right) => KINDS.map((kind) => `${kind}:${right}`);
 const METHOD_SCOPES = {
   "apps.connections.open": [],
   "auth.test": [],
+  "blocks.validate": [],
   "chat.delete": ["chat:write"],
   "chat.postEphemeral": ["chat:write"],
   "chat.postMessage": ["chat:write"],

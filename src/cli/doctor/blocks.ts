@@ -1,6 +1,6 @@
 import { WebAPIPlatformError, type WebClient } from "@slack/web-api";
 import { z } from "zod";
-import { codeOf } from "../../slack/errors.js";
+import { codeOf, troubleOf } from "../../slack/errors.js";
 import { type Sample, samples } from "../../view/samples.js";
 import { type Finding, fail, ok } from "./finding.js";
 
@@ -21,10 +21,11 @@ export async function checkBlocks(client: WebClient, user: string): Promise<Find
       await validate(client, sample);
     } catch (error) {
       if (!(error instanceof WebAPIPlatformError && VERDICTS.includes(error.data.error))) {
+        const why = troubleOf(error) === "throttled" ? "rate limited" : (codeOf(error) ?? "no answer");
         const unchecked = `${all.length - index} of ${all.length} kinds of message and form are unchecked`;
         return [
           ...failures,
-          ok(`blocks.validate is unavailable (${codeOf(error) ?? "no answer"}), so ${unchecked}`),
+          ok(`blocks.validate is unavailable (${why}), so ${unchecked}`),
         ];
       }
       failures.push(fail(`Slack refuses the ${name}: ${reasonOf(error)}`, FIX));

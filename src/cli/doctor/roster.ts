@@ -1,8 +1,6 @@
 import type { Roster, RosterAgent } from "../../config/roster.js";
 import type { Config } from "../../config/schema.js";
-import { type LabelledRule, labelled } from "../../policy/channel.js";
 import { coverageGaps, idleAllows } from "../../policy/coverage.js";
-import { fits } from "../../policy/rules.js";
 import { namesIn, policyOf } from "../../policy/toolsets.js";
 import { checkRegions } from "./agent-files.js";
 import { type Finding, fail, warn } from "./finding.js";
@@ -79,33 +77,4 @@ function neverAsks({ tools }: RosterAgent): boolean {
     enabled.every(({ policy }) => policy === "always_allow") &&
     enabled.some(({ name }) => !["read", "glob", "grep"].includes(name))
   );
-}
-
-/** A misspelt `server` or `agent` leaves a rule matching nothing. */
-export function idleRules(config: Config, rosters: Map<string, Roster>): Finding[] {
-  const all = [...rosters.values()];
-  return [
-    ...[...rosters].flatMap(([name, roster]) =>
-      labelled(config.agents[name]?.rules ?? [], `agents.${name}`).flatMap((rule) =>
-        unmatched(rule, [roster]),
-      ),
-    ),
-    ...channelPolicies(config).flatMap(({ policy }) => policy.rules.flatMap((rule) => unmatched(rule, all))),
-  ];
-}
-
-function unmatched(rule: LabelledRule, rosters: Roster[]): Finding[] {
-  const team = rosters.flatMap((roster) => [roster, ...roster.members]);
-  const names = {
-    agent: team.map(({ name }) => name),
-    server: team.flatMap(({ mcp_servers }) => mcp_servers.map(({ name }) => name)),
-  };
-  return (["agent", "server"] as const).flatMap((key) => {
-    const pattern = rule[key];
-    if (pattern === undefined || names[key].some((name) => fits(pattern, name))) return [];
-    return warn(
-      `The rule ${rule.label} matches nothing: there is no ${key} named ${pattern}.`,
-      `Check the name. Those in use: ${[...new Set(names[key])].join(", ") || "none"}.`,
-    );
-  });
 }

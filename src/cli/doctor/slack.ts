@@ -1,7 +1,7 @@
 import { WebClient } from "@slack/web-api";
 import { appManifest } from "../../config/manifest.js";
 import type { Env, Settings } from "../../config/settings.js";
-import { clientOptions } from "../../slack/client.js";
+import { clientOptions, createSlackClient } from "../../slack/client.js";
 import { codeOf } from "../../slack/errors.js";
 import { checkBlocks } from "./blocks.js";
 import { createDirectory } from "./directory.js";
@@ -31,6 +31,8 @@ export async function checkSlack(
     return { findings: [refusal("SLACK_BOT_TOKEN", error, fix), ...transport] };
   }
 
+  // The samples are many, and waiting out their rate limit would stall a second `doctor` for a minute.
+  const hasty = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch });
   const directory = createDirectory(client, auth);
   const granted = auth.response_metadata?.scopes ?? [];
   return {
@@ -40,7 +42,7 @@ export async function checkSlack(
       ...transport,
       checkScopes(granted),
       ...(await directory.checkIds(config)),
-      ...(await checkBlocks(client, auth.user_id ?? "")),
+      ...(await checkBlocks(hasty, auth.user_id ?? "")),
       ...(await checkRunSources(client, config, granted)),
     ],
   };

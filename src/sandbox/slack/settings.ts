@@ -33,6 +33,8 @@ export interface Settings {
   events?: string[];
   /** The app's slash commands. Default: any. */
   commands?: string[];
+  /** The id of an Enterprise Grid organisation, if the app is installed in that and not in one workspace. */
+  organisation?: string;
   /** Added to every call, before it takes effect. */
   latencyMs: number;
   /** How far Slack's clock, and so every `ts`, is ahead of the host's. A `ts` never goes back. */

@@ -47,7 +47,7 @@ test("a block that Slack does not know fails, with where it is", async () => {
   ]);
 });
 
-test.each([{ error: "unknown_method" }, "500"])(
+test.each([{ error: "unknown_method" }, "500", "429"])(
   "a method that gives %j is said to be unavailable",
   async (fault) => {
     slack.fail("blocks.validate", fault);

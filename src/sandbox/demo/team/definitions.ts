@@ -11,6 +11,15 @@ export const BUILT_IN_TOOLS = {
   })),
 };
 
+/** The live demo's environment allows no host, so its web tools could only fail. */
+const OFFLINE_TOOLS = {
+  ...BUILT_IN_TOOLS,
+  configs: [
+    ...BUILT_IN_TOOLS.configs,
+    ...(["web_fetch", "web_search"] as const).map((name) => ({ name, enabled: false })),
+  ],
+};
+
 export const ASK_HUMAN = {
   type: "custom" as const,
   name: "ask_human",
@@ -33,7 +42,7 @@ export const LIVE_TEAM = {
     description: "Reads code for faults. Made by the Switchboard demo.",
     model: MODEL,
     system: "Review what you are given. Report the faults that matter, briefly.",
-    tools: [BUILT_IN_TOOLS],
+    tools: [OFFLINE_TOOLS],
   } satisfies AgentCreateParams,
   lead: (reviewer: string): AgentCreateParams => ({
     name: "Lead",
@@ -42,7 +51,7 @@ export const LIVE_TEAM = {
     system:
       "You are talking with people in a Slack thread, so keep it short. Give independent parts to copies " +
       "of yourself, and have the Reviewer check code. Write what people should keep to /mnt/session/outputs/.",
-    tools: [BUILT_IN_TOOLS, ASK_HUMAN],
+    tools: [OFFLINE_TOOLS, ASK_HUMAN],
     multiagent: { type: "coordinator", agents: [reviewer, { type: "self" }] },
   }),
 };

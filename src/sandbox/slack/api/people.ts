@@ -5,22 +5,30 @@ import { APP, TEAM } from "../world.js";
 import { flag, type Method, method, pageOf, paging } from "./method.js";
 
 export const peopleMethods: Record<string, Method> = {
-  "auth.test": method({ perMinute: 300 }, {}, (_, { world }) => ({
+  "auth.test": method({ perMinute: 300 }, {}, (_, { world, settings: { organisation } }) => ({
     url: TEAM.url,
     team: TEAM.name,
-    team_id: TEAM.id,
+    team_id: organisation ?? TEAM.id,
+    enterprise_id: organisation,
     user: world.bot.name,
     user_id: APP.userId,
     bot_id: APP.botId,
-    is_enterprise_install: false,
+    is_enterprise_install: Boolean(organisation),
   })),
 
   "users.info": method(
     { perMinute: 100, scope: "users:read" },
     { user: z.string() },
-    ({ user }, { world }) => ({
-      user: personToWire(world.people.get(user) ?? refuse("user_not_found")),
-    }),
+    ({ user }, { world, settings: { organisation } }) => {
+      const person = world.people.get(user) ?? refuse("user_not_found");
+      const inGrid = organisation && person.teamId === TEAM.id;
+      return {
+        user: {
+          ...personToWire(person),
+          ...(inGrid && { enterprise_user: { enterprise_id: organisation } }),
+        },
+      };
+    },
   ),
 
   "users.list": method({ perMinute: 20, scope: "users:read" }, paging, (args, context) => {

@@ -177,7 +177,8 @@ export function createActor(workspace: Workspace, person: Person, defaultChannel
         user_id: person.id,
         user_name: person.name,
         api_app_id: APP.id,
-        is_enterprise_install: "false",
+        enterprise_id: settings.organisation,
+        is_enterprise_install: String(Boolean(settings.organisation)),
         trigger_id: views.issueTrigger(person.id),
         response_url: responses.issueUrl(interaction),
       });

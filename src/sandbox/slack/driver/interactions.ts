@@ -61,18 +61,21 @@ export function createInteractions(workspace: Workspace, person: Person): Intera
   const { world, messages, views, responses, delivery } = workspace;
 
   function send(type: string, fields: Json, override: Override = {}): Promise<Json> {
+    const { organisation } = workspace.settings;
+    // In Slack Connect, a form names the workspace of the person who fills it in.
+    const team = override.team ?? ("view" in fields ? person.teamId : TEAM.id);
     return delivery.interact("interactive", {
       type,
       api_app_id: APP.id,
-      team: { id: override.team ?? TEAM.id, domain: TEAM.domain },
+      team: organisation ? null : { id: team, domain: TEAM.domain },
       user: {
         id: person.id,
         username: person.name,
         name: person.name,
         team_id: override.team ?? person.teamId,
       },
-      enterprise: null,
-      is_enterprise_install: false,
+      enterprise: organisation ? { id: organisation } : null,
+      is_enterprise_install: Boolean(organisation),
       ...fields,
     });
   }
@@ -101,10 +104,11 @@ export function createInteractions(workspace: Workspace, person: Person): Intera
     };
   }
 
-  function inView(view: View, values: Json, { privateMetadata }: Override = {}): Json {
+  function inView(view: View, values: Json, { privateMetadata, team = TEAM.id }: Override = {}): Json {
     return {
       view: {
         ...viewToWire(view, values),
+        app_installed_team_id: team,
         ...(privateMetadata !== undefined && { private_metadata: privateMetadata }),
       },
       trigger_id: views.issueTrigger(person.id, { inModal: view.definition.type === "modal" }),
