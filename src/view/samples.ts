@@ -1,5 +1,6 @@
 import type { KnownBlock, View } from "@slack/types";
 import { MAIN } from "../session/state.js";
+import { closeForm } from "./close-form.js";
 import type { ViewContext } from "./context.js";
 import {
   denyForm,
@@ -47,9 +48,10 @@ export function samples(user: string): Record<string, Sample> {
     "Run form": runForm({ agents: ["lead"], budgetCents: 1_000, metadata: "{}", onMessage: true }),
     "Deny form": denyForm(run, call),
     "Respond form": respondForm(run, tool),
-    "Full input form": fullInputForm(run, cut, ["one", "two"], 1, true),
+    "Full input form": fullInputForm(run, cut, { length: 2, at: () => "rm old.log" }, 1, true),
     "Review form": reviewForm(run, [{ record: call, input: "rm old.log" }], 1),
     "Raise form": raiseForm(run, 10_000),
+    "Close form": closeForm(view.snapshot, true, run.channel),
     "Details form": detailsForm(view.state, MAIN, 0),
     "notice form": noticeForm("Not done", "A reason"),
   };

@@ -23,10 +23,7 @@ export async function checkBlocks(client: WebClient, user: string): Promise<Find
       if (!(error instanceof WebAPIPlatformError && VERDICTS.includes(error.data.error))) {
         const why = troubleOf(error) === "throttled" ? "rate limited" : (codeOf(error) ?? "no answer");
         const unchecked = `${all.length - index} of ${all.length} kinds of message and form are unchecked`;
-        return [
-          ...failures,
-          ok(`blocks.validate is unavailable (${why}), so ${unchecked}`),
-        ];
+        return [...failures, ok(`blocks.validate is unavailable (${why}), so ${unchecked}`)];
       }
       failures.push(fail(`Slack refuses the ${name}: ${reasonOf(error)}`, FIX));
     }
