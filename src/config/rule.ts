@@ -3,12 +3,29 @@ import { count, flag, orEmpty, person, section, text } from "./values.js";
 
 const ASKING_KEYS = ["approvers", "self_approval", "approvals", "batch", "allowance"] as const;
 
+const commandPrefix = text
+  .regex(
+    /^[^*?$`"'\\|&;<>()]+$/,
+    "must be the first words of one command, such as kubectl get, with no *, quotes or operators",
+  )
+  .transform((prefix) => prefix.split(/\s+/));
+
 const rule = section({
   tool: text.default("*").describe("The tool's name. `*` stands for any run of characters."),
   server: text.optional().describe("Match only the tools of this MCP server. Takes `*`."),
   agent: text
     .optional()
     .describe("Match only calls by the agent of this name, as its cards show it. Takes `*`."),
+  commands: z
+    .array(commandPrefix)
+    .min(1, "must list a command")
+    .optional()
+    .describe("For `bash`: match only commands that begin with one of these, such as `kubectl get`."),
+  input: z
+    .record(text, text)
+    .refine((fields) => Object.keys(fields).length > 0, "must name a field")
+    .optional()
+    .describe("For any other tool: match only if each of these top-level fields fits. Takes `*`."),
   approvers: z
     .array(person)
     .min(1, "must name someone")
@@ -31,6 +48,16 @@ const rule = section({
     .optional()
     .describe("Whether a standing allowance is offered. Default: for every tool but `bash`."),
 }).superRefine((value, context) => {
+  const tool = value.tool.toLowerCase();
+  if (value.commands && (tool !== "bash" || value.server)) {
+    const message = "needs tool: bash and no server. For any other tool, use input";
+    context.addIssue({ code: "custom", path: ["commands"], message });
+  }
+  if (value.input && !value.server && (tool === "bash" || (tool === "*" && "command" in value.input))) {
+    const message =
+      'cannot match bash, where a pattern would also fit "ls; reboot". Use commands, with tool: bash';
+    context.addIssue({ code: "custom", path: ["input"], message });
+  }
   const outright = (["deny", "allow"] as const).find((key) => value[key] !== undefined);
   for (const key of ["allow", ...ASKING_KEYS] as const) {
     if (outright && key !== outright && value[key] !== undefined) {
@@ -48,4 +75,4 @@ const rule = section({
 
 export const rules = orEmpty(z.array(rule.meta({ title: "rule" })), []);
 
-export type Rule = z.output<typeof rule> & { commands?: string[][]; input?: Record<string, string> };
+export type Rule = z.output<typeof rule>;

@@ -1,6 +1,6 @@
 import { objectionTo } from "../policy/decide.js";
 import { groupsIn } from "../policy/people.js";
-import { peopleIn, stillNeeded, termsOf } from "../policy/terms.js";
+import { needsOf, peopleIn, termsOf } from "../policy/terms.js";
 import { awaitsPerson } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
 import { HOME, home, type Waiting } from "../view/overview.js";
@@ -22,15 +22,7 @@ async function waitingFor(
         ? ({ result: "answer" } as const)
         : ({ result: "allow", from: "full-input" } as const);
     if (objectionTo(config, run, record, terms, person, choice)) continue;
-    waiting.push({
-      run,
-      record,
-      needs: {
-        missing: stillNeeded(terms, record.votes, run),
-        allowance: terms.allowance,
-        agentGone: terms.agentGone,
-      },
-    });
+    waiting.push({ run, record, needs: needsOf(terms, record.votes, run) });
   }
   return waiting;
 }

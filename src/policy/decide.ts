@@ -2,9 +2,10 @@ import type { Config } from "../config/schema.js";
 import { type CallRecord, type Decision, isOpen, withDecision } from "../run/call.js";
 import type { AuditEntry, Change } from "../run/change.js";
 import type { Run } from "../run/run.js";
+import { allowanceFor, grant } from "./allowances.js";
 import { channelPolicy } from "./channel.js";
 import { admitted, type Person } from "./people.js";
-import { allowanceFor, countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
+import { countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
 /** What a person asks for. An Allow says how it was given, since not every way is open to every call. */
 export type Choice =
@@ -63,9 +64,8 @@ export function decide(
   const decision: Decision = { result: "allow", via: "people", by: votes.map((vote) => vote.user), at };
   const change: Change = { calls: [withDecision({ ...record, votes }, decision)], audit };
   audit.push(entry("decision", "allow"));
-  if (choice.from === "allowance" && !allowanceFor(run, record)) {
-    const { id, caller, tool, server } = record;
-    change.run = { allowances: [...run.allowances, { id, caller, tool, server, by: person.id }] };
+  if (choice.from === "allowance" && !allowanceFor(run.allowances, record, terms.parts)) {
+    change.run = { allowances: [...run.allowances, grant(record, terms.parts, person.id)] };
     audit.push(entry("allowance", "granted"));
   }
   return { terms, change };
@@ -113,7 +113,7 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (ruling.kind === "allow" && record.step !== "respond" && !terms.agentGone) {
     return settle("decision", "allow (rule)", { result: "allow", via: "rule", by: [] });
   }
-  const allowance = terms.allowance && allowanceFor(run, record);
+  const allowance = terms.allowance && allowanceFor(run.allowances, record, terms.parts);
   if (allowance)
     return settle("allowance", "used", { result: "allow", via: "allowance", by: [allowance.by] });
 

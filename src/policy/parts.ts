@@ -1,6 +1,7 @@
 /** Splits a call into the parts that are ruled on separately, and finds the rules of each. */
 import { z } from "zod";
 import type { Obstacle, Piece } from "../run/piece.js";
+import type { Needs } from "../run/ruling.js";
 import { readScript, type Script, wordSearch } from "./bash.js";
 import type { LabelledRule } from "./channel.js";
 import { type Fit, inputFit } from "./pattern.js";
@@ -96,7 +97,7 @@ function isInput(input: unknown): input is Input {
 }
 
 /** What to point at on a card: the pieces that ask, and the fields that made a rule ask. */
-export function askedFor(parts: Part[]): { pieces: Piece[]; fields: string[] } {
+export function askedFor(parts: Part[]): Needs["asking"] {
   const open = parts.filter(asks);
   const isPlain = parts.every(({ piece }) => piece.kind !== "script");
   // In any other script even a listed command asks, but it is not the cause.

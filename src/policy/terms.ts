@@ -1,30 +1,34 @@
 import type { Config } from "../config/schema.js";
 import type { CallRecord, Vote } from "../run/call.js";
-import type { Quorum, Ruling } from "../run/ruling.js";
-import type { Allowance, Run } from "../run/run.js";
+import type { Needs, Quorum, Ruling } from "../run/ruling.js";
+import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
+import { askedFor, type Part } from "./parts.js";
 import { isAmong, type Person, quorumsOf, withRequester } from "./people.js";
-import { isAgentGone, quorumFor, rulingFor } from "./rules.js";
+import { isAgentGone, quorumFor, ruledParts, ruleLists, rulingOn } from "./rules.js";
 
-type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller">;
+type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller" | "input">;
 
 /** What it takes for people to settle one call record. Always worked out from the config in force. */
 export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & {
   ruling: Ruling;
+  parts: Part[];
   /** The run's agent is not in the config, so its rules are unknown and the call can only be denied. */
   agentGone: boolean;
 };
 
 export function termsOf(config: Config, run: Run, subject: Subject): Terms {
-  const ruling = rulingFor(config, run, subject);
+  const { approvers } = channelPolicy(config, run.channel);
+  const parts = ruledParts(ruleLists(config, run), subject);
+  const ruling = rulingOn(parts, subject.tool, approvers);
   const answers = subject.step === "respond";
   const agentGone = isAgentGone(config, run);
-  if (ruling.kind === "ask" && !answers && !agentGone) return { ...ruling, ruling, agentGone };
+  if (ruling.kind === "ask" && !answers && !agentGone) return { ...ruling, ruling, parts, agentGone };
 
-  const { approvers } = channelPolicy(config, run.channel);
   const usual = [quorumFor({}, answers ? [...new Set(["requester", ...approvers])] : approvers)];
   return {
     ruling,
+    parts,
     agentGone,
     rule: ruling.rule,
     quorums: isRuled(ruling) ? ruling.quorums : usual,
@@ -77,6 +81,11 @@ export function stillNeeded(terms: Terms, votes: Vote[], run: Run): Quorum[] {
     .filter(({ approvals }) => approvals > 0);
 }
 
+export function needsOf(terms: Terms, votes: Vote[], run: Run): Needs {
+  const { allowance, agentGone, parts } = terms;
+  return { missing: stillNeeded(terms, votes, run), allowance, agentGone, asking: askedFor(parts) };
+}
+
 export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
   return [...new Set(quorums.flatMap(({ approvers }) => approvers))];
 }
@@ -92,11 +101,4 @@ export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Per
     ),
   );
   return people.length > 0 ? [...new Set(people)] : onlyRequester;
-}
-
-/** Copies of an agent share its name, so an allowance covers them too. */
-export function allowanceFor(run: Run, { caller, tool, server }: Subject): Allowance | undefined {
-  return run.allowances.find(
-    (each) => each.caller === caller && each.tool === tool && each.server === server,
-  );
 }

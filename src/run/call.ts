@@ -75,7 +75,10 @@ export const callSchema = storedCall.transform((call) => {
 });
 
 /** One thing to decide about one call. */
-export interface CallRecord extends z.output<typeof callSchema> {}
+export interface CallRecord extends z.output<typeof callSchema> {
+  /** The whole input, for rules that read it. It is stored once, apart from the record, which changes often. */
+  input?: unknown;
+}
 export type Step = CallRecord["step"];
 
 function stageOf({ decision, attemptAt, sent, outcome, overtaken }: z.output<typeof storedCall>): CallStage {
@@ -84,7 +87,7 @@ function stageOf({ decision, attemptAt, sent, outcome, overtaken }: z.output<typ
   return sent ? { kind: "sent", decision } : { kind: "decided", decision, attemptAt };
 }
 
-export function toStoredCall({ stage, ...record }: CallRecord): z.input<typeof callSchema> {
+export function toStoredCall({ stage, input: _, ...record }: CallRecord): z.input<typeof callSchema> {
   switch (stage.kind) {
     case "open":
       return record;

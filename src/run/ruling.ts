@@ -1,3 +1,5 @@
+import type { Piece } from "./piece.js";
+
 /** A group of people, so many of whom must allow a call. */
 export interface Quorum {
   /** User ids, user group ids, or `requester`. */
@@ -11,3 +13,12 @@ export type Ruling =
   | { kind: "allow"; rule: string }
   | { kind: "deny"; rule: string; reason: string }
   | { kind: "ask"; rule: string; quorums: Quorum[]; batch: boolean; allowance: boolean };
+
+/** Policy's word on an open call, as data for its card. */
+export interface Needs {
+  missing: Quorum[];
+  allowance: boolean;
+  agentGone: boolean;
+  /** The pieces of the call that need a person, and the fields of its input that made a rule ask. */
+  asking: { pieces: Piece[]; fields: string[] };
+}

@@ -41,6 +41,10 @@ const allowanceSchema = stored({
   tool: z.string(),
   server: z.string().optional(),
   by: z.string(),
+  /** A hash of the asking rules of each part of the call that it was granted on. */
+  scopes: z.array(z.string()).optional(),
+  /** The commands or fields that those rules are limited to, if all of them are. */
+  only: z.array(z.string()).optional(),
 });
 
 const storedRun = stored({

@@ -12,10 +12,17 @@ import { parseFields, parseRecord, UnreadableRunError } from "./parse.js";
 import { defineScript } from "./script.js";
 import { changeWrites, index, pointerWrites } from "./writes.js";
 
+/** A call record's id is its step, a dash and its call's id. */
 const READ = `
+local calls = {}
+local fields = redis.call("HGETALL", KEYS[3])
+for i = 1, #fields, 2 do
+  local call = string.match(fields[i], "^%a+%-(.*)$") or ""
+  calls[#calls + 1] = { fields[i + 1], redis.call("HGET", KEYS[4], call) }
+end
 return {
   redis.call("HGET", KEYS[1], "revision"), redis.call("HGET", KEYS[1], "record"),
-  redis.call("HVALS", KEYS[2]), redis.call("HVALS", KEYS[3])
+  redis.call("HVALS", KEYS[2]), calls
 }`;
 
 export interface RunStore {
@@ -44,7 +51,7 @@ export function unborn(run: Run): Snapshot {
 
 export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore {
   const commit = createCommit(redis);
-  const readScript = defineScript<[string | null, string | null, string[], string[]]>(
+  const readScript = defineScript<[string | null, string | null, string[], [string, string | null][]]>(
     redis,
     "switchboardRead",
     READ,
@@ -79,10 +86,12 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     },
 
     async read(id) {
-      const keys = [key.run(id, "run"), key.run(id, "inbox"), key.run(id, "calls")];
+      const keys = [key.run(id, "run"), key.run(id, "inbox"), key.run(id, "calls"), key.run(id, "inputs")];
       const [revision, record, inbox, calls] = await readScript(keys, []);
       if (!record) return undefined;
-      const records = calls.map((json) => parseRecord(callSchema, json, id, "calls"));
+      const records = calls.map(([json, input]) =>
+        withInput(parseRecord(callSchema, json, id, "calls"), input, id),
+      );
       records.sort((a, b) => a.openedAt - b.openedAt);
       return {
         revision: Number(revision),
@@ -106,7 +115,9 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     async record({ run, calls }, id) {
       if (calls.has(id)) return calls.get(id);
       const json = await redis.hget(key.run(run.id, "settled"), id);
-      return json ? parseRecord(callSchema, json, run.id, "settled") : undefined;
+      if (!json) return undefined;
+      const record = parseRecord(callSchema, json, run.id, "settled");
+      return withInput(record, await redis.hget(key.run(run.id, "inputs"), record.call), run.id);
     },
 
     settled: async (id) =>
@@ -124,6 +135,10 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     },
   };
   return store;
+}
+
+function withInput(record: CallRecord, json: string | null, runId: string): CallRecord {
+  return json ? { ...record, input: parseRecord(z.unknown(), json, runId, "inputs") } : record;
 }
 
 function asCommands(writes: Write[]): unknown[][] {

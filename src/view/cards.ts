@@ -46,9 +46,9 @@ export function runCard(view: ViewContext): Content {
       ),
       ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
       ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map(
-        ({ id, caller, tool, server, by }) =>
+        ({ id, caller, tool, server, by, only }) =>
           section(
-            `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)} for the rest of this run · ${mention(by)}`,
+            `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)}${only ? ` (only ${code(only.join(", "), 200)})` : ""} for the rest of this run · ${mention(by)}`,
             button("Revoke", ACTION.revoke, { ...ref, id }),
           ),
       ),

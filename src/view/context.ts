@@ -1,16 +1,9 @@
 import type { CallRecord } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
 import type { Posted, Where } from "../run/delivery.js";
-import type { Quorum } from "../run/ruling.js";
+import type { Needs } from "../run/ruling.js";
 import { labelOf } from "../session/progress.js";
 import { keyOf, MAIN, type SessionState } from "../session/state.js";
-
-/** Policy's word on an open call, as data. */
-export interface Needs {
-  missing: Quorum[];
-  allowance: boolean;
-  agentGone: boolean;
-}
 
 /** Everything that the view of a run is a function of. */
 export interface ViewContext {

@@ -1,8 +1,8 @@
 import type { HomeView, KnownBlock } from "@slack/types";
 import type { CallRecord } from "../run/call.js";
+import type { Needs } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 import { code, context, dotted, plain, safe, section, sections } from "./blocks.js";
-import type { Needs } from "./context.js";
 import { requestCard } from "./request.js";
 import type { Content } from "./text/limits.js";
 import { linkToRun, STATUS_WORDS, usd } from "./words.js";

@@ -1,11 +1,12 @@
 import type { Button, KnownBlock } from "@slack/types";
 import { type CallRecord, type Decision, decisionOf, isOpen, settledAs } from "../run/call.js";
 import type { MessageCommand } from "../run/message.js";
+import type { Needs } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 import { ACTION } from "./actions.js";
 import { agentGoneLine } from "./agent-gone.js";
 import { actions, button, code, context, dotted, label, quote, safe, section } from "./blocks.js";
-import type { Needs } from "./context.js";
+import { askingLine } from "./pieces.js";
 import { escapeText } from "./text/escape.js";
 import type { Content } from "./text/limits.js";
 import { codeBlocks } from "./text/tool-input.js";
@@ -79,13 +80,15 @@ function buttons(
 function openLines(
   run: Run,
   record: CallRecord,
-  { missing, agentGone }: Needs,
+  { missing, agentGone, asking }: Needs,
   held?: MessageCommand,
 ): string[] {
   if (agentGone) return [agentGoneLine(run.agent)];
   const lines: string[] = [];
   if (record.step !== "respond") {
     const approvals = Math.max(0, ...missing.map((quorum) => quorum.approvals));
+    const cause = askingLine(asking.pieces, asking.fields);
+    if (cause) lines.push(cause);
     if (record.preview.cut)
       lines.push("The input is cut. To allow it, read it to the end in View full input.");
     if (record.votes.length > 0) {

@@ -1,9 +1,10 @@
 import { type CallRecord, callSchema } from "../run/call.js";
+import type { Needs } from "../run/ruling.js";
 import { type Run, runSchema } from "../run/run.js";
 import { parseEvent } from "../session/events.js";
 import { fold } from "../session/fold.js";
 import { ADVISOR, createState, MAIN, type SessionState } from "../session/state.js";
-import type { Needs, ViewContext } from "./context.js";
+import type { ViewContext } from "./context.js";
 
 const BUDGET_CENTS = 1_000;
 const START_MS = Date.UTC(2026, 0, 1);
@@ -120,6 +121,7 @@ export function sampleView(user: string, records: CallRecord[]): ViewContext {
     missing: [{ approvers: [user], approvals: 1, selfApproval: true }],
     allowance: true,
     agentGone: false,
+    asking: { pieces: [{ kind: "command", words: ["true"] }], fields: [] },
   };
   return {
     snapshot: { revision: 1, run: sampleRun(user), inbox: [], calls },

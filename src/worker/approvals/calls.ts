@@ -108,6 +108,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       caller,
       tool,
       server,
+      input,
       label: strangers.has(thread) ? caller : labelOf(state, thread, run.agentName ?? run.agent),
       target: targetOf(tool, input),
       preview: question ? { ...preview, cut: false } : preview,
@@ -145,7 +146,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       .filter(({ id }) => !cache.record(id))
       .map((draft, index) => ({ ...draft, openedAt: newestAt + (index + 1) / 1000 }))
       .map((record) => {
-        const inputs = { [record.call]: state.calls.get(record.call)?.input };
+        const inputs = { [record.call]: record.input };
         const alone = withoutPeople(record, snapshot);
         const decided = alone?.calls?.[0];
         // A call that config allows shows only in Activity; one that it denies gets a card that says why.

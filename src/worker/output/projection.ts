@@ -1,6 +1,6 @@
 import { channelPolicy } from "../../policy/channel.js";
 import { calledOn } from "../../policy/people.js";
-import { stillNeeded, termsOf } from "../../policy/terms.js";
+import { needsOf, termsOf } from "../../policy/terms.js";
 import { awaitsPerson } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { isUnsent } from "../../run/inbox.js";
@@ -37,12 +37,8 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
     record: cache.record,
     locate: reconciler.locate,
     needs(record) {
-      const terms = termsOf(config, cache.snapshot.run, record);
-      return {
-        missing: stillNeeded(terms, record.votes, cache.snapshot.run),
-        allowance: terms.allowance,
-        agentGone: terms.agentGone,
-      };
+      const { run } = cache.snapshot;
+      return needsOf(termsOf(config, run, record), record.votes, run);
     },
   };
   let shown = cache.snapshot.run;

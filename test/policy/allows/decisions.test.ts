@@ -3,10 +3,11 @@ import { expect, test } from "vitest";
 import { configSchema } from "../../../src/config/schema.js";
 import { text } from "../../../src/config/values.js";
 import { decide, decideAlone } from "../../../src/policy/decide.js";
+import { type CallRecord, decisionOf, isOpen } from "../../../src/run/call.js";
 import { applyChange, type Change, type Snapshot } from "../../../src/run/change.js";
-import { type CallRecord, isOpen, type Run } from "../../../src/run/records.js";
+import type { Run } from "../../../src/run/run.js";
 import { type Happening, justified } from "./oracle.js";
-import { type Call, SEED, type Trial, trial, type Workspace, workspace } from "./trials.js";
+import { type Call, inputOf, SEED, type Trial, trial, type Workspace, workspace } from "./trials.js";
 
 const HOUR_MS = 3_600_000;
 const schema = configSchema({ resource: () => text, agentName: text, variable: text });
@@ -38,6 +39,8 @@ function play({ people, defaultRules }: Workspace, { requester, agentRules, chan
         ...call,
         id,
         step: "confirm",
+        stage: { kind: "open" },
+        input: inputOf(call),
         preview: { cut: call.isLong },
         openedAt: now,
         votes: [],
@@ -60,7 +63,11 @@ function play({ people, defaultRules }: Workspace, { requester, agentRules, chan
       }
     }
   }
-  return { calls, history, allowed: calls.map((_, index) => recordOf(index).decision?.result === "allow") };
+  return {
+    calls,
+    history,
+    allowed: calls.map((_, index) => decisionOf(recordOf(index))?.result === "allow"),
+  };
 }
 
 test("the policy allows exactly the calls that votes, an allowance or a rule justify", () => {

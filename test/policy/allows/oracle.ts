@@ -5,6 +5,8 @@ interface Rule {
   tool: string;
   server?: string;
   agent?: string;
+  commands?: string[];
+  input?: { file_path: string };
   allow?: boolean;
   deny?: string;
   approvers?: string[];
@@ -27,14 +29,38 @@ const kindOf = ({ caller, server, tool }: Call) => `${caller} ${server} ${tool}`
 
 function applies(rule: Rule, { tool, server, caller }: Call) {
   if (rule.server && !(server && like(rule.server, server))) return false;
-  if (server && !rule.server && rule.allow && rule.tool === "read") return false;
+  if (server && !rule.server && rule.allow && ["read", "bash"].includes(rule.tool)) return false;
   return like(rule.tool, tool) && like(rule.agent ?? "*", caller);
 }
 
+/** A part is one command of a script or, as undefined, everything else about a call. */
+function partsOf({ tool, server, script }: Call) {
+  if (tool !== "bash") return [undefined];
+  return script.isPlain && !server ? script.commands : [...script.commands, undefined];
+}
+
+function reaches({ commands, input, allow }: Rule, call: Call, part: string | undefined) {
+  if (input) return call.tool !== "bash" && like(input.file_path, call.path.means);
+  if (!commands) return true;
+  if (allow && partsOf(call).includes(undefined)) return false;
+  return commands.some((prefix) => `${part} `.startsWith(`${prefix} `));
+}
+
+/** The same for two rules that say the same, wherever they stand. */
+const gist = (rule: Partial<Rule>) => JSON.stringify(rule, [...Object.keys(rule).sort(), "file_path"]);
+
 function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requester }: Trial, call: Call) {
   const lists: Rule[][] = [agentRules, [...channel.rules, ...defaultRules]];
-  const matched = lists.flatMap((rules) => rules.filter((rule) => applies(rule, call)).slice(0, 1));
-  const asking: Partial<Rule>[] = matched.length > 0 ? matched.filter((rule) => !rule.allow) : [{}];
+  const byPart = partsOf(call).map((part) =>
+    lists.flatMap((rules) =>
+      rules.filter((rule) => applies(rule, call) && reaches(rule, call, part)).slice(0, 1),
+    ),
+  );
+  const matched = byPart.flat();
+  const askingParts = byPart
+    .map((rules): Partial<Rule>[] => (rules.length > 0 ? rules.filter((rule) => !rule.allow) : [{}]))
+    .filter((rules) => rules.length > 0);
+  const asking = askingParts.flat();
   const demands = asking.map((rule) => ({
     names: rule.approvers ?? channel.approvers,
     count: rule.approvals ?? 1,
@@ -62,7 +88,8 @@ function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requ
     offersAllowance:
       takesOne &&
       !asking.some((rule) => rule.allowance === false) &&
-      (call.tool !== "bash" || asking.some((rule) => rule.allowance)),
+      (call.tool !== "bash" || askingParts.every((rules) => rules.some((rule) => rule.allowance))),
+    scopes: askingParts.map((rules) => `${kindOf(call)} ${rules.map(gist).sort()}`),
     mayDeny: (user: User) => demands.some(({ names }) => isNamed(user, names)),
     mayVote: (user: User) => demands.some((demand) => counts(user, demand)),
     isMetBy: (voters: Set<User>) =>
@@ -74,7 +101,7 @@ function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requ
 export function justified(workspace: Workspace, trial: Trial, history: Happening[]) {
   const grounds = new Map<Call, Grounds>();
   const open = new Map<Call, Set<User>>();
-  const allowances = new Set<string>();
+  const allowances: string[][] = [];
 
   function hear({ on: call, user, way, uncertain }: Extract<Happening, { on: Call }>) {
     const law = lawFor(workspace, trial, call);
@@ -86,7 +113,7 @@ export function justified(workspace: Workspace, trial: Trial, history: Happening
       allowance: law.offersAllowance,
     };
     if (law.denies || !law.mayVote(user) || !isOffered[way] || (call.isLong && way !== "full-input")) return;
-    if (way === "allowance" && (uncertain || open.has(call))) allowances.add(kindOf(call));
+    if (way === "allowance" && (uncertain || open.has(call))) allowances.push(law.scopes);
     open.get(call)?.add(user);
   }
 
@@ -94,7 +121,8 @@ export function justified(workspace: Workspace, trial: Trial, history: Happening
     const law = lawFor(workspace, trial, call);
     if (law.allows) return "rule";
     if (law.isMetBy(voters)) return voters.size > 1 ? "several votes" : "one vote";
-    return law.offersAllowance && allowances.has(kindOf(call)) ? "allowance" : undefined;
+    const isCovered = allowances.some((granted) => law.scopes.every((scope) => granted.includes(scope)));
+    return law.offersAllowance && isCovered ? "allowance" : undefined;
   }
 
   for (const happening of history) {

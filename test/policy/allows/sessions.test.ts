@@ -7,6 +7,7 @@ import { type Grounds, type Happening, justified } from "./oracle.js";
 import {
   type Call,
   GROUPS,
+  inputOf,
   type Press,
   SEED,
   type Trial,
@@ -85,10 +86,7 @@ async function begin(world: World, trial: Trial, index: number) {
   function ask(call: Call) {
     if (call.caller === "dba") dba ??= session.subagent("dba");
     const thread = (call.caller === "dba" && dba) || session;
-    const input = {
-      command: "true\n".repeat(call.isLong ? 50 : 1),
-      more: Array(call.isLong ? 50 : 0).fill(0),
-    };
+    const input = inputOf(call);
     history.push([Date.now(), { asked: call }]);
     const asked = call.server ? thread.asksMcp(call.server, call.tool, input) : thread.asks(call.tool, input);
     calls.push([asked.id, call]);

@@ -26,13 +26,26 @@ const asking = fc
   })
   .filter(({ approvals = 1, batch, allowance }) => approvals === 1 || !(batch || allowance));
 
+const agent = sometimes(oneOf("Lead", "db*"), 4);
+const byName = fc.record({
+  tool: oneOf("*", "*", "bash", "Wr*", "read", "get_*"),
+  server: sometimes(oneOf("github", "j*"), 6),
+  agent,
+});
+const byCommands = fc.record({
+  tool: fc.constant("bash"),
+  commands: fc.subarray(["git", "git log", "git push", "ls"], { minLength: 1 }),
+  agent,
+});
+const byInput = fc.record({
+  tool: oneOf("*", "write"),
+  input: fc.record({ file_path: oneOf("/out/*", "/etc/*") }),
+  agent,
+});
+
 const rule = fc
   .tuple(
-    fc.record({
-      tool: oneOf("*", "*", "bash", "Wr*", "read", "get_*"),
-      server: sometimes(oneOf("github", "j*"), 6),
-      agent: sometimes(oneOf("Lead", "db*"), 4),
-    }),
+    fc.oneof(byName, byName, byCommands, byInput),
     fc.oneof(
       { arbitrary: asking, weight: 5 },
       { arbitrary: oneOf({ allow: true }, { deny: "Not here." }), weight: 2 },
@@ -40,18 +53,48 @@ const rule = fc
   )
   .map(([match, effect]) => ({ ...match, ...effect }));
 
+/** Each is drawn with what it means, so that the oracle needs no parser. */
+const script = fc
+  .tuple(
+    list(oneOf("git log -1", "git push", "ls", "ls a", "lsof"), 1, 2),
+    oneOf(" | ", " && ", "\n"),
+    oneOf("", "", "", "$()", ">"),
+  )
+  .map(([commands, joint, twist]) => {
+    const text = commands.join(joint);
+    return { commands, isPlain: !twist, text: { "": text, "$()": `a=$(${text})`, ">": `${text} >a` }[twist] };
+  });
+const path = oneOf(
+  { text: "/out/a", means: "/out/a" },
+  { text: "/etc/a", means: "/etc/a" },
+  { text: "/out/../etc/a", means: "/etc/a" },
+  { text: "/tmp/a", means: "/tmp/a" },
+);
+
 const call = fc
   .tuple(
     oneOf<{ tool: string; server?: string }[]>(
       ...[{ tool: "bash" }, { tool: "write" }, { tool: "write" }, { tool: "read" }],
       ...[
+        { tool: "bash" },
+        { tool: "bash", server: "github" },
         { tool: "read", server: "github" },
         { tool: "get_issue", server: "github" },
       ],
     ),
-    fc.record({ caller: oneOf("Lead", "Lead", "dba"), isLong: oneOf(false, false, false, false, true) }),
+    fc.record({
+      caller: oneOf("Lead", "Lead", "dba"),
+      isLong: oneOf(false, false, false, false, true),
+      script,
+      path,
+    }),
   )
   .map(([what, how]) => ({ ...what, ...how }));
+
+export function inputOf({ tool, script, path, isLong }: Call) {
+  if (tool === "bash") return { command: script.text + "\n#".repeat(isLong ? 50 : 0) };
+  return { file_path: path.text, more: Array(isLong ? 50 : 0).fill(0) };
+}
 
 const press = fc.record({
   user: oneOf(...USERS),
@@ -66,7 +109,7 @@ const round = fc.record({ calls: list(call, 2, 3), presses: list(press, 5, 10) }
 /** One run: its agent's rules, its channel's settings, and two rounds of calls and presses. */
 export const trial = fc.record({
   requester: oneOf("U0ANA", "U0BOB"),
-  agentRules: list(rule, 0, 2),
+  agentRules: list(rule, 0, 3),
   channel: fc.record({
     approvers,
     allow_guests: fc.boolean(),

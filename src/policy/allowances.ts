@@ -1,0 +1,57 @@
+/** A standing allowance holds only under the rules that it was granted under. */
+import { createHash } from "node:crypto";
+import type { CallRecord } from "../run/call.js";
+import type { Allowance } from "../run/run.js";
+import type { LabelledRule } from "./channel.js";
+import { asks, type Part, readsInput } from "./parts.js";
+
+type Subject = Pick<CallRecord, "id" | "caller" | "tool" | "server">;
+
+/** By what a rule says and not where it stands, so that reordering the config changes nothing. */
+function fingerprint({ label: _, ...rule }: LabelledRule): string {
+  const settings = Object.entries({
+    ...rule,
+    approvers: rule.approvers?.toSorted(),
+    commands: rule.commands?.toSorted(),
+    input: rule.input && Object.entries(rule.input).sort(),
+  });
+  return JSON.stringify(settings.filter(([, value]) => value !== undefined).sort());
+}
+
+function askingRules({ rules }: Part): LabelledRule[] {
+  return rules.filter(({ allow }) => !allow);
+}
+
+function scopeOf(part: Part): string {
+  const rules = askingRules(part).map(fingerprint).sort();
+  return createHash("sha256").update(rules.join()).digest("hex").slice(0, 32);
+}
+
+/** The commands or fields that the part's rules are limited to. None if they take any input. */
+function limitsOf(part: Part): string[] {
+  return askingRules(part).flatMap(({ commands = [], input = {} }) => [
+    ...commands.map((words) => words.join(" ")),
+    ...Object.entries(input).map(([name, pattern]) => `${name}: ${pattern}`),
+  ]);
+}
+
+export function grant({ id, caller, tool, server }: Subject, parts: Part[], by: string): Allowance {
+  const open = parts.filter(asks);
+  const limits = open.map(limitsOf);
+  const only = limits.every((each) => each.length > 0) ? [...new Set(limits.flat())] : undefined;
+  return { id, caller, tool, server, by, scopes: [...new Set(open.map(scopeOf))], only };
+}
+
+/** Copies of an agent share its name, so an allowance covers them too. */
+export function allowanceFor(allowances: Allowance[], call: Subject, parts: Part[]): Allowance | undefined {
+  return allowances.find(
+    ({ caller, tool, server, scopes }) =>
+      caller === call.caller &&
+      tool === call.tool &&
+      server === call.server &&
+      // One that has no scopes was granted before rules could read the input.
+      parts
+        .filter(asks)
+        .every((part) => scopes?.includes(scopeOf(part)) ?? !askingRules(part).some(readsInput)),
+  );
+}

@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "../../src/config/settings.js";
+import { allowanceFor, grant } from "../../src/policy/allowances.js";
+import { ruledParts, ruleLists } from "../../src/policy/rules.js";
+import type { Allowance } from "../../src/run/run.js";
+
+const BUILDS = `{ tool: bash, commands: [make, "npm test"], allowance: true }`;
+const PUSHES = `{ tool: bash, commands: ["git push"], allowance: true }`;
+const READS = "{ tool: bash, commands: [grep], allow: true }";
+const REST = "{ tool: bash, allowance: true }";
+const RULES = [BUILDS, PUSHES, READS, REST];
+const call = { id: "confirm-1", caller: "Lead", tool: "bash" };
+
+function partsOf(command: string, rules: string[]) {
+  const config = parseConfig(`agents: { lead: { id: agent_1, environment: env_1, rules: [${rules}] } }`);
+  return ruledParts(ruleLists(config, { agent: "lead", channel: "C1" }), { ...call, input: { command } });
+}
+const grantedOn = (command: string) => grant(call, partsOf(command, RULES), "U1");
+const covers = (allowance: Allowance, command: string, rules = RULES) =>
+  !!allowanceFor([allowance], call, partsOf(command, rules));
+
+test("an allowance covers only the rules that it was granted under", () => {
+  const builds = grantedOn("make");
+  expect(builds.only).toEqual(["make", "npm test"]);
+  expect(covers(builds, "npm test | grep a")).toBe(true);
+  for (const command of ["git push", "make; reboot", "make >a", "make $(git push)"])
+    expect(covers(builds, command), command).toBe(false);
+
+  const rest = grantedOn("reboot");
+  expect(rest.only).toBeUndefined();
+  expect([covers(rest, "ls >a"), covers(rest, "ls; git push")]).toEqual([true, false]);
+});
+
+test("it follows its rule through a reordering, and ends when the rule changes", () => {
+  const builds = grantedOn("make");
+  const reordered = [PUSHES, `{ allowance: true, commands: ["npm  test", make], tool: bash }`];
+  expect([covers(builds, "make", reordered), covers(builds, "git push", reordered)]).toEqual([true, false]);
+  expect(covers(builds, "make", [BUILDS.replace("make", "make, rm")])).toBe(false);
+  expect(covers(builds, "make", [BUILDS.replace("allowance", "approvers: [SSRE], allowance")])).toBe(false);
+});
+
+test("one that was stored without its rules never covers a rule that reads the input", () => {
+  const stored = { ...call, by: "U1" };
+  expect([covers(stored, "reboot"), covers(stored, "make"), covers(stored, "reboot; make")]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
