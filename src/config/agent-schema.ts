@@ -15,7 +15,7 @@ const overrides = section({
   model: modelSchema
     .optional()
     .describe(
-      "A model id, or `{id, effort, inference_geo, speed}`. Effort and region carry over unless set.",
+      "A model id, or `{id, effort, inference_geo, speed}`. Effort and region carry over unless set; a carried effort that is refused is dropped.",
     ),
   system: z.string().nullable().optional().describe("The system prompt."),
   tools: z.array(toolSchema).optional().describe("The whole list of tools, as the API takes it."),
