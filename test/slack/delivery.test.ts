@@ -113,17 +113,16 @@ test.each([
   ["https://files.slack.com.example/a", "leads out of Slack, to files.slack.com.example", 1],
   ["https://files.slack.com/a", "keeps redirecting", 4],
 ])("a download that is sent on to %s gives: %s", async (location, outcome, requests) => {
-  const { api, ana } = await setUp();
+  const { api } = await setUp();
   const first = "https://files.slack.com/a";
-  const upload = { name: "a.log", content: "", override: { url_private_download: first } };
-  const [file] = (await ana.say("here", { files: [upload] })).files;
+  const file = { mimetype: "text/plain", size: 7, url_private_download: first };
   const tokens: string[] = [];
   // No request leaves: these hosts are played by this function.
   const hosts = async (url, { headers }) => {
     tokens.push(headers.authorization);
     return String(url) === first ? Response.redirect(location) : new Response("the log");
   };
-  const said = await fetchFile({ ...api, fetch: hosts }, file.id, 100, new AbortController().signal).then(
+  const said = await fetchFile({ ...api, fetch: hosts }, file, 100, new AbortController().signal).then(
     ({ response }) => response.text(),
     (error) => error.message,
   );
