@@ -1,3 +1,4 @@
+import { runCommand } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
 
 const READS = { tool: "bash", commands: ["kubectl get", "grep"], allow: true };
@@ -45,5 +46,15 @@ scenario(
     await expect(redirected.answer).resolves.toMatchObject({ result: "deny" });
     await expect(long.answer).resolves.toMatchObject({ result: "deny", deny_message: "Nothing is deleted." });
     await expect(status.answer).resolves.toMatchObject({ result: "allow" });
+
+    configure(DELETES, { ...ROLLOUTS, approvers: undefined, allowance: undefined, allow: true }, READS);
+    const [audit, replay, check] = await Promise.all([
+      runCommand(world, ["audit"]),
+      runCommand(world, ["rules", "replay", "--since", "1h"]),
+      runCommand(world, ["rules", "check", "bash", "grep a | wc"]),
+    ]);
+    expect(audit.stdout).toContain('"rule":"agents.lead.rules[0] + agents.lead.rules[1]"');
+    expect(replay.stdout).toContain("5 calls replayed, of which 2 would change.");
+    expect(check.stdout).toMatch(/allow {2}grep a .*rules\[2\].*ask {4}wc {2}\(default\)/s);
   },
 );
