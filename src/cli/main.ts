@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { SettingsError } from "../config/error.js";
 import { packageFile } from "../config/files.js";
-import { PlainError } from "../support/errors.js";
+import { OperatorError } from "../support/errors.js";
 
 const COMMANDS = Object.entries({
   demo: async () => (await import("./demo.js")).registerDemo,
@@ -25,7 +25,7 @@ for (const [, load] of named.length > 0 ? named : COMMANDS) (await load())(progr
 try {
   await program.parseAsync();
 } catch (error) {
-  const isExpected = error instanceof PlainError || error instanceof SettingsError;
+  const isExpected = error instanceof OperatorError || error instanceof SettingsError;
   console.error(isExpected ? error.message : error);
   process.exit(1);
 }

@@ -41,5 +41,3 @@ export class TransferError extends Error {
     super(message);
   }
 }
-
-export { OperatorError as PlainError };
