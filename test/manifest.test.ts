@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { WebClient } from "@slack/web-api";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { REACTION_NEEDS } from "../src/config/unattended.js";
 import { HELP } from "../src/view/overview.js";
 import { scenario } from "./harness/scenario.js";
 
@@ -19,6 +20,7 @@ const METHOD_SCOPES = {
   "apps.connections.open": [],
   "auth.test": [],
   "blocks.validate": [],
+  "bots.info": ["users:read"],
   "chat.delete": ["chat:write"],
   "chat.postEphemeral": ["chat:write"],
   "chat.postMessage": ["chat:write"],
@@ -60,7 +62,10 @@ const isMethod = (path) => path.split(".").reduce((family, name) => family?.[nam
 const methodsUsed = found(source.replace(/\s+\./g, "."), /(?:web|client|\))\.(\w+\.[\w.]+)\(/g).filter(
   isMethod,
 );
-const eventsHandled = found(source, /app\.event\("(\w+)"/g);
+// An app is asked for these only once its config has a reaction trigger.
+const eventsHandled = found(source, /app\.event\("(\w+)"/g).filter(
+  (event) => !REACTION_NEEDS.events.includes(event),
+);
 
 test("the scopes are those that the code's calls, events and commands need", () => {
   expect(methodsUsed).toEqual(sorted(Object.keys(METHOD_SCOPES)));

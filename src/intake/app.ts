@@ -9,6 +9,7 @@ import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
 import { registerHandlers } from "./handlers.js";
 import { createListener } from "./messages.js";
+import { handleTriggers } from "./triggers/triggers.js";
 
 export interface RunningIntake {
   /** In HTTP mode: answers Slack's requests. */
@@ -71,7 +72,13 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
 
   const closing = new AbortController();
   const listen = createListener(intake);
-  const catchUp = createCatchUp(intake, listen, closing.signal);
+  const findMissed = [
+    createCatchUp(intake, listen, closing.signal),
+    handleTriggers(app, intake, closing.signal),
+  ];
+  const catchUp = (): void => {
+    for (const find of findMissed) find();
+  };
   registerHandlers(app, intake, listen);
   store.redis.on("ready", catchUp);
 

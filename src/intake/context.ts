@@ -4,6 +4,7 @@ import type { SlackApi } from "../slack/api.js";
 import { isOutage } from "../store/outage.js";
 import { UnreadableRunError } from "../store/parse.js";
 import { Refusal } from "../support/errors.js";
+import type { Timing } from "../support/timing.js";
 import { unreadableNote } from "../view/notes.js";
 import { REQUEST_FAILED } from "../view/replies.js";
 
@@ -11,6 +12,7 @@ import { REQUEST_FAILED } from "../view/replies.js";
 export interface Intake extends Services {
   slack: SlackApi;
   agents: AgentsApi;
+  timing: Timing;
 }
 
 export function failureKind({ store }: Intake, error: unknown): "outage" | "unexpected" {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { maySteer } from "../operations/access.js";
 import { personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { startRun, threadClaim } from "../operations/start-run.js";
@@ -6,7 +7,7 @@ import { skipMessage, steerRun } from "../operations/steer.js";
 import { controlSubagent, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
 import type { Run } from "../run/run.js";
-import { isCrowded, type Utterance } from "../run/talk.js";
+import { followedIn, isCrowded, type Utterance } from "../run/talk.js";
 import { MAIN } from "../session/state.js";
 import { readMessages } from "../slack/history.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
@@ -138,7 +139,9 @@ async function start(intake: Intake, incoming: Incoming, previous: Pointer | und
 async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utterance): Promise<Hint> {
   const { user, ts, words, addressed, once } = incoming;
   const actor = personActor(user);
-  const isFollowed = user === run.requester && !isCrowded(run, said.thread);
+  const followed = followedIn(run);
+  const isFollowed =
+    !isCrowded(run, said.thread) && (followed ? user === followed : await maySteer(intake, run, user));
   if (!addressed && (!isFollowed || opensWithMention(words))) {
     await skipMessage(intake, run, said, actor);
     const tell = isFollowed && (await intake.directory.first(`aside:${run.id}:${user}`));

@@ -8,6 +8,7 @@ import {
   whoMay,
   withRequester,
 } from "../policy/people.js";
+import { runPolicy } from "../policy/unattended.js";
 import type { CallRecord } from "../run/call.js";
 import type { Run } from "../run/run.js";
 import type { Author } from "../run/stored.js";
@@ -97,9 +98,16 @@ export async function authorise(
   act: Act,
 ): Promise<Author> {
   if (actor.kind === "operator") return { id: "", name: "the operator" };
-  const entries = whoMay(services.config, channelPolicy(services.config, subject.channel), act);
+  const entries = whoMay(services.config, runPolicy(services.config, subject), act);
   const { id, name } = await authoriseAmong(services, subject, actor.id, entries, act);
   return { id, name };
+}
+
+/** For a message that may not be meant for us, and so is not refused. */
+export async function maySteer({ config, people }: Services, run: Run, user: string): Promise<boolean> {
+  const policy = runPolicy(config, run);
+  const person = await people.person(user, groupsIn(policy.steerers));
+  return admitted(policy, person) && isAmong(policy.steerers, person, run.requester);
 }
 
 /** `entries` is one of the lists of `policy/`. */

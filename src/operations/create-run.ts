@@ -7,6 +7,7 @@ import { type Author, stamp } from "../run/stored.js";
 import { msOf, tsOf } from "../slack/history.js";
 import type { Channel } from "../slack/people.js";
 import { Refusal } from "../support/errors.js";
+import { dotted, label } from "../view/blocks.js";
 import { START } from "../view/refusals.js";
 import { usd } from "../view/words.js";
 import { audited, lookUp, refuse, type Subject } from "./access.js";
@@ -16,10 +17,13 @@ import type { Services } from "./services.js";
 
 /** The run card needs no more of the prompt. */
 const PROMPT_CHARS = 10_000;
+const TOPIC_CHARS = 100;
 
 export interface RunSpec {
   channel: string;
   prompt: string;
+  /** Shown before a prompt that is the same for many runs, to tell them apart. The agent is not sent it. */
+  topic?: string;
   /** The person behind the run, if there is one. The caller has authorised them. */
   requester?: Author;
   /** Default: the channel's. */
@@ -144,7 +148,7 @@ function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings
     startedBy: requester?.id,
     requester: requester?.id,
     requesterName: requester?.name,
-    prompt: spec.prompt.slice(0, PROMPT_CHARS),
+    prompt: dotted(spec.topic && label(spec.topic, TOPIC_CHARS), spec.prompt).slice(0, PROMPT_CHARS),
     responseUrl: spec.responseUrl,
     summary: { status: "starting", costCents: 0, budgetCents: settings.budgetCents, workflows: [] },
     heard: threadTs ? { [threadTs]: editedTs ?? tsOf(message.at) } : {},

@@ -4,7 +4,7 @@ import { isUnsent, note } from "../run/inbox.js";
 import type { MessageCommand, SlackFile } from "../run/message.js";
 import type { Run } from "../run/run.js";
 import { stamp } from "../run/stored.js";
-import { aboutOf, crowding, passingOn, skipping, type Utterance } from "../run/talk.js";
+import { aboutOf, crowding, followedIn, passingOn, skipping, type Utterance } from "../run/talk.js";
 import { msOf } from "../slack/history.js";
 import { Refusal } from "../support/errors.js";
 import { MESSAGE } from "../view/refusals.js";
@@ -79,8 +79,9 @@ export async function steerRun(
       contextAfter: passed.contextAfter,
       along: unlessEmpty({ ...along, otherThreads: passed.otherThreads }),
     };
-    const joined = joining(now, said.thread, actor.id, bot);
-    const changed = { ...joined.run, ...passed.run, unseen: undefined };
+    const adopted = followedIn(now) ? {} : { firstSteerer: actor.id };
+    const joined = joining({ ...now, ...adopted }, said.thread, actor.id, bot);
+    const changed = { ...adopted, ...joined.run, ...passed.run, unseen: undefined };
     return { change: { run: changed, put: [message, ...(joined.put ?? [])] } };
   };
   await services.transactions.update(run.id, queue, [reply.once]);

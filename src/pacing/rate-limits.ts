@@ -8,6 +8,7 @@ export interface RateLimit {
 /** Slack's limits a minute, for each method, workspace and app. */
 const TIERS = {
   "auth.test": 100,
+  "bots.info": 50,
   "chat.delete": 50,
   "chat.postEphemeral": 100,
   "conversations.history": 50,

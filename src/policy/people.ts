@@ -34,6 +34,11 @@ export function withRequester(people: string[], requesterId: string | undefined)
   return people.flatMap((entry) => (entry === "requester" ? requesterId || [] : entry));
 }
 
+/** The users and groups in a list: no mention reaches `members`. */
+export function mentionable(people: string[]): string[] {
+  return people.filter((entry) => /^[UWS]/.test(entry));
+}
+
 export function groupsIn(people: string[]): string[] {
   return [...new Set(people.filter((entry) => entry.startsWith("S")))];
 }
@@ -49,7 +54,7 @@ export function whoMay(config: Config, policy: ChannelPolicy, act: Act): string[
 
 /** Whom to call on for an act: the requester if that person is sure to be let, and otherwise the list. */
 export function calledOn(people: string[], requesterId: string | undefined): string[] {
-  if (!requesterId) return withRequester(people, undefined);
+  if (!requesterId) return mentionable(people);
   const requester: Person = { id: requesterId, name: "", standing: "member", groups: [] };
   return isAmong(people, requester, requesterId) ? [requesterId] : people;
 }

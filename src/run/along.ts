@@ -18,6 +18,8 @@ export type ThreadLink = z.output<typeof linkSchema>;
 export const alongSchema = stored({
   /** What the message shows below its words: tables, link previews, an alert's content. */
   attached: z.string().optional(),
+  /** The alert that started the run, as it was when it matched. */
+  alert: forwardSchema.optional(),
   forwards: z.array(forwardSchema).optional(),
   /** Only those that a person typed. Links in alerts and in quoted messages are never followed. */
   links: z.array(linkSchema).optional(),
@@ -32,5 +34,7 @@ export type Along = z.output<typeof alongSchema>;
 
 /** Undefined if nothing goes along. */
 export function unlessEmpty(along: Along): Along | undefined {
-  return Object.values(along).some((part) => part?.length) ? along : undefined;
+  return Object.values(along).some((part) => (Array.isArray(part) ? part.length > 0 : part))
+    ? along
+    : undefined;
 }

@@ -13,6 +13,8 @@ const noteSchema = stored({
   to: z.string().optional(),
   /** The subagent in whose Slack thread to say it. */
   about: z.string().optional(),
+  /** With a channel as `to`: the message to say it under. */
+  underTs: z.string().optional(),
   urgent: z.boolean().optional(),
 });
 export type NoteCommand = z.output<typeof noteSchema>;

@@ -61,6 +61,10 @@ const storedRun = stored({
   startedBy: z.string().optional(),
   requester: z.string().optional(),
   requesterName: z.string().optional(),
+  /** In a run without a requester, this person's plain replies reach the agent as a requester's would. */
+  firstSteerer: z.string().optional(),
+  /** How many alerts have repeated the one that started it. */
+  repeats: z.number().optional(),
   /** The agent's name in the config, and the one that the API gives it. */
   agent: z.string(),
   agentName: z.string().optional(),

@@ -19,9 +19,14 @@ export function isCrowded(run: Run, thread: string): boolean {
   return !!run.crowded || !!run.crowdedThreads?.includes(thread);
 }
 
+/** Whose plain replies reach the agent. */
+export function followedIn(run: Run): string | undefined {
+  return run.requester ?? run.firstSteerer;
+}
+
 /** Undefined if this changes nothing. */
 export function crowding(run: Run, thread: string, user: string): Partial<Run> | undefined {
-  if (user === run.requester || isCrowded(run, thread)) return undefined;
+  if (user === followedIn(run) || isCrowded(run, thread)) return undefined;
   return { crowdedThreads: [...(run.crowdedThreads ?? []), thread] };
 }
 

@@ -28,9 +28,9 @@ if revision ~= "" then
   if (redis.call("HGET", run, "revision") or "0") ~= revision then return "stale" end
   redis.call("HINCRBY", run, "revision", 1)
 end
-for i = parts + 1, #KEYS do redis.call("SET", KEYS[i], 1, "PX", onceMs) end
+for i = parts + 1, #KEYS do redis.call("SET", KEYS[i], ARGV[6], "PX", onceMs) end
 
-local at = 6
+local at = 7
 while at <= #ARGV do
   local last = at + tonumber(ARGV[at])
   redis.call(unpack(ARGV, at + 1, last))
@@ -55,7 +55,7 @@ export function createCommit(redis: Redis): Commit {
     return script(
       [...parts, ...once.map(key.once)],
       [
-        ...[revision ?? "", epoch ?? "", expiresAt, ONCE_LIFETIME_MS, parts.length],
+        ...[revision ?? "", epoch ?? "", expiresAt, ONCE_LIFETIME_MS, parts.length, runId],
         ...writes.flatMap((write) => [write.length, ...write]),
       ],
     );

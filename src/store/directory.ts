@@ -31,6 +31,8 @@ export interface Directory {
   /** True for the first caller with this name. */
   first(name: string): Promise<boolean>;
   taken(name: string): Promise<boolean>;
+  /** The run whose change took this name. */
+  takenBy(name: string): Promise<string | undefined>;
   isHalted(): Promise<boolean>;
   setHalted(halted: boolean): Promise<void>;
 }
@@ -74,6 +76,7 @@ export function createDirectory(redis: Redis): Directory {
     spentTodayCents: async () => Number(await redis.get(key.spend(Date.now()))),
     first: async (name) => (await redis.set(key.once(name), 1, "PX", ONCE_LIFETIME_MS, "NX")) !== null,
     taken: async (name) => (await redis.exists(key.once(name))) === 1,
+    takenBy: async (name) => (await redis.get(key.once(name))) ?? undefined,
     isHalted: async () => (await redis.exists(key.halted)) === 1,
     async setHalted(halted) {
       await (halted ? redis.set(key.halted, Date.now(), "PX", POINTER_LIFETIME_MS) : redis.del(key.halted));

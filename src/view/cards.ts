@@ -7,6 +7,7 @@ import { actions, button, code, context, dotted, excerpt, quote, safe, section, 
 import { nameOf, type ViewContext } from "./context.js";
 import { errorNotice } from "./notices.js";
 import type { Content } from "./text/limits.js";
+import { repeatsLine } from "./triggers.js";
 import { consoleLink, linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
 
 const PROMPT_CHARS = 1_000;
@@ -42,7 +43,13 @@ export function runCard(view: ViewContext): Content {
       ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
       ...sections(subagentLines(view)),
       context(
-        dotted(originLine(run), cost, session && consoleLink(view.consoleUrl, session), `run ${run.id}`),
+        dotted(
+          originLine(run),
+          repeatsLine(run),
+          cost,
+          session && consoleLink(view.consoleUrl, session),
+          `run ${run.id}`,
+        ),
       ),
       ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
       ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map(

@@ -12,6 +12,8 @@ export interface ViewContext {
   consoleUrl: string;
   /** Whom to mention when the budget is reached. */
   readonly raisers: string[];
+  /** Whom to mention when a turn fails, if there is no requester. */
+  readonly toldOfFailure: string[];
   record(id: string): CallRecord | undefined;
   needs(record: CallRecord): Needs;
   locate(key: string): Posted | undefined;

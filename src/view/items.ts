@@ -58,8 +58,11 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
   };
 }
 
-export function noteItem(view: ViewContext, { id, text, to, about = MAIN, urgent }: NoteCommand): Item {
-  const where = to ? { channel: to } : whereIs(view, about);
+export function noteItem(
+  view: ViewContext,
+  { id, text, to, underTs, about = MAIN, urgent }: NoteCommand,
+): Item {
+  const where = to ? { channel: to, underTs } : whereIs(view, about);
   return fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
 }
 
@@ -144,6 +147,8 @@ function turnEnd(view: ViewContext, base: Base, thread: string, status: Status):
   const notice = isExplained(view.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
   const waited = thread === MAIN ? waitedMs(view.state, status) : 0;
   const { requester } = view.snapshot.run;
+  const failure = thread === MAIN && view.toldOfFailure.length > 0 && stopNotice(status, true);
+  if (failure) return [fixed(base, line(`${mentions(view.toldOfFailure)} ${failure}`))];
   if (waited <= LONG_TURN_MS || !requester) return notice ? [fixed(base, line(notice))] : [];
   const verb = status.reason === "end_turn" ? "finished" : "stopped";
   const said = notice ?? `${safe(nameOf(view, MAIN))} has ${verb}, after ${duration(waited)}.`;

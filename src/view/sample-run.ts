@@ -128,6 +128,7 @@ export function sampleView(user: string, records: CallRecord[]): ViewContext {
     state: sampleState(),
     consoleUrl: "https://example.com/sessions",
     raisers: [user],
+    toldOfFailure: [],
     record: (id) => calls.get(id),
     needs: () => needs,
     locate: () => undefined,

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { type Call, createFaults, type Faults } from "./api/faults.js";
 import { createHandler } from "./api/handler.js";
 import { createRoutes } from "./api/routes.js";
+import { webhookUrl } from "./api/webhooks.js";
 import { type Changes, createChanges, type WaitOptions } from "./changes.js";
 import { type Actor, createActor } from "./driver/actor.js";
 import { createReaders, type Readers } from "./driver/readers.js";
@@ -47,6 +48,8 @@ export interface Slack
   as(person: Person): Actor;
   /** Waits until exactly this many Socket Mode connections are open. */
   waitForSockets(count: number, options?: WaitOptions): Promise<unknown>;
+  /** An incoming webhook with which this bot posts in the channel. */
+  webhookUrl(bot: Person, channel: Channel): string;
   archive(channel: Channel): void;
   addTo(channel: Channel, person: Person): void;
   removeFrom(channel: Channel, person: Person): void;
@@ -132,6 +135,7 @@ export async function startSlack(options: Partial<Settings> = {}): Promise<Slack
         () => `${sockets.count()} sockets are open, not ${count}`,
         waitOptions,
       ),
+    webhookUrl: (bot, channel) => webhookUrl(origin, bot, channel),
     archive(channel) {
       channel.archived = true;
     },

@@ -40,6 +40,8 @@ export interface Message extends Version {
   attachments?: Record<string, unknown>[];
   metadata?: { event_type: string; event_payload: Record<string, unknown> };
   subtype?: string;
+  /** The name that a webhook chose to post under. */
+  username?: string;
   clientMsgId?: string;
   /** Posted as a person, by an app that holds their token. */
   throughApp?: boolean;
@@ -56,7 +58,9 @@ interface Content {
 
 export interface Draft
   extends Content,
-    Partial<Pick<Message, "threadTs" | "onlyFor" | "files" | "attachments" | "subtype" | "throughApp">> {
+    Partial<
+      Pick<Message, "threadTs" | "onlyFor" | "files" | "attachments" | "subtype" | "username" | "throughApp">
+    > {
   channel: string;
   author: Person;
   unfurl?: boolean;
@@ -132,6 +136,7 @@ export function createMessages(world: World, changes: Changes, settings: Setting
         ts: nextTs(),
         threadTs: rootOf(draft),
         user: author.id,
+        username: draft.username,
         throughApp: draft.throughApp,
         fromApp: author.id === APP.userId,
         clientMsgId: author.kind === "bot" ? undefined : randomUUID(),

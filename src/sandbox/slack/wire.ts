@@ -51,6 +51,14 @@ export function messageToWire(
       app_id: `A${user.slice(1)}`,
       bot_profile: { id: botId, name: author.realName },
     }),
+    // Slack promises no more of a webhook's sender than the bot id.
+    ...(message.subtype === "bot_message" && {
+      user: undefined,
+      team: undefined,
+      app_id: undefined,
+      bot_profile: undefined,
+      username: message.username,
+    }),
     ...(message.throughApp && { bot_id: "B0OTHERAPP", app_id: "A0OTHERAPP", client_msg_id: undefined }),
     blocks: unlessEmpty(blocks),
     attachments: message.attachments,

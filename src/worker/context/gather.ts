@@ -19,7 +19,7 @@ export function needsContext({ context, contextAfter, along }: MessageCommand): 
 
 /** All that goes with a person's words: their thread, the threads that they link to, and what they forwarded. */
 export async function gatherContext(owner: Owner, message: MessageCommand): Promise<Quoted> {
-  const { links = [], forwards = [], attached = "", otherThreads = [], subject } = message.along ?? {};
+  const { alert, links = [], forwards = [], attached = "", otherThreads = [], subject } = message.along ?? {};
   const { threadTs, about, contextAfter: after } = message;
   const span = (thread: { threadTs: string; after: string; about?: string }): Span => {
     const { run } = owner.cache.snapshot;
@@ -41,7 +41,9 @@ export async function gatherContext(owner: Owner, message: MessageCommand): Prom
     ),
   );
   const forwarded = joined(await Promise.all(forwards.map((forward) => quote(owner, forward))));
+  const alerted = joined(alert ? [await quote(owner, alert, owner.config.limits.message_chars)] : []);
   const whole = joined([
+    headed("The alert that started this run:", alerted),
     thread,
     headed("From this run's other Slack threads:", others),
     linked,
@@ -57,7 +59,7 @@ export async function gatherContext(owner: Owner, message: MessageCommand): Prom
     count > 0 ? [remark(`(${plural(count, "older file")} left out)`, { kind: "files", count })] : [];
   return {
     ...joined([remark(OPENING), whole, ...unlisted, remark("End of the quoted thread.\n")]),
-    files: unique([...forwarded.files, ...quotedFiles.slice(0, MAX_FILES)]),
+    files: unique([...alerted.files, ...forwarded.files, ...quotedFiles.slice(0, MAX_FILES)]),
   };
 }
 

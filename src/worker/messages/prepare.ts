@@ -38,12 +38,15 @@ function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlo
   const { author, about, context, text, files } = message;
   const subagent = about && labelOf(state, about, run.agentName ?? run.agent);
   const concerning = subagent ? `, about your subagent ${subagent} (thread ${about})` : "";
+  const opening = author.id
+    ? `${label(author.name)} writes in Slack${concerning}:\n`
+    : `The request, from ${label(author.name)}. No person sent it, and nobody may be watching:\n`;
   const listed = files.map(
     ({ name, path, problem }) => `- ${label(name, 200)}: ${path ?? `not available, because ${problem}`}`,
   );
   const texts = [
     context,
-    message.automatic ? "" : `${label(author.name)} writes in Slack${concerning}:\n`,
+    message.automatic ? "" : opening,
     text,
     listed.length > 0 ? `\nFiles from Slack:\n${listed.join("\n")}` : "",
     ...files.map(transcriptOf),

@@ -1,6 +1,6 @@
-import { channelPolicy } from "../../policy/channel.js";
 import { calledOn } from "../../policy/people.js";
 import { needsOf, termsOf } from "../../policy/terms.js";
+import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
 import { awaitsPerson } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { isUnsent } from "../../run/inbox.js";
@@ -31,8 +31,11 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
     state,
     consoleUrl: config.console_url,
     get raisers() {
-      const { channel, requester } = cache.snapshot.run;
-      return calledOn(channelPolicy(config, channel).budget_raisers, requester);
+      const { run } = cache.snapshot;
+      return calledOn(runPolicy(config, run).budget_raisers, run.requester);
+    },
+    get toldOfFailure() {
+      return toldOfFailure(config, cache.snapshot.run);
     },
     record: cache.record,
     locate: reconciler.locate,

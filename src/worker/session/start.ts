@@ -6,12 +6,14 @@ import { loadRoster } from "../../agents/roster.js";
 import { budgetParam, createSession, findSession } from "../../agents/sessions.js";
 import type { AgentConfig } from "../../config/schema.js";
 import { coverageGaps, needsCoverage } from "../../policy/coverage.js";
+import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { end, hasEnded, type Run, withSession } from "../../run/run.js";
 import { keyOf } from "../../session/state.js";
 import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
 import { SLOW_START, START_FAILED } from "../../view/notes.js";
+import { failureNotes } from "../../view/unattended.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 
@@ -104,12 +106,13 @@ export function startLoop(owner: Owner): Loop {
 }
 
 /** Ending the run hands its prompt back. */
-export async function failStart({ cache }: Owner, mrkdwn: string): Promise<undefined> {
+export async function failStart({ cache, config }: Owner, mrkdwn: string): Promise<undefined> {
   await cache.change(({ run }) =>
     hasEnded(run)
       ? undefined
       : {
           run: { phase: end(run.phase, START_FAILED.ending(mrkdwn)) },
+          put: failureNotes("start", START_FAILED.ending(mrkdwn), toldOfFailure(config, run)),
           audit: [{ action: "refusal", who: run.startedBy ?? "switchboard", outcome: `start: ${mrkdwn}` }],
         },
   );

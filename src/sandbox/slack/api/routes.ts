@@ -15,9 +15,11 @@ import { fileMethods } from "./files.js";
 import type { Method } from "./method.js";
 import { peopleMethods } from "./people.js";
 import { viewMethods } from "./views.js";
+import { botMethods, postByWebhook } from "./webhooks.js";
 
 const JSON_ARGUMENTS = ["blocks", "attachments", "metadata", "message", "view", "files"];
 const LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title><h1>Sign in to your workspace</h1>";
+const WEBHOOK_STATUSES: Record<string, number> = { no_service: 404, channel_is_archived: 410 };
 const jsonObject = z.record(z.string(), z.unknown());
 
 export interface Reply {
@@ -49,6 +51,7 @@ export function createRoutes(
   const methods = new Map<string, Method>(
     Object.entries({
       ...blockMethods,
+      ...botMethods,
       ...chatMethods,
       ...conversationMethods,
       ...peopleMethods,
@@ -96,6 +99,16 @@ export function createRoutes(
       return jsonReply(200, { ok: true });
     },
     refusal: ({ code }) => jsonReply(code.endsWith("_url") ? 404 : 400, { ok: false, error: code }),
+  });
+
+  const webhook = (hook: string, args: Json): Operation => ({
+    method: "webhook",
+    args,
+    run() {
+      postByWebhook(workspace, hook, args);
+      return { status: 200, body: "ok" };
+    },
+    refusal: ({ code }) => ({ status: WEBHOOK_STATUSES[code] ?? 400, body: code }),
   });
 
   const upload = (id: string, content: Uint8Array): Operation => ({
@@ -149,6 +162,8 @@ export function createRoutes(
         );
       case "response":
         return respond(name, jsonObject.parse(JSON.parse(String(body))));
+      case "services":
+        return webhook(name, jsonObject.parse(JSON.parse(String(body))));
       case "upload":
         return upload(name, type.startsWith("multipart/") ? await filePart(body, type) : body);
       case "files-pri":

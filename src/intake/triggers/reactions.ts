@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { personActor } from "../../operations/actor.js";
+import { startByReaction } from "../../operations/trigger-run.js";
+import { triggerForReaction } from "../../policy/triggers.js";
+import { troubleOf } from "../../slack/errors.js";
+import { readMessages, type SlackMessage } from "../../slack/history.js";
+import { handBack, tellPrivately } from "../../slack/privately.js";
+import { readMessage } from "../../slack/read-message.js";
+import { Refusal } from "../../support/errors.js";
+import { REACTED_TO_NOTHING } from "../../view/triggers.js";
+import { type Intake, refusalIn } from "../context.js";
+
+const reactionSchema = z.object({
+  user: z.string(),
+  reaction: z.string(),
+  item: z.object({ type: z.literal("message"), channel: z.string(), ts: z.string() }),
+  event_ts: z.string(),
+});
+
+/** Throws if the reaction could not be taken, so that Slack sends it again. */
+export async function onReaction(intake: Intake, event: unknown): Promise<void> {
+  const { directory, people } = intake;
+  const parsed = reactionSchema.safeParse(event).data;
+  const trigger = parsed && triggerForReaction(intake.config, parsed.item.channel, parsed.reaction);
+  if (!trigger) return;
+  const { user, item } = parsed;
+  const { channel, ts } = item;
+  const once = `reaction:${channel}:${ts}:${user}:${parsed.event_ts}`;
+  if ((await directory.taken(once)) || (await people.user(user)).kind === "app") return;
+
+  const message = await findMessage(intake, channel, ts);
+  try {
+    if (!message) throw new Refusal(REACTED_TO_NOTHING);
+    const reacted = {
+      channel,
+      ts,
+      once,
+      threadTs: message.thread_ts ?? ts,
+      title: readMessage(message).title,
+    };
+    await startByReaction(intake, personActor(user), trigger, reacted);
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (!refusal) throw error;
+    if (!(await directory.first(once))) return;
+    // They are looking at the thread only if they reacted to a reply.
+    const threadTs = message?.thread_ts === ts ? undefined : message?.thread_ts;
+    tellPrivately(intake.slack, { user, channel, threadTs }, handBack(refusal)).catch((err) =>
+      intake.log.warn({ err }, "could not tell a person"),
+    );
+  }
+}
+
+/** The event has neither the message's words nor its thread. */
+async function findMessage(
+  { slack }: Intake,
+  channel: string,
+  ts: string,
+): Promise<SlackMessage | undefined> {
+  const messages = await readMessages(slack, { channel, threadTs: ts, limit: 1 }, {}).catch((error) =>
+    troubleOf(error) === "gone" ? [] : Promise.reject(error),
+  );
+  return messages.find((message) => message.ts === ts && message.subtype !== "tombstone");
+}

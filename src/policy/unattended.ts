@@ -1,0 +1,36 @@
+/** Who stands in for the requester of a run that has none. */
+
+import type { Config } from "../config/schema.js";
+import type { Run } from "../run/run.js";
+import { type ChannelPolicy, channelPolicy } from "./channel.js";
+import { mentionable } from "./people.js";
+
+/** The channel's policy, in which the approvers take over any list that would otherwise name nobody. */
+export function runPolicy(
+  config: Config,
+  { channel, requester }: Pick<Run, "channel" | "requester">,
+): ChannelPolicy {
+  const policy = channelPolicy(config, channel);
+  if (requester) return policy;
+  const orApprovers = (people: string[]): string[] =>
+    people.length > 0 && people.every((entry) => entry === "requester") ? policy.approvers : people;
+  return {
+    ...policy,
+    steerers: orApprovers(policy.steerers),
+    stoppers: orApprovers(policy.stoppers),
+    budget_raisers: orApprovers(policy.budget_raisers),
+  };
+}
+
+/** Those of the channel's approvers whom a mention can reach. */
+export function approversToTell(config: Config, channel: string): string[] {
+  return mentionable(channelPolicy(config, channel).approvers);
+}
+
+/** Whom a failure is brought to, besides the requester. */
+export function toldOfFailure(
+  config: Config,
+  { channel, requester }: Pick<Run, "channel" | "requester">,
+): string[] {
+  return requester ? [] : approversToTell(config, channel);
+}
