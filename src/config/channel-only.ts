@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { References } from "./agent-schema.js";
+import { followSchema } from "./follow.js";
 import { triggerSchema } from "./trigger.js";
 import { orEmpty, text } from "./values.js";
 
@@ -8,6 +9,9 @@ export function channelOnlyKeys(references: References) {
   return {
     triggers: orEmpty(z.record(text, triggerSchema(references)), {}).describe(
       "Alerts and reactions that start a run here, each under a name of your choice.",
+    ),
+    follow: orEmpty(z.array(followSchema(references)), []).describe(
+      "Sessions that CI, the Console or a deployment starts, and that become runs here.",
     ),
   };
 }

@@ -60,6 +60,7 @@ function policySchema({ agentName }: References) {
       "Who may stop a run, besides admins. Default: the requester and the approvers.",
     ),
     budget_raisers: people.describe("Who may raise a budget. Default: the requester and the approvers."),
+    attachers: people.describe("Who may bring a session in with `/agent attach`. Default: the admins."),
     allow_guests: flag.describe("Admit the workspace's guests. Default: false."),
     allow_outsiders: flag.describe("Admit people from other organisations. Default: false."),
     allow_shared_channels: flag.describe("Run in channels shared with other organisations. Default: false."),

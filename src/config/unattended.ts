@@ -24,5 +24,11 @@ export function runSources({ channels }: Config): RunSource[] {
       hasRequester: trigger.reaction !== undefined,
       needs: trigger.reaction === undefined ? undefined : REACTION_NEEDS,
     })),
+    ...own.follow.map((entry, index) => ({
+      channel,
+      path: ["follow", index],
+      options: entry,
+      hasRequester: false,
+    })),
   ]);
 }

@@ -14,6 +14,7 @@ export interface ChannelPolicy {
   steerers: string[];
   stoppers: string[];
   budget_raisers: string[];
+  attachers?: string[];
   allow_guests: boolean;
   allow_outsiders: boolean;
   allow_shared_channels: boolean;
