@@ -7,7 +7,16 @@ import { type CallRecord, decisionOf, isOpen } from "../../../src/run/call.js";
 import { applyChange, type Change, type Snapshot } from "../../../src/run/change.js";
 import type { Run } from "../../../src/run/run.js";
 import { type Happening, justified } from "./oracle.js";
-import { type Call, inputOf, SEED, type Trial, trial, type Workspace, workspace } from "./trials.js";
+import {
+  allowanceTrial,
+  type Call,
+  inputOf,
+  SEED,
+  type Trial,
+  trial,
+  type Workspace,
+  workspace,
+} from "./trials.js";
 
 const HOUR_MS = 3_600_000;
 const schema = configSchema({ resource: () => text, agentName: text, variable: text });
@@ -72,12 +81,16 @@ function play({ people, defaultRules }: Workspace, { requester, agentRules, chan
 
 test("the policy allows exactly the calls that votes, an allowance or a rule justify", () => {
   const seen = new Set<string | undefined>();
-  const property = fc.property(workspace, trial, (policy, run) => {
-    const { calls, history, allowed } = play(policy, run);
-    const grounds = justified(policy, run, history);
-    expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
-    for (const call of calls) seen.add(grounds.get(call));
-  });
-  fc.assert(property, { seed: SEED, numRuns: 400 });
+  const property = fc.property(
+    workspace,
+    fc.oneof({ arbitrary: trial, weight: 3 }, { arbitrary: allowanceTrial, weight: 1 }),
+    (policy, run) => {
+      const { calls, history, allowed } = play(policy, run);
+      const grounds = justified(policy, run, history);
+      expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
+      for (const call of calls) seen.add(grounds.get(call));
+    },
+  );
+  fc.assert(property, { seed: SEED, numRuns: 500 });
   expect(seen).toEqual(new Set(["rule", "allowance", "one vote", "several votes", undefined]));
 });

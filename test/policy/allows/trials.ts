@@ -119,6 +119,35 @@ export const trial = fc.record({
   rounds: fc.tuple(round, round),
 });
 
+const offering = fc
+  .tuple(
+    fc.oneof(byCommands, byInput, fc.constant({ tool: "*" })),
+    oneOf({ allowance: true }, { allowance: true }, { allow: true }),
+  )
+  .map(([match, effect]) => ({ ...match, ...effect }));
+const alike = fc.record({
+  calls: list(
+    call.filter(({ server, tool, caller }) => !server && tool !== "read" && caller === "Lead"),
+    3,
+    4,
+  ),
+  presses: list(
+    press.map((each) => ({ ...each, way: "allowance" as const, crashes: false })),
+    1,
+    2,
+  ),
+});
+
+/** Calls that differ mostly in their input, under rules that offer allowances. Chance seldom brings these together. */
+export const allowanceTrial = fc
+  .tuple(trial, list(offering, 2, 4), list(offering, 0, 1), fc.tuple(alike, alike))
+  .map(([base, agentRules, rules, rounds]) => ({
+    ...base,
+    agentRules,
+    channel: { ...base.channel, approvers: ["members"], rules },
+    rounds,
+  }));
+
 const personWho = (standing: fc.Arbitrary<"member" | "guest" | "outsider">) =>
   fc.record({ standing, groups: fc.subarray(GROUPS) });
 const member = personWho(oneOf("member"));
