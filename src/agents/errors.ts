@@ -36,6 +36,18 @@ export function isBadKey(error: unknown): error is APIError {
   return status === 401 || status === 403 || isSpendLimit(error) || isWorkspaceProblem(error);
 }
 
+/** The same, or the key is another workspace's, to which every session is unknown. */
+export function isAccessProblem(error: unknown): error is APIError {
+  return isBadKey(error) || statusOf(error) === 404;
+}
+
+/** Why something has not arrived, given how the last attempt failed, if it has. Not escaped. */
+export function whyUndelivered(error: unknown): string {
+  if (isRefusal(error)) return explain(error);
+  const status = statusOf(error);
+  return status ? `Anthropic answers with an error (${status}).` : "Anthropic has not answered.";
+}
+
 /** A refusal as a sentence with the fix. Not escaped. */
 export function explain(error: APIError): string {
   const said = error.apiMessage ?? error.message;
@@ -51,7 +63,7 @@ export function explain(error: APIError): string {
     case 403:
       return `The API key is not allowed to do this (${said}). Ask the operator to check the key's workspace.`;
     case 404:
-      return `Anthropic cannot find something that this agent needs (${said}). Ask the operator to check the ids in the config with \`switchboard doctor\`.`;
+      return `Anthropic cannot find something that this agent needs (${said}). Ask the operator to check the ids in the config, and the API key, with \`switchboard doctor\`.`;
     case 413:
       return "It is too large for the API. Send less.";
     default:

@@ -24,7 +24,7 @@ export interface Intent<T> {
 export type Attempt<T> =
   | { kind: "done"; value: T }
   | { kind: "refused"; error: APIError }
-  | { kind: "later"; atMs: number; throttled?: boolean };
+  | { kind: "later"; atMs: number; throttled?: boolean; error?: unknown };
 
 /**
  * Takes one step towards the write having happened exactly once. It never waits, so that a write in doubt
@@ -51,10 +51,11 @@ async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>
   } catch (error) {
     if (!isRefusal(error)) intent.log.warn({ err: error }, "a write to Anthropic failed");
     const waitMs = throttledMs(error);
-    if (waitMs === undefined && !isRefusal(error)) return { kind: "later", atMs: now + api.timing.doubtMs };
+    if (waitMs === undefined && !isRefusal(error))
+      return { kind: "later", atMs: now + api.timing.doubtMs, error };
     await intent.record(undefined);
     if (isRefusal(error)) return { kind: "refused", error };
     if (statusOf(error) === 429) api.metrics.throttled.inc({ service: "anthropic" });
-    return { kind: "later", atMs: Date.now() + (waitMs ?? 0), throttled: true };
+    return { kind: "later", atMs: Date.now() + (waitMs ?? 0), throttled: true, error };
   }
 }

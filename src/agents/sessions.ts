@@ -16,6 +16,7 @@ const sessionSchema = z
     id: z.string(),
     agent: z.object({ name: z.string() }),
     status: z.string(),
+    created_at: z.string().transform(Date.parse),
     archived_at: z.string().nullish(),
     metadata: z.record(z.string(), z.string()).nullish(),
     budget: z.object({ max_list_cost: cents }).nullish(),
@@ -24,6 +25,7 @@ const sessionSchema = z
   .transform((session) => ({
     id: session.id,
     agentName: session.agent.name,
+    createdAt: session.created_at,
     status: session.archived_at ? "archived" : session.status,
     run: session.metadata?.switchboard_run,
     budgetCents: session.budget?.max_list_cost,

@@ -7,6 +7,8 @@ import { createPacer } from "../pacing/pacer.js";
 import { AGENT_READS } from "../pacing/rate-limits.js";
 import { createSlackApi, type SlackApi } from "../slack/api.js";
 import { createSlackClient } from "../slack/client.js";
+import type { SlackClock } from "../slack/clock.js";
+import { createSlackClock } from "../slack/clock.js";
 import { createPeople, type People } from "../slack/people.js";
 import { locateRedis, openRedis } from "../store/connection.js";
 import { createDirectory, type Directory } from "../store/directory.js";
@@ -23,6 +25,7 @@ import { TIMING, type Timing } from "../support/timing.js";
 /** What a process has one of. */
 export interface Base extends Settings {
   http: Http;
+  clock: SlackClock;
   metrics: Metrics;
   timing: Timing;
   log: Logger;
@@ -41,7 +44,14 @@ export interface Wired extends Base {
 }
 
 export function createBase(settings: Settings, log: Logger, timing = TIMING): Base {
-  return { ...settings, http: createHttp(settings.env), metrics: createMetrics(), timing, log };
+  return {
+    ...settings,
+    http: createHttp(settings.env),
+    clock: createSlackClock(),
+    metrics: createMetrics(),
+    timing,
+    log,
+  };
 }
 
 /** Everything that rests on one Redis connection. `queues` may rest on another. */
@@ -55,7 +65,13 @@ export function wire(
   const { fetch } = base.http;
   const pacer = createPacer(redis, timing.minuteMs);
   const store = createRunStore(redis, auditRetentionMs);
-  const web = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch, timing, log });
+  const web = createSlackClient({
+    token: env.slackBotToken,
+    apiUrl: env.slackApiUrl,
+    fetch: base.clock.watch(fetch),
+    timing,
+    log,
+  });
   const slack = createSlackApi({ web, pacer, metrics, fetch });
   const agents = createAgentsApi(
     createAgentsClient({ ...connectionOf(env), fetch, timing }),

@@ -6,10 +6,12 @@ import { OPERATOR } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { stopRun } from "../operations/stop.js";
 import { type Run, sessionOf } from "../run/run.js";
+import { runStateOf } from "../run/run-state.js";
 import { sleep } from "../support/async.js";
 import { OperatorError, Refusal } from "../support/errors.js";
 import { label } from "../view/blocks.js";
-import { plural, usd } from "../view/words.js";
+import { costWords } from "../view/run-state.js";
+import { plural } from "../view/words.js";
 
 /** How long a worker gets to carry out a stop before the command interrupts the session itself. */
 const WORKER_PATIENCE_MS = 3_000;
@@ -27,13 +29,13 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
     console.log("New runs are refused. `switchboard runs resume` allows them again.");
   if (snapshots.length === 0)
     return console.log(all ? "No runs." : "No live runs. `--all` lists finished ones too.");
-  const rows = snapshots.map(({ run }) => [
+  const rows = snapshots.map(({ run, ...rest }) => [
     run.id,
-    run.summary.status,
+    runStateOf({ run, ...rest }).kind,
     run.agent,
     run.channel,
     run.requester ?? "",
-    `${usd(run.summary.costCents)} of ${usd(run.summary.budgetCents)}`,
+    costWords(run.summary),
     new Date(run.createdAt).toISOString().slice(0, 16),
     sessionOf(run) ?? "",
   ]);

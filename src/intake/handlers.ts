@@ -1,5 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
+import { authorise } from "../operations/access.js";
 import { authoriseRaise, raiseBudget } from "../operations/raise.js";
 import { repost } from "../operations/repost.js";
 import { revokeAllowance } from "../operations/revoke.js";
@@ -7,7 +8,7 @@ import { closeRun, controlSubagent, stopRun, stopWorkflow } from "../operations/
 import { channelPolicy } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
-import { raiseForm } from "../view/forms.js";
+import { archiveForm, raiseForm } from "../view/forms.js";
 import { submitClose } from "./close.js";
 import { handleCommands } from "./commands.js";
 import type { Intake } from "./context.js";
@@ -34,6 +35,11 @@ const deletionSchema = z
 function does(act: (intake: Intake, press: Press) => Promise<unknown>): Handler {
   return (intake, press) => act(intake, press).then(() => undefined);
 }
+
+const openArchiveForm: Handler = async (intake, { actor, ref, snapshot: { run } }) => {
+  await authorise(intake, run, actor, "stop");
+  return { form: archiveForm(run, ref.id) };
+};
 
 const openRaiseForm: Handler = async (intake, { actor, snapshot: { run } }) => {
   await authoriseRaise(intake, run, actor);
@@ -71,11 +77,12 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [ACTION.stop]: does((_, { snapshot, actor }) => stopRun(intake, snapshot.run, actor)),
     [ACTION.close]: does((_, { snapshot, actor }) => closeRun(intake, snapshot.run, actor)),
     [ACTION.stopThread]: does((_, { snapshot, actor, ref }) =>
-      controlSubagent(intake, snapshot.run, actor, "stop-thread", ref.id),
+      controlSubagent(intake, snapshot.run, actor, { type: "stop-thread", thread: ref.id }),
     ),
     [ACTION.archiveThread]: does((_, { snapshot, actor, ref }) =>
-      controlSubagent(intake, snapshot.run, actor, "archive-thread", ref.id),
+      controlSubagent(intake, snapshot.run, actor, { type: "archive-thread", thread: ref.id }),
     ),
+    [ACTION.confirmArchive]: openArchiveForm,
     [ACTION.stopWorkflow]: does((_, { snapshot, actor, ref }) =>
       stopWorkflow(intake, snapshot.run, actor, ref.id),
     ),
@@ -88,6 +95,15 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [FORM.respond]: ofRun(calls.respond),
     [FORM.fullInput]: ofRun(calls.allowFullInput),
     [FORM.review]: ofRun(calls.submitReview),
+    [FORM.archive]: ofRun(
+      does((_, { snapshot, actor, ref }) =>
+        controlSubagent(intake, snapshot.run, actor, {
+          type: "archive-thread",
+          thread: ref.id,
+          confirmed: true,
+        }),
+      ),
+    ),
     [FORM.raise]: ofRun(
       does((_, { snapshot, actor, answers }) =>
         raiseBudget(intake, snapshot.run, actor, answers.budget ?? ""),

@@ -153,7 +153,7 @@ async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utteran
     return void (await takeOver(intake, run, actor, [once]));
   if (keyword === "stop") {
     if (said.thread === MAIN) await stopRun(intake, run, actor);
-    else await controlSubagent(intake, run, actor, "stop-thread", said.thread);
+    else await controlSubagent(intake, run, actor, { type: "stop-thread", thread: said.thread });
     return void (await intake.directory.first(once));
   }
 

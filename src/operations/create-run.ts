@@ -63,7 +63,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
     who,
   );
 
-  const message = firstMessage(spec, spec.requester ?? { id: "", name: originName });
+  const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
   const run = newRun(origin, spec, message, { ...placement, ...options });
   const outcome = `budget ${usd(run.budgetCents)}${origin.kind === "person" ? "" : ` (${originName})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
@@ -119,10 +119,10 @@ async function checkLimits(services: Services, subject: Subject, who: string): P
 function firstMessage(
   { prompt, files = [], along, ts, editedTs = ts, threadTs }: RunSpec,
   author: Author,
+  now: number,
 ): MessageCommand {
   return {
-    ...stamp(),
-    ...(editedTs && { at: msOf(editedTs) }),
+    ...stamp(editedTs ? msOf(editedTs) : now),
     type: "message",
     stage: { kind: "queued" },
     author,

@@ -43,7 +43,7 @@ export async function raiseBudget(
     const leastCents = Math.max(summary.costCents, summary.budgetCents);
     if (cents <= leastCents) throw new Refusal(BUDGET.tooLow(leastCents));
     return {
-      put: [newControl({ type: "raise", cents }, by)],
+      put: [newControl({ type: "raise", cents }, by, services.clock.now())],
       audit: [{ action: "budget", who: actor.id, outcome: `${usd(summary.budgetCents)} to ${usd(cents)}` }],
     };
   });

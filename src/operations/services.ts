@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.js";
+import type { SlackClock } from "../slack/clock.js";
 import type { People } from "../slack/people.js";
 import type { Directory } from "../store/directory.js";
 import type { RunStore } from "../store/runs.js";
@@ -12,5 +13,6 @@ export interface Services {
   directory: Directory;
   transactions: Transactions;
   people: People;
+  clock: SlackClock;
   log: Logger;
 }

@@ -56,6 +56,7 @@ export async function steerRun(
   reply: Reply,
 ): Promise<void> {
   const { text, files, along, ts, said } = reply;
+  services.clock.passed(msOf(said.ts));
   const author = await authorise(services, run, actor, "steer");
   const reason = tooLongReason(services, text) ?? (await haltedReason(services));
   if (reason) throw new Refusal(MESSAGE.notSent(reason));

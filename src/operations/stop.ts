@@ -3,7 +3,7 @@ import { newControl } from "../run/control.js";
 import { isUnsent, note } from "../run/inbox.js";
 import { automaticMessage } from "../run/message.js";
 import type { Run } from "../run/run.js";
-import { requestStop } from "../run/stopping.js";
+import { isClosing, isRepeatedStop, requestClose, requestStop, stopWorkflowCalls } from "../run/stopping.js";
 import { MAIN } from "../session/state.js";
 import { workflowStopNote } from "../view/replies.js";
 import { authorise } from "./access.js";
@@ -17,27 +17,23 @@ const REPEAT_MS = 15_000;
 /** Returns the id of the Stop. The operator's is always queued, so that it can be waited for. */
 export async function stopRun(services: Services, run: Run, actor: Actor): Promise<string> {
   const by = await authorise(services, run, actor, "stop");
-  const stop = newControl({ type: "stop" }, by);
-  await changeOpenRun(services, run.id, (snapshot) => {
-    // A second press adds nothing, unless something was typed since the first.
-    const isRepeat =
-      snapshot.inbox.findLast(({ type }) => type === "stop" || type === "message")?.type === "stop";
-    return mergeChanges([
+  const stop = newControl({ type: "stop" }, by, services.clock.now());
+  await changeOpenRun(services, run.id, (snapshot) =>
+    mergeChanges([
       { audit: [{ action: "stop", who: actor.id, outcome: "run" }] },
-      isRepeat && actor.kind === "person" ? {} : requestStop(snapshot, stop, Date.now()),
-    ]);
-  });
+      isRepeatedStop(snapshot) && actor.kind === "person" ? {} : requestStop(snapshot, stop),
+    ]),
+  );
   return stop.id;
 }
 
 export async function closeRun(services: Services, run: Run, actor: Actor): Promise<void> {
   const by = await authorise(services, run, actor, "stop");
   await changeOpenRun(services, run.id, (snapshot) => {
-    if (snapshot.inbox.some(({ type }) => type === "close")) return undefined;
+    if (isClosing(snapshot)) return undefined;
     return mergeChanges([
       { audit: [{ action: "close", who: actor.id, outcome: "run" }] },
-      requestStop(snapshot, newControl({ type: "stop" }, by), Date.now()),
-      { put: [newControl({ type: "close" }, by)] },
+      requestClose(snapshot, by, services.clock.now()),
     ]);
   });
 }
@@ -46,15 +42,15 @@ export async function controlSubagent(
   services: Services,
   run: Run,
   actor: Actor,
-  type: "stop-thread" | "archive-thread",
-  thread: string,
+  request: { type: "stop-thread" | "archive-thread"; thread: string; confirmed?: boolean },
 ): Promise<void> {
-  const by = await authorise(services, run, actor, "stop");
+  const { type, thread } = request;
+  const control = newControl(request, await authorise(services, run, actor, "stop"), services.clock.now());
   await changeOpenRun(services, run.id, (snapshot) => {
     if (snapshot.inbox.some((each) => each.type === type && each.thread === thread)) return undefined;
     return mergeChanges([
       { audit: [{ action: "stop", who: actor.id, outcome: `${type} ${thread}` }] },
-      requestStop(snapshot, newControl({ type, thread }, by), Date.now()),
+      type === "stop-thread" ? requestStop(snapshot, control) : { put: [control] },
     ]);
   });
 }
@@ -67,16 +63,25 @@ export async function stopWorkflow(
   workflow: string,
 ): Promise<void> {
   const by = await authorise(services, run, actor, "stop");
-  const request = automaticMessage(by, `${by.name} asks you to end the workflow run ${workflow} now.`);
-  await changeOpenRun(services, run.id, ({ run: { summary, workflowStops }, inbox, calls }) => {
+  const text = `${by.name} asks you to end the workflow run ${workflow} now.`;
+  const request = automaticMessage(by, text, services.clock.now());
+  await changeOpenRun(services, run.id, (snapshot) => {
+    const {
+      run: { summary, workflowStops },
+      inbox,
+      calls,
+    } = snapshot;
     const isPending = inbox.some((each) => isUnsent(each) && each.automatic && each.text.includes(workflow));
-    if (isPending || Date.now() < (workflowStops?.[workflow] ?? 0) + REPEAT_MS) return undefined;
+    if (isPending || request.at < (workflowStops?.[workflow] ?? 0) + REPEAT_MS) return undefined;
     const isBlocked = [...calls.values()].some(({ thread }) => thread === MAIN);
     const when = summary.status === "paused" ? "afterRaise" : isBlocked ? "afterRequest" : "now";
-    return {
-      run: { workflowStops: { ...workflowStops, [workflow]: request.at } },
-      put: [request, note(request.id, workflowStopNote(by.name, when))],
-      audit: [{ action: "stop", who: actor.id, outcome: `workflow ${workflow}` }],
-    };
+    return mergeChanges([
+      {
+        run: { workflowStops: { ...workflowStops, [workflow]: request.at } },
+        put: [request, note(request.id, workflowStopNote(by.name, when))],
+        audit: [{ action: "stop", who: actor.id, outcome: `workflow ${workflow}` }],
+      },
+      stopWorkflowCalls(snapshot, [workflow], by, request.at),
+    ]);
   });
 }

@@ -1,4 +1,4 @@
-import { outcomeOf } from "../session/calls.js";
+import { needOf, outcomeOf } from "../session/calls.js";
 import type { UserEvent } from "../session/events.js";
 import type { SessionState } from "../session/state.js";
 import {
@@ -18,16 +18,14 @@ import { hasEnded } from "./run.js";
 import { pendingStop, stopCall } from "./stopping.js";
 
 export type DecisionStep =
-  | { do: "change"; change: Change }
-  | { do: "wait"; until: number }
-  | { do: "send"; event: UserEvent; attemptAt?: number };
+  { do: "change"; change: Change } | { do: "send"; event: UserEvent; attemptAt?: number };
 
-/** What to do about a call's decision. It needs no replay: the record has all that matters. */
+/** What to do about a call's decision. `state` is undefined until the history has been read, which few must wait for. */
 export function nextForDecision(
   snapshot: Snapshot,
   record: CallRecord,
+  state: SessionState | undefined,
   now: number,
-  settleMs: number,
 ): DecisionStep | undefined {
   const { stage, stoppedBy } = record;
   if (stage.kind !== "decided" || hasEnded(snapshot.run) || isPassedGate(record)) return undefined;
@@ -37,8 +35,8 @@ export function nextForDecision(
       return { do: "change", change: stopCall(record, stoppedBy, now) };
     if (pendingStop(snapshot, record.thread)) return undefined;
     // The interrupt usually closes the call. Only if it does not is the denial sent.
-    if (decision.via === "stop" && now < decision.at + settleMs)
-      return { do: "wait", until: decision.at + settleMs };
+    const call = state?.calls.get(record.call);
+    if (decision.via === "stop" && !(state && call && needOf(state, call))) return undefined;
   }
   return { do: "send", event: eventFor(record, decision), attemptAt };
 }

@@ -42,6 +42,8 @@ const storedCall = stored({
   /** `gate` is our own approval of a custom tool that a rule restricts but the session does not ask about. */
   step: z.enum(["confirm", "gate", "respond"]),
   thread: z.string(),
+  /** The workflow run that the thread belongs to. */
+  workflow: z.string().optional(),
   /** The calling agent's name, which rules match, and its numbered label. */
   caller: z.string(),
   label: z.string(),
@@ -125,6 +127,17 @@ export function decisionOf(record: CallRecord | undefined): Decision | undefined
 
 export function settledAs(record: CallRecord | undefined): Outcome | undefined {
   return record?.stage.kind === "settled" ? record.stage.outcome : undefined;
+}
+
+/** Whose Stop kept the call from running, unless a word from the Console came first. */
+export function cancelledBy(record: CallRecord): Author | undefined {
+  const { stage, stoppedBy } = record;
+  const ranAnyway =
+    stage.kind === "settled" &&
+    (stage.outcome === "allowed" || (stage.outcome === "answered" && stage.overtaken));
+  return decisionOf(record)?.via === "stop" && !ranAnyway
+    ? (stoppedBy ?? { id: "", name: "someone" })
+    : undefined;
 }
 
 /** Whether a decision may have reached the session. */

@@ -4,7 +4,7 @@ import type { Change, Snapshot } from "./change.js";
 import { isUnsent } from "./inbox.js";
 import type { MessageCommand, MessageStage, Obstacle } from "./message.js";
 import { hasEnded } from "./run.js";
-import { pendingStop } from "./stopping.js";
+import { isClosing, pendingStop, stopsOf } from "./stopping.js";
 
 export interface MessageFacts {
   /** Whether the session's history has been read. */
@@ -15,7 +15,7 @@ export interface MessageFacts {
   record(id: string): CallRecord | undefined;
 }
 
-export type Undeliverable = "ended" | "stopped";
+export type Undeliverable = "ended" | "closing" | "stopped";
 
 export type MessageStep = { message: MessageCommand } & (
   | { do: "send" }
@@ -28,16 +28,16 @@ export type MessageStep = { message: MessageCommand } & (
 export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): MessageStep | undefined {
   const unsent = snapshot.inbox.filter(isUnsent);
   const [message] = unsent;
-  if (!message || pendingStop(snapshot)) return undefined;
+  if (!message) return undefined;
   if (message.stage.kind === "carried") return followCarrier(message, facts.record(message.stage.by));
   // It may have arrived, so it is looked up before anything is said of it.
   if (message.stage.kind === "sending") return { do: "send", message };
 
   const why = whyUndeliverable(snapshot, message);
   if (why) return { do: "hand-back", message, why };
-  if (!facts.ready) return undefined;
+  if (!facts.ready || pendingStop(snapshot)) return undefined;
   const by = obstacleOf(snapshot, facts);
-  if (!by) return { do: "send", message };
+  if (!by) return maySend(snapshot, message, facts) ? { do: "send", message } : undefined;
 
   // A call that is already decided, or that a backend answers, is over too soon to be worth a word.
   if (by === "call" && ![...snapshot.calls.values()].some(awaitsPerson)) return undefined;
@@ -56,8 +56,11 @@ export function obstacleOf(
   return [...calls.values()].some(({ thread }) => thread === MAIN || refusedNow) ? "call" : undefined;
 }
 
-function whyUndeliverable({ run }: Snapshot, { at }: MessageCommand): Undeliverable | undefined {
+function whyUndeliverable(snapshot: Snapshot, { at, automatic }: MessageCommand): Undeliverable | undefined {
+  const { run } = snapshot;
   if (hasEnded(run)) return "ended";
+  // A request to end a workflow must still go, or the session could never be archived.
+  if (isClosing(snapshot) && !automatic) return "closing";
   return at <= (run.stoppedAt ?? 0) ? "stopped" : undefined;
 }
 
@@ -79,5 +82,7 @@ export function restage({ inbox }: Snapshot, from: MessageCommand, stage: Messag
 
 /** The last check before a send, made in the same step that records the attempt. */
 export function maySend(snapshot: Snapshot, message: MessageCommand, facts: MessageFacts): boolean {
-  return !pendingStop(snapshot) && !whyUndeliverable(snapshot, message) && !obstacleOf(snapshot, facts);
+  return (
+    stopsOf(snapshot).length === 0 && !whyUndeliverable(snapshot, message) && !obstacleOf(snapshot, facts)
+  );
 }

@@ -91,7 +91,7 @@ export function toStoredMessage({ stage, ...message }: MessageCommand): z.input<
   }
 }
 
-export function automaticMessage(author: Author, text: string, at = Date.now()): MessageCommand {
+export function automaticMessage(author: Author, text: string, at: number): MessageCommand {
   return {
     type: "message",
     ...stamp(at),

@@ -15,11 +15,24 @@ const originSchema = z.discriminatedUnion("kind", [
   stored({ kind: z.literal(["trigger", "schedule", "session"]), name: z.string() }),
 ]);
 
+/** No budget is Infinity, which JSON writes as null. */
+const budgetSchema = z
+  .number()
+  .nullable()
+  .transform((cents) => cents ?? Infinity);
+
 /** What the owner last made of the session, so that lists and Home need no replay. */
 const summarySchema = stored({
   status: z.enum(["starting", "working", "waiting", "paused", "done", "ended"]),
+  /** What `status` leaves unsaid. A word that only a later release knows is dropped. */
+  detail: z
+    .enum(["stopping", "workflow-paused", "stopped", "failed", "expired", "not-started"])
+    .optional()
+    .catch(undefined),
+  /** Why things have not reached the session, by the id of their command or call record. */
+  undelivered: z.record(z.string(), z.string()).optional(),
   costCents: z.number(),
-  budgetCents: z.number(),
+  budgetCents: budgetSchema,
   /** The names of the open workflows. */
   workflows: z.array(z.string()),
   /** The ts of the run card. */
@@ -70,15 +83,15 @@ const storedRun = stored({
   agentName: z.string().optional(),
   prompt: z.string(),
   /** The budget that it started with. */
-  budgetCents: z.number(),
+  budgetCents: budgetSchema,
   repos: z.array(z.string()),
   overrides: z.array(z.string()),
   /** Reaches the requester even where the bot cannot post, for 30 minutes. */
   responseUrl: z.string().optional(),
   summary: summarySchema,
-  /** The time of the last Stop: nothing typed before it is sent. */
+  /** The time of the last Stop, on Slack's clock: nothing typed before it is sent. */
   stoppedAt: z.number().optional(),
-  /** The last Stop of the run (`main`) and of each subagent. `through` is the session's time, in microseconds. */
+  /** The last Stop of the run (`main`), of each subagent and of each workflow. `through` is the session's time, in microseconds. */
   stops: z.record(z.string(), stored({ by: authorSchema, through: z.number() })).optional(),
   /** The id of the last Stop that the session accepted. */
   interrupted: z.string().optional(),

@@ -1,26 +1,40 @@
 import { MAIN } from "../session/state.js";
 import { asStopped, type CallRecord, decisionOf } from "./call.js";
 import { type Change, mergeChanges, type Snapshot } from "./change.js";
-import type { Control } from "./control.js";
-import { isControl } from "./inbox.js";
+import { type Control, newControl } from "./control.js";
+import { isControl, isUnsent } from "./inbox.js";
 import type { Author } from "./stored.js";
+
+/** A stopped workflow's calls are denied until it has ended. */
+const UNTIL_IT_ENDS = Number.MAX_SAFE_INTEGER;
 
 function covers(control: Control, thread: string | undefined): boolean {
   return control.type === "stop" || (control.type === "stop-thread" && control.thread === thread);
 }
 
-/** A Stop of the run, or of this thread, that has yet to be carried out. */
-export function pendingStop({ inbox }: Snapshot, thread?: string): Control | undefined {
-  return inbox.filter(isControl).find((control) => covers(control, thread));
+/** The Stops of the run, and of this thread, that the session has yet to confirm. */
+export function stopsOf({ inbox }: Snapshot, thread?: string): Control[] {
+  return inbox.filter(isControl).filter((control) => covers(control, thread));
+}
+
+/** One of those that is under way, rather than waiting for a raise. */
+export function pendingStop(snapshot: Snapshot, thread?: string): Control | undefined {
+  return stopsOf(snapshot, thread).find(({ stage }) => stage.kind !== "deferred");
+}
+
+export function isClosing({ inbox }: Snapshot): boolean {
+  return inbox.some(({ type }) => type === "close");
 }
 
 /** Whose Stop covers a call that the session made at `at`. An interrupt does not always close such a call. */
 export function stopperOf(
   snapshot: Snapshot,
-  { thread, at }: { thread: string; at: number },
+  { thread, workflow }: CallRecord,
+  at: number,
 ): Author | undefined {
-  const past = [MAIN, thread].map((scope) => snapshot.run.stops?.[scope]);
-  return (pendingStop(snapshot, thread) ?? past.find((stop) => stop && at <= stop.through))?.by;
+  const closing = snapshot.inbox.filter(isControl).find(({ type }) => type === "close");
+  const past = [MAIN, thread, workflow ?? ""].map((scope) => snapshot.run.stops?.[scope]);
+  return (stopsOf(snapshot, thread)[0] ?? closing ?? past.find((stop) => stop && at <= stop.through))?.by;
 }
 
 export function stopCall(record: CallRecord, by: Author, now: number): Change {
@@ -33,8 +47,40 @@ export function stopCall(record: CallRecord, by: Author, now: number): Change {
   };
 }
 
-/** Queues a Stop, and in the same step puts the calls that it covers beyond anyone's Allow. */
-export function requestStop({ calls }: Snapshot, stop: Control, now: number): Change {
+/**
+ * Queues a Stop, and in the same step puts the calls that it covers beyond anyone's Allow. It comes after every
+ * message in the inbox, whatever the clocks say.
+ */
+export function requestStop({ run, calls, inbox }: Snapshot, stop: Control): Change {
+  const at = Math.max(stop.at, ...inbox.filter(isUnsent).map((message) => message.at));
   const covered = [...calls.values()].filter(({ thread }) => covers(stop, thread));
-  return mergeChanges([{ put: [stop] }, ...covered.map((record) => stopCall(record, stop.by, now))]);
+  const wasIdle = run.summary.status === "done" || undefined;
+  return mergeChanges([
+    { put: [{ ...stop, at, wasIdle }] },
+    ...covered.map((record) => stopCall(record, stop.by, at)),
+  ]);
+}
+
+/** A second press adds nothing, unless something was typed since the first. */
+export function isRepeatedStop({ inbox }: Snapshot): boolean {
+  return inbox.findLast((command) => command.type === "stop" || isUnsent(command))?.type === "stop";
+}
+
+export function requestClose(snapshot: Snapshot, by: Author, at: number): Change {
+  const stop = requestStop(snapshot, newControl({ type: "stop" }, by, at));
+  return mergeChanges([stop, { put: [newControl({ type: "close" }, by, at)] }]);
+}
+
+export function stopWorkflowCalls(
+  { run, calls }: Snapshot,
+  workflows: string[],
+  by: Author,
+  now: number,
+): Change {
+  const stops = Object.fromEntries(workflows.map((id) => [id, { by, through: UNTIL_IT_ENDS }]));
+  const covered = [...calls.values()].filter(({ workflow }) => workflow && workflows.includes(workflow));
+  return mergeChanges([
+    { run: { stops: { ...run.stops, ...stops } } },
+    ...covered.map((record) => stopCall(record, by, now)),
+  ]);
 }

@@ -47,7 +47,7 @@ const onThread = base.extend({ session_thread_id: optional(z.string().min(1)) })
 const ofWorkflow = base.extend({ workflow_run_id: z.string() });
 const outcome = base.extend({ content: content(DETAIL_CHARS), is_error: z.boolean().catch(false) });
 const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
-const budget = optional(z.object({ max_list_cost: cents }).transform((limit) => limit.max_list_cost));
+const budget = z.object({ max_list_cost: cents }).transform((limit) => limit.max_list_cost);
 const failure = z.object({
   type: z.string().catch("unknown_error"),
   message: z.string().catch(""),
@@ -63,6 +63,7 @@ const eventSchema = z.discriminatedUnion("type", [
     input: z.record(z.string(), z.unknown()).catch({}),
     mcp_server_name: optional(z.string()),
     evaluated_permission: optional(z.enum(["allow", "ask", "deny"])),
+    evaluation: optional(z.object({ evaluated_permission: z.object({ reason_code: z.string() }) })),
   }),
   outcome.extend({ type: z.literal(["agent.tool_result", "user.tool_result"]), tool_use_id: z.string() }),
   outcome.extend({ type: z.literal("agent.mcp_tool_result"), mcp_tool_use_id: z.string() }),
@@ -104,9 +105,14 @@ const eventSchema = z.discriminatedUnion("type", [
   }),
   base.extend({ type: z.literal(["session.error", "workflow_run.error"]), error: failure }),
   base.extend({
-    type: z.literal(["session.usage", "session.updated"]),
+    type: z.literal("session.usage"),
     usage: optional(z.object({ list_cost: optional(cents) })),
-    budget,
+    budget: optional(budget),
+  }),
+  // An update has only the fields that changed, so null means removed.
+  base.extend({
+    type: z.literal("session.updated"),
+    budget: optional(budget.or(z.null().transform(() => Infinity))),
   }),
   base.extend({ type: z.literal("span.model_request_end") }),
   ofWorkflow.extend({
@@ -118,6 +124,7 @@ const eventSchema = z.discriminatedUnion("type", [
     type: z.literal(["workflow_run.phase_started", "workflow_run.phase_ended"]),
     workflow_run_phase_id: z.string(),
   }),
+  ofWorkflow.extend({ type: z.literal(["workflow_run.status_running", "workflow_run.status_idle"]) }),
   ofWorkflow.extend({
     type: z.literal("workflow_run.status_ended"),
     result: z.object({ type: z.string(), error: optional(failure) }).catch({ type: "ended" }),

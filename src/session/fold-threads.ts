@@ -113,11 +113,8 @@ function foldOwnStatus(state: SessionState, thread: Thread, status: Status): voi
   const { at, reason } = status;
   if (status.status === "running" || status.status === "rescheduled" || reason === "requires_action") return;
   if (reason === "budget_reached") {
-    // The turn goes on after a raise. Only the session's word counts, and only once for each cap.
-    const capCents = latestAt(state.budgets, at)?.cents ?? 0;
-    const key = keyOf.budget(capCents);
-    if (thread.id !== MAIN || (state.entries.get(key)?.at ?? Infinity) < at) return;
-    put(state, { kind: "budget", key, thread: MAIN, at, capCents });
+    // The turn goes on after a raise. Only the session's word counts.
+    if (thread.id === MAIN) reachBudget(state, latestAt(state.budgets, at)?.cents ?? 0, at);
     return;
   }
   insert(thread.turnEnds, status);
@@ -126,9 +123,21 @@ function foldOwnStatus(state: SessionState, thread: Thread, status: Status): voi
   put(state, { kind: "turn-end", key: `end:${thread.id}:${status.id}`, thread: thread.id, at, status });
 }
 
+/** Shown once for each cap. */
+export function reachBudget(state: SessionState, capCents: number, at: number): void {
+  const key = keyOf.budget(capCents);
+  if (at <= (state.entries.get(key)?.at ?? Infinity))
+    put(state, { kind: "budget", key, thread: MAIN, at, capCents });
+}
+
 export function foldWorkflow(
   state: SessionState,
-  event: EventOf<"workflow_run.created" | "workflow_run.phase_started" | "workflow_run.status_ended">,
+  event: EventOf<
+    | "workflow_run.created"
+    | "workflow_run.phase_started"
+    | "workflow_run.status_idle"
+    | "workflow_run.status_ended"
+  >,
   at: number,
 ): void {
   const workflow = workflowOf(state, event.workflow_run_id, at);
@@ -138,6 +147,8 @@ export function foldWorkflow(
   } else if (event.type === "workflow_run.status_ended") {
     workflow.end = { at, result: event.result.type, error: event.result.error };
     state.promptedAt = Math.max(state.promptedAt, at);
+  } else if (!("workflow_run_phase_id" in event)) {
+    insert(workflow.pauses, { at, isPaused: event.type === "workflow_run.status_idle" });
   } else {
     const phases = event.type === "workflow_run.phase_started" ? workflow.started : workflow.finished;
     phases.add(event.workflow_run_phase_id);
@@ -149,12 +160,16 @@ function workflowOf(state: SessionState, id: string, at: number): Workflow {
   const firstAt = Math.min(at, state.entries.get(key)?.at ?? at);
   put(state, { kind: "workflow", key, thread: MAIN, at: firstAt, workflow: id });
   const workflow = state.workflows.get(id) ?? {
+    id,
+    startedAt: firstAt,
+    pauses: [],
     name: "Workflow",
     phases: [],
     started: new Set(),
     finished: new Set(),
     threads: [],
   };
+  workflow.startedAt = firstAt;
   state.workflows.set(id, workflow);
   return workflow;
 }

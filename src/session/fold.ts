@@ -6,7 +6,15 @@ import {
   type RunEvent,
   type UserEvent,
 } from "./events.js";
-import { foldSaid, foldStatus, foldThreadCreated, foldWorkflow, put, touchTurn } from "./fold-threads.js";
+import {
+  foldSaid,
+  foldStatus,
+  foldThreadCreated,
+  foldWorkflow,
+  put,
+  reachBudget,
+  touchTurn,
+} from "./fold-threads.js";
 import { ADVISOR, type Call, keyOf, MAIN, type SessionState, threadOf } from "./state.js";
 import { insert, latestAt } from "./timeline.js";
 
@@ -73,8 +81,9 @@ function apply(state: SessionState, stream: string, event: Stored, at: number): 
       foldError(state, stream, event, at);
       break;
     case "session.usage":
+      foldUsage(state, event, at);
+      break;
     case "session.updated":
-      state.costCents = Math.max(state.costCents, event.usage?.list_cost ?? 0);
       if (event.budget !== undefined) noteBudget(state, event.budget, at);
       break;
     case "span.model_request_end":
@@ -83,6 +92,8 @@ function apply(state: SessionState, stream: string, event: Stored, at: number): 
     case "workflow_run.created":
     case "workflow_run.phase_started":
     case "workflow_run.phase_ended":
+    case "workflow_run.status_running":
+    case "workflow_run.status_idle":
     case "workflow_run.status_ended":
       foldWorkflow(state, event, at);
       break;
@@ -90,6 +101,15 @@ function apply(state: SessionState, stream: string, event: Stored, at: number): 
       foldStatus(state, stream, event, at);
       break;
   }
+}
+
+function foldUsage(state: SessionState, { usage, budget }: EventOf<"session.usage">, at: number): void {
+  const costCents = usage?.list_cost ?? 0;
+  state.costCents = Math.max(state.costCents, costCents);
+  if (budget === undefined) return;
+  noteBudget(state, budget, at);
+  // An open call outranks the budget as the idle's reason, so only the usage shows that pause.
+  if (costCents >= budget) reachBudget(state, budget, at);
 }
 
 export function noteBudget(state: SessionState, cents: number, at: number): void {
@@ -165,6 +185,7 @@ function foldCall(state: SessionState, stream: string, event: EventOf<"agent.too
     custom,
     input: mayNeedUs ? event.input : abridge(event.input),
     permission,
+    reason: event.evaluation?.evaluated_permission.reason_code,
   };
   // A subagent's call that needs us is on two streams. Only its own counts as activity.
   if (call.thread === stream) insert(threadOf(state, stream).calls, call);
@@ -205,9 +226,13 @@ function foldSent(state: SessionState, stream: string, event: EventOf<UserEvent[
     });
   }
   if (event.type === "user.message") state.promptedAt = Math.max(state.promptedAt, at);
-  if (event.type === "user.interrupt" && stream === MAIN) {
+  if (event.type === "user.message" && stream === MAIN && processedAt) {
+    const text = event.content.map((block) => block.text ?? "").join(" ");
+    insert(state.messages, { at, id: event.id, text: structuredClone(text.slice(0, DETAIL_CHARS)) });
+  }
+  if (event.type === "user.interrupt" && stream === MAIN && processedAt) {
     const thread = event.session_thread_id;
-    insert(state.interrupts, { at, thread });
+    insert(state.interrupts, { at, id: event.id, thread });
     if (thread) state.changed.entries.add(keyOf.advisor(thread));
   }
   if (event.type === "user.tool_confirmation") {

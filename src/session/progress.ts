@@ -1,4 +1,5 @@
-import { type Call, MAIN, type SessionState, type Status, type Thread } from "./state.js";
+import type { Workflow } from "./state.js";
+import { type Call, keyOf, MAIN, type SessionState, type Status, type Thread } from "./state.js";
 import { countUntil, firstAfter, latestAt } from "./timeline.js";
 
 export function statusOf(state: SessionState, thread: string): Status | undefined {
@@ -15,27 +16,29 @@ export function isBusy(status: Status | undefined): boolean {
 }
 
 export function isAtBudget(state: SessionState): boolean {
-  const status = statusOf(state, MAIN);
-  if (status?.reason !== "budget_reached") return false;
-  return budgetCents(state) <= (latestAt(state.budgets, status.at)?.cents ?? 0);
+  return state.entries.has(keyOf.budget(budgetCents(state))) && !isRunning(statusOf(state, MAIN));
 }
 
 export function budgetCents(state: SessionState): number {
   return state.budgets.at(-1)?.cents ?? 0;
 }
 
-export function openWorkflows(state: SessionState): string[] {
-  return [...state.workflows.values()].filter((workflow) => !workflow.end).map((workflow) => workflow.name);
+export function openWorkflows(state: SessionState): Workflow[] {
+  return [...state.workflows.values()].filter((workflow) => !workflow.end);
 }
 
-/** Whether any agent is at work now. The coordinator can be idle while others are not. */
+export function isPaused({ pauses }: Workflow): boolean {
+  return pauses.at(-1)?.isPaused ?? false;
+}
+
+/** The coordinator can be idle while its subagents are not. */
+export function isAnyRunning(state: SessionState): boolean {
+  return isRunning(statusOf(state, MAIN)) || state.subagents.some(({ id }) => isRunning(statusOf(state, id)));
+}
+
+/** Whether anything may happen without a person's help. */
 export function isWorking(state: SessionState): boolean {
-  if (isAtBudget(state)) return false;
-  return (
-    isRunning(statusOf(state, MAIN)) ||
-    state.subagents.some(({ id }) => isRunning(statusOf(state, id))) ||
-    openWorkflows(state).length > 0
-  );
+  return !isAtBudget(state) && (isAnyRunning(state) || openWorkflows(state).length > 0);
 }
 
 /** Whether any agent has stopped in mid-turn for a call. */

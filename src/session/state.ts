@@ -22,6 +22,8 @@ export interface Call extends Timed {
   custom: boolean;
   input: Record<string, unknown>;
   permission?: "allow" | "ask" | "deny";
+  /** Why the `auto` policy did not allow it. */
+  reason?: string;
 }
 
 export interface Thread {
@@ -40,6 +42,10 @@ export interface Thread {
 }
 
 export interface Workflow {
+  id: string;
+  startedAt: number;
+  /** Each time that it went idle or ran again. */
+  pauses: (Timed & { isPaused: boolean })[];
   name: string;
   phases: { id: string; name: string }[];
   started: Set<string>;
@@ -79,7 +85,9 @@ export interface SessionState {
   results: Map<string, Timed & { output: Text; isError: boolean; fromUser: boolean }>;
   /** What clients have sent to the session, by event id. */
   echoes: Map<string, { fingerprint: string; at?: number }>;
-  interrupts: (Timed & { thread?: string })[];
+  /** The messages and interrupts that the session has processed. `text` is only the opening. */
+  messages: (Timed & { id: string; text: string })[];
+  interrupts: (Timed & { id: string; thread?: string })[];
   /** The last time that the coordinator was given something to act on. */
   promptedAt: number;
   costCents: number;
@@ -103,6 +111,7 @@ export function createState(budgetCents: number): SessionState {
     confirmations: new Map(),
     results: new Map(),
     echoes: new Map(),
+    messages: [],
     interrupts: [],
     promptedAt: 0,
     costCents: 0,

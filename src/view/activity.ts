@@ -1,5 +1,6 @@
 import type { RichTextElement } from "@slack/types";
-import { decisionOf, recordId } from "../run/call.js";
+import { cancelledBy, decisionOf, recordId } from "../run/call.js";
+import { hasEnded } from "../run/run.js";
 import { closedAt, needOf } from "../session/calls.js";
 import { turnCalls } from "../session/progress.js";
 import type { Call, SessionState, Thread } from "../session/state.js";
@@ -21,7 +22,7 @@ export function activity(view: ViewContext, thread: Thread, since: number): Cont
     total > recent.length && `the latest ${recent.length}`,
   );
   const elements = recent.flatMap((call, index): RichTextElement[] => {
-    const [icon, words] = standingOf(view.state, call);
+    const [icon, words] = cancellation(view, call) ?? standingOf(view.state, call);
     const target = targetOf(call.tool, call.input);
     const note = dotted(words, automatic(view, call));
     return [
@@ -54,12 +55,37 @@ export function toolName({ tool, server }: Call): string {
 
 export function standingOf(state: SessionState, call: Call): [icon: string, words?: string] {
   const result = state.results.get(call.id);
+  if (call.permission === "deny" && call.reason)
+    return ["✗", `denied automatically: ${label(call.reason).replaceAll("_", " ")}`];
   if (call.permission === "deny" || state.confirmations.get(call.id)?.result === "deny")
     return ["✗", "denied"];
+  if (result?.isError && wasCutShort(state, call, result.at)) return ["–", "interrupted"];
   if (result) return result.isError ? ["✗", "failed"] : ["✓"];
   if (closedAt(state, call) !== undefined) return ["–", "no result"];
   const need = needOf(state, call);
   return ["…", need && (need === "confirm" ? "waiting for approval" : "waiting for a result")];
+}
+
+function wasCutShort({ interrupts }: SessionState, call: Call, endedAt: number): boolean {
+  return interrupts.some(
+    ({ at, thread = call.thread }) => thread === call.thread && at > call.at && at <= endedAt,
+  );
+}
+
+/** What only our own records know: that a Stop kept the call from running, or that the run ended over it. */
+function cancellation(view: ViewContext, call: Call): [icon: string, words: string] | undefined {
+  const record = (["respond", "gate", "confirm"] as const)
+    .map((step) => view.record(recordId(step, call.id)))
+    .find(Boolean);
+  const stopper = record && cancelledBy(record);
+  if (stopper)
+    return [
+      "–",
+      `${record.silent && record.step === "respond" ? "cancelled" : "not run"}, because of ${label(stopper.name)}'s Stop`,
+    ];
+  return hasEnded(view.snapshot.run) && standingOf(view.state, call)[0] === "…"
+    ? ["–", "the run ended first"]
+    : undefined;
 }
 
 /** Calls that nobody is asked about have no card, so this is the only place that says why they ran. */

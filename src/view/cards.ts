@@ -1,23 +1,26 @@
+import type { Button } from "@slack/types";
 import { awaitsPerson } from "../run/call.js";
 import { hasEnded, type Run, sessionOf } from "../run/run.js";
+import { canBeStopped } from "../run/run-state.js";
 import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress.js";
-import { keyOf, MAIN, type Workflow } from "../session/state.js";
+import { keyOf, MAIN } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
 import { nameOf, type ViewContext } from "./context.js";
-import { errorNotice } from "./notices.js";
+import { costWords, stateWords, undeliveredLines } from "./run-state.js";
 import type { Content } from "./text/limits.js";
 import { repeatsLine } from "./triggers.js";
-import { consoleLink, linkToRun, mention, permalink, plural, STATUS_WORDS, usd } from "./words.js";
+import { consoleLink, linkToRun, mention, permalink, usd } from "./words.js";
 
 const PROMPT_CHARS = 1_000;
 const TITLE_CHARS = 40;
-const LISTED = { subagents: 25, allowances: 20, phases: 20 };
+const LISTED = { subagents: 25, allowances: 20 };
 
 /** In the order in which the run card lists them. */
 const STANDINGS = {
   blocked: "✋ waiting for approval",
   working: "⏳ working",
+  stopping: "⏳ stopping",
   paused: "⏸️ paused",
   failed: "⚠️ failed",
   stopped: "⏹️ stopped",
@@ -28,11 +31,10 @@ type Standing = keyof typeof STANDINGS;
 
 export function runCard(view: ViewContext): Content {
   const { run, calls } = view.snapshot;
-  const { status, costCents, budgetCents } = run.summary;
   const waiting = [...calls.values()].filter(awaitsPerson).length;
   const title = safe(nameOf(view, MAIN));
-  const state = runState(view, waiting);
-  const cost = `${usd(costCents)} of ${usd(budgetCents)}`;
+  const state = stateWords(view.snapshot);
+  const cost = costWords(run.summary);
   const ref = { run: run.id };
   const session = sessionOf(run);
   return {
@@ -41,7 +43,7 @@ export function runCard(view: ViewContext): Content {
       section(dotted(`*${title}*`, state)),
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
       ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
-      ...sections(subagentLines(view)),
+      ...sections([...undeliveredLines(view.snapshot), ...subagentLines(view)]),
       context(
         dotted(
           originLine(run),
@@ -61,22 +63,10 @@ export function runCard(view: ViewContext): Content {
       ),
       ...actions(
         waiting > 1 && button("Review", ACTION.review, ref, "primary"),
-        status !== "done" && status !== "ended" && button("Stop", ACTION.stop, ref, "danger"),
+        canBeStopped(view.snapshot) && button("Stop", ACTION.stop, ref, "danger"),
       ),
     ],
   };
-}
-
-function runState({ snapshot: { run }, state }: ViewContext, waiting: number): string {
-  const { status } = run.summary;
-  if (status === "waiting" && waiting > 0) return `✋ ${waiting} waiting for a decision`;
-  if (status === "ended" && !sessionOf(run)) return "⚠️ Not started";
-  if (status !== "done") return STATUS_WORDS[status];
-  if (state.promptedAt === 0) return "⚠️ Not started";
-  const reason = statusOf(state, MAIN)?.reason;
-  if (reason && reason !== "end_turn" && reason !== "budget_reached") return "⚠️ Did not finish";
-  const stopped = state.interrupts.some(({ at, thread }) => !thread && at > state.promptedAt);
-  return stopped ? "⏹️ Stopped" : STATUS_WORDS.done;
 }
 
 function originLine({ origin, requester, requesterName, startedBy }: Run): string {
@@ -110,37 +100,51 @@ function subagentName(view: ViewContext, thread: string): string {
   return safe(name, /[&<>]/.test(name) ? 20 : TITLE_CHARS) + copy;
 }
 
-function standingOf({ state, snapshot: { run, calls } }: ViewContext, thread: string): Standing {
-  const facts = run.subagents[thread];
+function standingOf({ state, snapshot }: ViewContext, thread: string): Standing {
+  const { run, calls, inbox } = snapshot;
   const status = statusOf(state, thread);
-  if (facts?.archived) return "archived";
+  const isPaused = status?.reason === "budget_reached";
+  if (run.subagents[thread]?.archived) return "archived";
+  if (hasEnded(run) && (isPaused || isBusy(status))) return "stopped";
   if ([...calls.values()].some((record) => record.thread === thread && awaitsPerson(record)))
     return "blocked";
-  if (isBusy(status)) return hasEnded(run) ? "stopped" : "working";
-  if (status?.reason === "budget_reached") return "paused";
+  if (isPaused) return "paused";
+  if (isBusy(status))
+    return inbox.some((each) => each.type === "stop-thread" && each.thread === thread)
+      ? "stopping"
+      : "working";
 
   const statuses = state.threads.get(thread)?.statuses ?? [];
   const end = statuses.findLast(({ reason }) => reason) ?? status;
   const startedAt = statuses.findLast(isRunning)?.at ?? 0;
-  if (wasInterrupted(state, thread) || (facts?.stoppedAt ?? 0) * 1000 > startedAt) return "stopped";
+  if (wasInterrupted(state, thread) || (run.stops?.[thread]?.through ?? 0) > startedAt) return "stopped";
   return end?.reason === "end_turn" ? "done" : "failed";
+}
+
+function subagentButton(
+  { state, snapshot: { run } }: ViewContext,
+  thread: string,
+  standing: Standing,
+): Button | undefined {
+  const ref = { run: run.id, id: thread };
+  const status = statusOf(state, thread);
+  if (hasEnded(run) || standing === "archived" || standing === "stopping") return undefined;
+  if (isBusy(status)) return button("Stop", ACTION.stopThread, ref);
+  if (standing === "paused") return button("Archive", ACTION.confirmArchive, ref);
+  return status?.status === "idle" ? button("Archive", ACTION.archiveThread, ref) : undefined;
 }
 
 export function subagentCard(view: ViewContext, thread: string): Content {
   const { run } = view.snapshot;
   const standing = standingOf(view, thread);
   const name = subagentName(view, thread);
-  const costCents = run.subagents[thread]?.costCents;
+  // The API gives a thread's cost only as of its last idle.
+  const costCents = standing === "working" ? undefined : run.subagents[thread]?.costCents;
   const words = standing === "blocked" ? linkToRun(run, `${STANDINGS.blocked} ↗`) : STANDINGS[standing];
-  const ref = { run: run.id, id: thread };
-  const status = statusOf(view.state, thread);
-  const action = isBusy(status)
-    ? button("Stop", ACTION.stopThread, ref)
-    : status?.status === "idle" && standing !== "archived" && button("Archive", ACTION.archiveThread, ref);
   return {
     text: dotted(name, STANDINGS[standing]),
     blocks: [
-      section(dotted(`*${name}*`, words), (!hasEnded(run) && action) || undefined),
+      section(dotted(`*${name}*`, words), subagentButton(view, thread, standing)),
       context(
         dotted(
           `part of “${safe(run.prompt, TITLE_CHARS)}”`,
@@ -148,38 +152,6 @@ export function subagentCard(view: ViewContext, thread: string): Content {
           costCents !== undefined && usd(costCents),
         ),
       ),
-    ],
-  };
-}
-
-export function workflowCard({ snapshot: { run } }: ViewContext, id: string, workflow: Workflow): Content {
-  const { name, phases, started, finished, threads, end } = workflow;
-  const busy = end ? 0 : threads.filter(({ thread }) => isBusy(thread.statuses.at(-1))).length;
-  const results: Record<string, string> = {
-    completed: "✅ completed",
-    stopped: "⏹️ stopped",
-    error: "⚠️ failed",
-  };
-  const title = dotted(
-    `Workflow *${safe(name)}*`,
-    end ? (results[end.result] ?? "ended") : hasEnded(run) ? "ended" : "⏳ running",
-  );
-  const counts = dotted(
-    plural(threads.length, "agent"),
-    busy > 0 && `${busy} working`,
-    `${threads.length - busy} finished`,
-  );
-  const phaseLines = phases
-    .slice(0, LISTED.phases)
-    .map(
-      (phase) => `${finished.has(phase.id) ? "✓" : started.has(phase.id) ? "…" : "○"} ${safe(phase.name)}`,
-    );
-  return {
-    text: dotted(title, counts),
-    blocks: [
-      ...sections([title, ...phaseLines, ...(end?.error ? [errorNotice(end.error)] : [])]),
-      context(counts),
-      ...actions(!end && !hasEnded(run) && button("Stop", ACTION.stopWorkflow, { run: run.id, id })),
     ],
   };
 }

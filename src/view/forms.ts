@@ -182,6 +182,16 @@ export function raiseForm(run: Run, maxCents: number): ModalView {
   });
 }
 
+export function archiveForm(run: Run, thread: string): ModalView {
+  const warning =
+    "This subagent is paused in the middle of its task. Archiving it drops that task for good, and the coordinator is told to expect no report.";
+  return modal("Archive subagent", [section(warning)], {
+    id: FORM.archive,
+    submit: "Archive",
+    metadata: encodeRef({ run: run.id, id: thread }),
+  });
+}
+
 /** The inputs and results of the calls that one activity message lists. */
 export function detailsForm(state: SessionState, thread: string, since: number): ModalView {
   const own = state.threads.get(thread);

@@ -14,15 +14,17 @@ import {
 import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { activity } from "./activity.js";
-import { actions, button, line, safe, section } from "./blocks.js";
-import { runCard, subagentCard, workflowCard } from "./cards.js";
+import { actions, button, context, line, safe, section } from "./blocks.js";
+import { runCard, subagentCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
 import { requestCard } from "./request.js";
+import { undeliveredLines } from "./run-state.js";
 import type { Content } from "./text/limits.js";
 import { liveText, textItem } from "./texts.js";
 import { duration, mention, mentions, usd } from "./words.js";
+import { workflowCard } from "./workflow-card.js";
 
 const LONG_TURN_MS = 60_000;
 
@@ -53,9 +55,14 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
     render() {
       const { run, inbox } = view.snapshot;
       const newest = view.record(record.id) ?? record;
-      return requestCard(run, newest, view.needs(newest), heldReplies(inbox).at(-1));
+      const card = requestCard(run, newest, view.needs(newest), heldReplies(inbox).at(-1));
+      return withLines(card, undeliveredLines(view.snapshot, record.id));
     },
   };
+}
+
+function withLines({ text, blocks }: Content, lines: string[]): Content {
+  return { text, blocks: [...blocks, ...lines.map(context)] };
 }
 
 export function noteItem(
@@ -111,7 +118,7 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
     }
     case "activity": {
       const own = state.threads.get(thread) as Thread;
-      const final = turnCalls(own, entry.since, 0).ended;
+      const final = turnCalls(own, entry.since, 0).ended || hasEnded(view.snapshot.run);
       const priority = final ? PRIORITY.result : PRIORITY.progress;
       return [{ ...base, priority, final, render: () => activity(view, own, entry.since) }];
     }
@@ -133,7 +140,7 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
     case "workflow": {
       const workflow = state.workflows.get(entry.workflow);
       if (!workflow) return [];
-      const render = (): Content => workflowCard(view, entry.workflow, workflow);
+      const render = (): Content => workflowCard(view, workflow);
       return [{ ...base, priority: PRIORITY.result, final: !!workflow.end, render }];
     }
   }
@@ -161,7 +168,15 @@ function budgetItem(view: ViewContext, base: Base, capCents: number): Item {
   const reached = `This run reached its budget of ${usd(capCents)}`;
   const item = { ...base, priority: PRIORITY.request, role: "request" as const };
   if (budgetCents(view.state) > capCents)
-    return { ...fixed(base, line(`▶️ ${reached}, which was raised to ${usd(raisedTo ?? 0)}.`)), ...item };
+    return {
+      ...fixed(
+        base,
+        line(
+          `▶️ ${reached}, which was ${raisedTo === Infinity ? "removed" : `raised to ${usd(raisedTo ?? 0)}`}.`,
+        ),
+      ),
+      ...item,
+    };
   if (hasEnded(run)) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
 
   const text = `⏸️ ${reached} and is paused. Raise the budget to go on, or close the run. ${mentions(view.raisers)}`;

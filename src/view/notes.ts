@@ -27,6 +27,16 @@ export const START_FAILED = {
     `I cannot post in <#${run.channel}> (${safe(cause)}). Type \`/invite\` and ${mention(bot)} there, then try again.`,
 };
 
+export const BUDGET_REMOVED =
+  "⚠️ This session's budget was removed outside Slack, so nothing limits its cost any more.";
+
+export const SANDBOX_GONE =
+  "⚠️ This session is over 30 days old, which is as long as its sandbox lasts, so the agent may have lost its files. Start a new run if it needs them.";
+
+export function foreignMessageNote(text: string): string {
+  return `💬 The agent was sent a message from the Console or the API:\n>${safe(text, 300)}`;
+}
+
 export function badKeyNote(cause: string): string {
   return `⚠️ ${escapeText(cause)} This run goes on once that is mended.`;
 }
@@ -49,6 +59,7 @@ export const HELD: Record<Obstacle, string> = {
 };
 
 export function undeliverableNote(run: Run, why: Undeliverable): string {
+  if (why === "closing") return "The run is being closed, so your message was not sent.";
   if (why === "stopped") return "The run was stopped, so your message was not sent.";
   return `${sessionOf(run) ? "Your message was not sent. " : ""}${endingOf(run)}`;
 }

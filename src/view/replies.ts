@@ -134,5 +134,5 @@ const WHEN_ASKED = {
 };
 
 export function workflowStopNote(name: string, when: keyof typeof WHEN_ASKED): string {
-  return `${safe(name)} pressed Stop. Only the coordinator can end a workflow, ${WHEN_ASKED[when]}.`;
+  return `${safe(name)} pressed Stop. Only the coordinator can end a workflow, ${WHEN_ASKED[when]}. Until it has ended, its requests are denied.`;
 }

@@ -3,6 +3,7 @@ import { MAIN } from "../session/state.js";
 import { closeForm } from "./close-form.js";
 import type { ViewContext } from "./context.js";
 import {
+  archiveForm,
   denyForm,
   detailsForm,
   fullInputForm,
@@ -50,6 +51,7 @@ export function samples(user: string): Record<string, Sample> {
     "Respond form": respondForm(run, tool),
     "Full input form": fullInputForm(run, cut, { length: 2, at: () => "rm old.log" }, 1, true),
     "Review form": reviewForm(run, [{ record: call, input: "rm old.log" }], 1),
+    "Archive form": archiveForm(run, "sthr_1"),
     "Raise form": raiseForm(run, 10_000),
     "Close form": closeForm(view.snapshot, true, run.channel),
     "Details form": detailsForm(view.state, MAIN, 0),

@@ -104,6 +104,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       call: call.id,
       step,
       stage: { kind: "open" },
+      workflow: state.threads.get(thread)?.origin?.workflow,
       thread,
       caller,
       tool,
@@ -127,7 +128,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
   /** The decision on an open call that a Stop, the config or the clock makes. */
   function withoutPeople(record: CallRecord, snapshot: Snapshot): Change | undefined {
     const call = state.calls.get(record.call);
-    const stopper = record.stoppedBy ?? (call && stopperOf(snapshot, call));
+    const stopper = record.stoppedBy ?? (call && stopperOf(snapshot, record, call.at));
     return stopper
       ? stopCall(record, stopper, Date.now())
       : decideAlone(config, snapshot.run, record, Date.now());

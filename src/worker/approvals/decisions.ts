@@ -1,5 +1,5 @@
 import type { APIError } from "@anthropic-ai/sdk";
-import { explain, isBadKey } from "../../agents/errors.js";
+import { explain, isAccessProblem } from "../../agents/errors.js";
 import { asSent, type CallRecord, isOpen, withAttempt } from "../../run/call.js";
 import type { DecisionStep } from "../../run/call-steps.js";
 import { afterRefusals, maySendDecision, nextForDecision } from "../../run/call-steps.js";
@@ -18,7 +18,7 @@ const REFUSALS = 4;
 
 /** Sends each decision to the session. */
 export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
-  const { cache, timing } = owner;
+  const { cache, state } = owner;
   const refusals = new Map<string, { count: number; retryAt: number }>();
 
   /** Changes a record, if it is still unsettled. */
@@ -55,7 +55,7 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
     const count = (refusals.get(id)?.count ?? 0) + 1;
     const retryAt = Date.now() + backoffMs(count);
     refusals.set(id, { count, retryAt });
-    if (isBadKey(error)) return retryAt;
+    if (isAccessProblem(error)) return retryAt;
     // Most often the call has been closed, or the session has.
     await reader.catchUp();
     if (count >= REFUSALS && (await update(id, (record) => giveUp(record, error)))) refusals.delete(id);
@@ -64,10 +64,10 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
 
   async function deliver(id: string): Promise<number | undefined> {
     const next = (record: CallRecord, snapshot: Snapshot): DecisionStep | undefined =>
-      nextForDecision(snapshot, record, Date.now(), timing.settleMs);
+      nextForDecision(snapshot, record, reader.ready ? state : undefined, Date.now());
     const record = cache.snapshot.calls.get(id);
     const step = record && next(record, cache.snapshot);
-    if (!step || step.do === "wait") return step?.until;
+    if (!step) return undefined;
     if (step.do === "change") {
       await update(id, (now, snapshot) => (next(now, snapshot)?.do === "change" ? step.change : undefined));
       return undefined;
@@ -75,7 +75,7 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
     const retryAt = refusals.get(id)?.retryAt ?? 0;
     if (Date.now() < retryAt) return retryAt;
 
-    const attempt = await sender.send(step.event, {
+    const attempt = await sender.send(id, step.event, {
       attemptAt: step.attemptAt,
       record: (at) => recordAttempt(id, step.event, at),
     });

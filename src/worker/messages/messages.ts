@@ -1,6 +1,7 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain } from "../../agents/errors.js";
 import { PRIORITY } from "../../run/delivery.js";
+import { ASIDE, CLAIMED } from "../../run/echoes.js";
 import type { MessageCommand, Obstacle } from "../../run/message.js";
 import type { MessageFacts } from "../../run/message-steps.js";
 import { maySend, nextForMessages, obstacleOf, restage } from "../../run/message-steps.js";
@@ -44,6 +45,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
 
   async function hold(message: MessageCommand, by: Obstacle): Promise<undefined> {
     const isHeld = await cache.change((snapshot) => restage(snapshot, message, { kind: "held", by }));
+    owner.deliveries.done(message.id);
     if (isHeld && !message.automatic) await tellAuthor(owner, message, HELD[by]);
   }
 
@@ -84,13 +86,17 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (!content) return prepareMessage(owner, message);
 
     const attempt = await sender.send(
+      message.id,
       { type: "user.message", content },
-      { attemptAt, record: (at) => recordAttempt(message, at) },
+      { attemptAt, mark: message.automatic ? ASIDE : CLAIMED, record: (at) => recordAttempt(message, at) },
     );
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(message, attempt.error);
     refusal = undefined;
-    await cache.change((snapshot) => ({ ...attempt.value, ...restage(snapshot, message, { kind: "sent" }) }));
+    await cache.change((snapshot) => ({
+      ...attempt.value.claim,
+      ...restage(snapshot, message, { kind: "sent" }),
+    }));
     return undefined;
   }
 

@@ -1,25 +1,13 @@
 import { calledOn } from "../../policy/people.js";
 import { needsOf, termsOf } from "../../policy/terms.js";
 import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
-import { awaitsPerson } from "../../run/call.js";
-import type { Snapshot } from "../../run/change.js";
-import { isUnsent } from "../../run/inbox.js";
-import { hasEnded, type Summary, sessionOf } from "../../run/run.js";
-import {
-  budgetCents,
-  isAtBudget,
-  isBlocked,
-  isExpecting,
-  isWorking,
-  openWorkflows,
-} from "../../session/progress.js";
+import { hasEnded, sessionOf } from "../../run/run.js";
 import { drain, type Entry, keyOf } from "../../session/state.js";
 import type { ViewContext } from "../../view/context.js";
 import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
-import type { Sender } from "../session/sender.js";
 
 /** Shows reconcile whatever has changed, and nothing else: the work per event does not grow with the run. */
 export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
@@ -45,6 +33,10 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
     },
   };
   let shown = cache.snapshot.run;
+  /** The subagents that someone has asked to stop or archive. */
+  const controlledThreads = (): string[] =>
+    cache.snapshot.inbox.flatMap((each) => ("thread" in each ? each.thread : []));
+  let controlled: string[] = [];
 
   let runCardBasis = "";
 
@@ -65,6 +57,16 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
       for (const key of state.entries.keys()) state.changed.entries.add(key);
     }
     if (shown.unseen && !run.unseen) reconciler.retry();
+    for (const thread of new Set([...Object.keys(run.subagents), ...controlled, ...controlledThreads()])) {
+      if (
+        run.subagents[thread] !== shown.subagents[thread] ||
+        controlled.includes(thread) !== controlledThreads().includes(thread)
+      )
+        state.changed.entries.add(keyOf.subagent(thread)).add(keyOf.advisor(thread));
+    }
+    if (run.stops !== shown.stops)
+      for (const id of state.workflows.keys()) state.changed.entries.add(keyOf.workflow(id));
+    controlled = controlledThreads();
     shown = run;
 
     const entries = drain(state.changed.entries).flatMap((key): Entry[] => {
@@ -104,45 +106,6 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
         done.push(command.id);
     }
     if (done.length > 0) await cache.change(() => ({ done }));
-    return undefined;
-  };
-}
-
-/** Keeps the summary that the run card, the lists and Home read. */
-export function summaryLoop(
-  { cache, state, reconciler }: Owner,
-  reader: SessionReader,
-  sender: Sender,
-): Loop {
-  function statusOf({ run, calls, inbox }: Snapshot): Summary["status"] {
-    if (hasEnded(run)) return "ended";
-    if (!sessionOf(run)) return "starting";
-    if ([...calls.values()].some(awaitsPerson)) return "waiting";
-    if (isAtBudget(state)) return "paused";
-    const hasWork = calls.size > 0 || inbox.some(isUnsent) || sender.isAwaiting();
-    return hasWork || isWorking(state) || isBlocked(state) || isExpecting(state) ? "working" : "done";
-  }
-
-  function summarise(snapshot: Snapshot): Summary {
-    const { summary } = snapshot.run;
-    const card = reconciler.locate(keyOf.runCard)?.ts ?? summary.card;
-    if (sessionOf(snapshot.run) && !reader.ready) return { ...summary, card };
-    return {
-      status: statusOf(snapshot),
-      costCents: Math.max(summary.costCents, state.costCents),
-      budgetCents: budgetCents(state),
-      workflows: openWorkflows(state),
-      card,
-    };
-  }
-
-  return async () => {
-    await cache.change((snapshot) => {
-      const summary = summarise(snapshot);
-      return JSON.stringify(summary) === JSON.stringify(snapshot.run.summary)
-        ? undefined
-        : { run: { summary } };
-    });
     return undefined;
   };
 }

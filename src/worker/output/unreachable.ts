@@ -37,7 +37,7 @@ export async function afterRefusal(owner: Owner, item: Item, error: unknown): Pr
         put: told.map((to) => note(`unseen:${Date.now()}:${to}`, text, { to, urgent: true })),
         audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
       },
-      requestStop(snapshot, newControl({ type: "stop" }, { id: "", name: "Switchboard" }), Date.now()),
+      requestStop(snapshot, newControl({ type: "stop" }, { id: "", name: "Switchboard" }, owner.clock.now())),
     ]);
   });
 }

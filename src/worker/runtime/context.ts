@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { note } from "../../run/inbox.js";
 import type { SessionState } from "../../session/state.js";
 import type { SlackApi } from "../../slack/api.js";
+import type { SlackClock } from "../../slack/clock.js";
 import type { People } from "../../slack/people.js";
 import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
@@ -14,6 +15,7 @@ import type { RunStore } from "../../store/runs.js";
 import type { Mutex } from "../../support/async.js";
 import type { Logger } from "../../support/log.js";
 import type { Timing } from "../../support/timing.js";
+import type { Deliveries } from "../session/deliveries.js";
 import type { Loops } from "./loops.js";
 import type { RunCache } from "./run-cache.js";
 
@@ -27,6 +29,7 @@ export interface Services {
   agents: AgentsApi;
   slack: SlackApi;
   people: People;
+  clock: SlackClock;
   renderer: Renderer;
   fetch: typeof fetch;
   timing: Timing;
@@ -40,6 +43,7 @@ export interface Owner extends Services {
   state: SessionState;
   reconciler: Reconciler;
   loops: Loops;
+  deliveries: Deliveries;
   /** Sends that overlap can be refused, so a session gets one at a time. */
   sending: Mutex;
   signal: AbortSignal;

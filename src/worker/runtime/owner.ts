@@ -10,9 +10,12 @@ import { deadlinesLoop } from "../approvals/deadlines.js";
 import { decisionsLoop } from "../approvals/decisions.js";
 import { messagesLoop, reactionsLoop } from "../messages/messages.js";
 import { outputsLoop } from "../output/files.js";
-import { projectionLoop, summaryLoop } from "../output/projection.js";
+import { noticesLoop } from "../output/notices.js";
+import { projectionLoop } from "../output/projection.js";
+import { summaryLoop } from "../output/summary.js";
 import { afterRefusal } from "../output/unreachable.js";
 import { controlsLoop } from "../session/controls.js";
+import { createDeliveries } from "../session/deliveries.js";
 import { createSessionReader } from "../session/reader.js";
 import { createSender } from "../session/sender.js";
 import { startLoop } from "../session/start.js";
@@ -92,6 +95,7 @@ export async function ownRun(
     },
     state: createState(cache.snapshot.run.budgetCents),
     sending: createMutex(),
+    deliveries: createDeliveries(loops.tick),
   };
   const reader = createSessionReader(owner);
   const sender = createSender(owner, reader);
@@ -113,6 +117,7 @@ export async function ownRun(
   loops.add("backends", backendsLoop(owner, reader));
   loops.add("reactions", reactionsLoop(owner));
   loops.add("outputs", outputsLoop(owner, reader));
+  loops.add("notices", noticesLoop(owner, reader));
   loops.add("summary", summaryLoop(owner, reader, sender));
   loops.add(
     "deadlines",

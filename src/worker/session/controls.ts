@@ -1,214 +1,188 @@
-import type { APIError } from "@anthropic-ai/sdk";
-import { explain, isRefusal } from "../../agents/errors.js";
+import { APIError } from "@anthropic-ai/sdk";
+import { explain, isAccessProblem, isRefusal } from "../../agents/errors.js";
 import { budgetParam, retrieveSession, retrieveThread } from "../../agents/sessions.js";
-import { type Change, mergeChanges } from "../../run/change.js";
-import type { ControlOf } from "../../run/control.js";
-import { type Control, stageOfAttempt } from "../../run/control.js";
+import { mergeChanges, type Snapshot } from "../../run/change.js";
+import { type Control, type ControlOf, stageOfAttempt } from "../../run/control.js";
+import {
+  afterArchivingThread,
+  afterInterrupt,
+  afterRefusal,
+  type ControlFacts,
+  type ControlStep,
+  finish,
+  nextForControl,
+  type Progress,
+  restageControl,
+} from "../../run/control-steps.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { heldReplies, isControl, note } from "../../run/inbox.js";
-import { automaticMessage } from "../../run/message.js";
-import { end, hasEnded, requireSession, sessionOf, withSubagent } from "../../run/run.js";
-import { isAtBudget, isBusy, isRunning, labelOf, openWorkflows, statusOf } from "../../session/progress.js";
-import { ADVISOR, keyOf, MAIN } from "../../session/state.js";
-import { safe } from "../../view/blocks.js";
-import { plural, usd } from "../../view/words.js";
+import { isControl, note } from "../../run/inbox.js";
+import { end, hasEnded, requireSession } from "../../run/run.js";
+import { labelOf, openWorkflows, statusOf } from "../../session/progress.js";
+import { MAIN } from "../../session/state.js";
+import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/reports.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
 import type { Sender } from "./sender.js";
 
-/** How long a session may go on refusing to be archived after it has been interrupted. */
-const CLOSE_PATIENCE_MS = 30_000;
-const RETRY_MS = 1_000;
-
-/** A control's last change, or when to come back to it. */
-type Step = Change | number | undefined;
-
-/** Carries out Stop, Close, Raise and Archive. Each ends with a word on what really happened. */
+/** Carries out Stop, Close, Raise and Archive, each as a task of its own, so that none waits for another. */
 export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
-  const { agents, cache, state, signal } = owner;
+  const { agents, cache, deliveries, loops, state, signal, timing } = owner;
   const how = { priority: PRIORITY.request, signal };
   const session = (): string => requireSession(cache.snapshot.run);
-  const say = ({ id }: Control, text: string): Change => ({ put: [note(id, text)] });
+  const underWay = new Set<string>();
 
-  function refused(control: Control, what: string, error: APIError): Change {
-    return say(
-      control,
-      `⚠️ ${safe(control.by.name)} asked to ${what}, but that did not happen. ${safe(explain(error), 500)}`,
-    );
+  const facts = (): ControlFacts => ({
+    state: reader.ready ? state : undefined,
+    hasSeen: (at) => reader.checkedAt >= at + timing.settleMs,
+    isAwaiting: sender.isAwaiting(),
+    isFailing: (id) => deliveries.failures(id) > 0,
+    nameOf: (thread) => labelOf(state, thread, cache.snapshot.run.agentName ?? ""),
+  });
+
+  function stepFor(id: string, snapshot: Snapshot): ControlStep | undefined {
+    const control = snapshot.inbox.filter(isControl).find((each) => each.id === id);
+    return control && nextForControl(snapshot, control, facts());
   }
 
-  function interrupt(control: Control, thread?: string): ReturnType<Sender["send"]> {
-    return sender.send(
-      { type: "user.interrupt", ...(thread && { session_thread_id: thread }) },
-      {
-        attemptAt: control.stage.kind === "sending" ? control.stage.attemptAt : undefined,
-        record: (at) => cache.amend(control, { stage: stageOfAttempt(at) }),
-      },
-    );
+  /** Stores a control's progress together with what the thread is told of it. */
+  async function record(
+    control: Control,
+    progress: (snapshot: Snapshot) => Progress | undefined,
+  ): Promise<undefined> {
+    await cache.change((snapshot) => {
+      const { change, report } = progress(snapshot) ?? {};
+      if (!change || !report) return change;
+      const subagent = "thread" in control ? facts().nameOf(control.thread) : undefined;
+      const id = report.kind === "deferred" ? `${control.id}:deferred` : control.id;
+      return mergeChanges([change, { put: [note(id, reportLine(control, report, subagent))] }]);
+    });
   }
 
-  async function stop(control: Control): Promise<Step> {
-    const { run, inbox } = cache.snapshot;
-    const who = safe(control.by.name);
-    const closing = inbox.some(({ type }) => type === "close");
-    if (!sessionOf(run))
-      return { run: { phase: end(run.phase, `${who} stopped the run before it started.`) } };
-    if (
-      control.stage.kind === "pending" &&
-      (reader.ready ? isAtBudget(state) : run.summary.status === "paused")
-    ) {
-      // At the cap the API accepts an interrupt and ignores it.
-      return closing
-        ? {}
-        : say(
-            control,
-            `⏸️ ${who} pressed Stop, but the run is paused at its budget, so there was nothing to stop.`,
-          );
-    }
-
-    const attempt = await interrupt(control);
+  async function interrupt(
+    stop: Control,
+    step: ControlStep & { do: "interrupt" },
+  ): Promise<number | undefined> {
+    const attempt = await sender.send(stop.id, step.event, {
+      attemptAt: step.attemptAt,
+      record: (at) => cache.change((snapshot) => restageControl(snapshot, stop, stageOfAttempt(at))),
+    });
     if (attempt.kind === "later") return attempt.atMs;
-    if (attempt.kind === "refused") {
-      await reader.catchUp().catch(() => {});
-      return {
-        ...(hasEnded(cache.snapshot.run) ? {} : refused(control, "stop the run", attempt.error)),
-        run: { stoppedAt: control.at },
-      };
-    }
-
-    const held = heldReplies(inbox).filter(({ at }) => at <= control.at).length;
-    const workflows = reader.ready ? openWorkflows(state) : run.summary.workflows;
-    const text = [
-      run.summary.status === "done"
-        ? `⏹️ ${who} asked to stop the run; nothing was running.`
-        : `⏹️ Stopped by ${who}.`,
-      held > 0 && `${plural(held, "held message")} went back unsent.`,
-      workflows.length > 0 && "Stopping does not end a workflow, so I have asked the coordinator to.",
-      "Reply here to go on.",
-    ];
-    const request = `${control.by.name} stopped this run. End every open workflow run (${workflows.join(", ")}) now, and start no other work.`;
-    return mergeChanges([
-      attempt.value,
-      {
-        run: {
-          stoppedAt: control.at,
-          interrupted: control.id,
-          stops: { ...run.stops, [MAIN]: { by: control.by, through: state.latestAt } },
-        },
-      },
-      closing ? {} : say(control, text.filter(Boolean).join(" ")),
-      workflows.length > 0 ? { put: [automaticMessage(control.by, request, control.at + 1)] } : {},
-    ]);
-  }
-
-  async function stopThread(control: ControlOf<"stop-thread">): Promise<Step> {
-    if (!reader.ready) return undefined;
-    const { thread, by } = control;
-    const name = labelOf(state, thread, cache.snapshot.run.agentName ?? "");
-    if (control.stage.kind === "pending" && (!isBusy(statusOf(state, thread)) || isAtBudget(state))) {
-      return say(
-        control,
-        `${safe(by.name)} asked to stop ${safe(name)}, which was not working, so nothing changed.`,
-      );
-    }
-    const attempt = await interrupt(control, thread);
-    if (attempt.kind === "later") return attempt.atMs;
-    if (attempt.kind === "refused") return refused(control, `stop ${safe(name)}`, attempt.error);
-
-    const facts = {
-      run: {
-        ...withSubagent(cache.snapshot.run, thread, { stoppedAt: control.at }),
-        stops: { ...cache.snapshot.run.stops, [thread]: { by, through: state.latestAt } },
-      },
-    };
-    if (name === ADVISOR) return mergeChanges([attempt.value, facts]);
-    // An interrupted subagent sends no report, and the coordinator would wait for one.
-    const text = `${by.name} stopped your subagent ${name} (thread ${thread}). It will send no report, so do not wait for one.`;
-    const told = { put: [automaticMessage(by, text)] };
-    return mergeChanges([
-      attempt.value,
-      facts,
-      told,
-      say(control, `⏹️ ${safe(by.name)} stopped ${safe(name)}.`),
-    ]);
+    if (attempt.kind === "refused") throw attempt.error;
+    const { echo, claim } = attempt.value;
+    await cache.change((snapshot) => mergeChanges([claim, afterInterrupt(snapshot, stop, echo, Date.now())]));
+    return undefined;
   }
 
   /** Setting a cap and archiving can be repeated safely, given a look first. */
-  async function raise(control: ControlOf<"raise">): Promise<Step> {
-    const found = await retrieveSession(agents, session(), how);
-    if (!found) return {};
-    const capCents = Math.max(control.cents, found.costCents + 1);
-    if ((found.budgetCents ?? 0) < control.cents) {
+  async function raise(control: ControlOf<"raise">): Promise<undefined> {
+    const { costCents, budgetCents = Infinity } = await reader.retrieve(PRIORITY.request);
+    const isNeeded = budgetCents < control.cents;
+    const cents = isNeeded ? Math.max(control.cents, costCents + 1) : budgetCents;
+    if (isNeeded) {
       await owner.lease.check();
-      await agents.client.beta.sessions.update(session(), { budget: budgetParam(capCents) });
+      await agents.client.beta.sessions.update(session(), { budget: budgetParam(cents) });
     }
     await reader.catchUp();
-    const nowCents = (found.budgetCents ?? 0) < control.cents ? capCents : (found.budgetCents ?? 0);
-    return say(control, `▶️ ${safe(control.by.name)} raised the budget to ${usd(nowCents)}.`);
+    return record(control, () =>
+      finish(control, Number.isFinite(cents) ? { kind: "raised", cents } : undefined),
+    );
   }
 
-  async function archiveThread({ thread }: ControlOf<"archive-thread">): Promise<Step> {
-    if ((await retrieveThread(agents, session(), thread, how))?.archived === false) {
+  async function archiveThread(control: ControlOf<"archive-thread">): Promise<undefined> {
+    const { thread } = control;
+    if (!(await retrieveThread(agents, session(), thread, how))?.archived) {
       await owner.lease.check();
       await agents.client.beta.sessions.threads.archive(thread, { session_id: session() });
     }
-    return { run: withSubagent(cache.snapshot.run, thread, { archived: true }) };
+    return record(control, (snapshot) => afterArchivingThread(snapshot, control, facts().nameOf(thread)));
   }
 
-  async function close(control: Control): Promise<Step> {
-    if (!reader.ready || cache.snapshot.inbox.some(({ type }) => type === "stop")) return undefined;
-    const isPatient = Date.now() < control.at + CLOSE_PATIENCE_MS;
-    if (isRunning(statusOf(state, MAIN)) && isPatient) return Date.now() + RETRY_MS;
-    try {
+  async function archive(close: Control): Promise<undefined> {
+    if ((await retrieveSession(agents, session(), how))?.status !== "archived") {
       await owner.lease.check();
-      if ((await retrieveSession(agents, session(), how))?.status !== "archived")
-        await agents.client.beta.sessions.archive(session());
-    } catch (error) {
-      if (isRefusal(error) && isPatient) return Date.now() + RETRY_MS;
-      throw error;
+      await agents.client.beta.sessions.archive(session());
     }
-    const ended = `${safe(control.by.name)} closed the run. Start a new one to go on.`;
     await reader.list(MAIN, PRIORITY.answer);
-    return { ...say(control, `⏹️ ${ended}`), run: { phase: end(cache.snapshot.run.phase, ended) } };
+    await cache.change(({ run }) => ({
+      run: { phase: end(run.phase, closedBy(close)) },
+      put: [note(close.id, closedNote(close))],
+      done: [close.id],
+    }));
   }
 
-  async function carryOut(control: Control): Promise<Step> {
-    if (hasEnded(cache.snapshot.run)) return {};
-    const verbs = {
-      close: "close the run",
-      raise: "raise the budget",
-      "archive-thread": "archive a subagent",
-    };
-    if (control.type === "stop") return stop(control);
-    if (control.type === "stop-thread") return stopThread(control as ControlOf<"stop-thread">);
-    try {
-      if (control.type === "raise") return await raise(control);
-      return await (control.type === "close"
-        ? close(control)
-        : archiveThread(control as ControlOf<"archive-thread">));
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return refused(control, verbs[control.type], error);
+  async function carryOut(control: Control, step: ControlStep): Promise<number | undefined> {
+    switch (step.do) {
+      case "change":
+        return record(control, (snapshot) => {
+          const now = stepFor(control.id, snapshot);
+          return now?.do === "change" ? now : undefined;
+        });
+      case "cancel-start":
+        await cache.change(({ run }) =>
+          run.phase.kind === "starting"
+            ? { run: { phase: end(run.phase, stoppedBeforeStart(control)) } }
+            : undefined,
+        );
+        return undefined;
+      case "interrupt":
+        return interrupt(control, step);
+      case "look":
+        return reader.catchUp().then(() => undefined);
+      case "raise":
+        deliveries.begin(control.id);
+        return raise(step.control);
+      case "archive-thread":
+        deliveries.begin(control.id);
+        return archiveThread(step.control);
+      case "archive":
+        deliveries.begin(control.id);
+        return archive(control);
     }
   }
 
-  const notBefore = new Map<string, number>();
+  /** Only a plain no ends a control, and Close outlasts even that: a workflow or a new turn can be in its way. */
+  async function afterFailure(control: Control, err: unknown): Promise<number | undefined> {
+    if (!(err instanceof APIError)) throw err;
+    if (isRefusal(err)) await reader.catchUp().catch(() => {});
+    if (hasEnded(cache.snapshot.run)) return undefined;
+    if (isRefusal(err) && !isAccessProblem(err) && control.type !== "close")
+      return record(control, (snapshot) => afterRefusal(snapshot, control, explain(err)));
+    owner.log.warn({ err, control: control.type }, "a write to Anthropic failed");
+    return deliveries.failed(control.id, err);
+  }
+
+  /** A wait after a failure holds only for the step that failed, and only until the session moves on. */
+  const waits = new Map<string, { until: number; since: string }>();
+  const circumstances = (step: ControlStep): string =>
+    [step.do, statusOf(state, MAIN)?.id, state.echoes.size, openWorkflows(state).length].join();
+
+  function start(control: Control): void {
+    underWay.add(control.id);
+    void loops.persist(async () => {
+      const step = stepFor(control.id, cache.snapshot);
+      const until = step && (await carryOut(control, step).catch((err) => afterFailure(control, err)));
+      if (step && until) waits.set(control.id, { until, since: circumstances(step) });
+      else waits.delete(control.id);
+      underWay.delete(control.id);
+      loops.tick();
+    });
+  }
+
+  function dueAt({ id }: Control, step: ControlStep): number {
+    const wait = waits.get(id);
+    const retryAt = wait?.since === circumstances(step) ? wait.until : 0;
+    return step.do === "look" ? Math.max(retryAt, step.after + timing.settleMs) : retryAt;
+  }
+
   return async () => {
-    const controls = cache.snapshot.inbox.filter(isControl);
-    const times: (number | undefined)[] = [];
-    for (const control of controls.sort((a, b) => Number(b.type === "stop") - Number(a.type === "stop"))) {
-      const waits = control.type === "close" && Date.now() < (notBefore.get(control.id) ?? 0);
-      const step = waits ? notBefore.get(control.id) : await carryOut(control);
-      if (typeof step === "object") {
-        await cache.change(() => ({ ...step, done: [control.id] }));
-        if ("thread" in control)
-          state.changed.entries.add(keyOf.subagent(control.thread)).add(keyOf.advisor(control.thread));
-      } else if (step !== undefined) {
-        notBefore.set(control.id, step);
-        times.push(step);
-      }
-    }
-    return earliest(times);
+    const times = cache.snapshot.inbox.filter(isControl).map((control) => {
+      const step = underWay.has(control.id) ? undefined : stepFor(control.id, cache.snapshot);
+      if (step && Date.now() < dueAt(control, step)) return dueAt(control, step);
+      if (step) start(control);
+      return undefined;
+    });
+    // A task under way keeps the run from resting.
+    return earliest([...times, underWay.size > 0 ? Date.now() + timing.settleMs : undefined]);
   };
 }

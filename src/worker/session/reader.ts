@@ -1,4 +1,4 @@
-import { explain, statusOf as httpStatus, isBadKey } from "../../agents/errors.js";
+import { explain, statusOf as httpStatus, isAccessProblem, isBadKey } from "../../agents/errors.js";
 import { follow, listEvents } from "../../agents/follow.js";
 import { retrieveSession, type Session } from "../../agents/sessions.js";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
@@ -20,6 +20,10 @@ export interface SessionReader {
   /** When the last new event arrived, and when the last complete look at the session began. */
   readonly newsAt: number;
   readonly checkedAt: number;
+  /** When the session was created. Infinity until it has been read. */
+  readonly createdAt: number;
+  /** Throws if the session cannot be had, having ended the run if it was deleted. */
+  retrieve(priority: Priority): Promise<Session>;
   /** Reads the session and its history again. */
   catchUp(priority?: Priority): Promise<void>;
   list(thread: string, priority: Priority, signal?: AbortSignal): Promise<void>;
@@ -42,6 +46,7 @@ export function createSessionReader(owner: Owner): SessionReader {
   let ready = false;
   let newsAt = Date.now();
   let checkedAt = 0;
+  let createdAt = Infinity;
   let costAskedAt = Date.now();
   let costKnownAt = costAskedAt;
   let unfollow: (() => void) | undefined;
@@ -62,6 +67,7 @@ export function createSessionReader(owner: Owner): SessionReader {
 
   function absorb(session: Session | undefined): void {
     state.costCents = Math.max(state.costCents, session?.costCents ?? 0);
+    createdAt = session?.createdAt ?? createdAt;
     const cap = session?.budgetCents ?? 0;
     if (cap > budgetCents(state)) noteBudget(state, cap, state.latestAt + 1);
   }
@@ -74,10 +80,21 @@ export function createSessionReader(owner: Owner): SessionReader {
       );
   }
 
+  /** Undefined once it has been deleted. A key of another workspace gets the same 404, but for the agent too. */
+  async function find(priority: Priority): Promise<Session | undefined> {
+    const how = { priority, signal: owner.signal };
+    const { run } = cache.snapshot;
+    const session = await retrieveSession(agents, requireSession(run), how);
+    if (session || state.deleted || hasEnded(run)) return session;
+    const agent = owner.config.agents[run.agent] ?? Object.values(owner.config.agents)[0];
+    await agents.read(how, () => agents.client.beta.agents.retrieve(agent?.id ?? ""));
+    return retrieveSession(agents, requireSession(run), how);
+  }
+
   async function catchUp(priority: Priority = PRIORITY.answer): Promise<void> {
     const startedAt = Date.now();
     // Archiving leaves no event, so only the session itself shows it.
-    const session = await retrieveSession(agents, source(MAIN).session, { priority, signal: owner.signal });
+    const session = await find(priority);
     await list(MAIN, priority);
     absorb(session);
     ready = true;
@@ -112,7 +129,9 @@ export function createSessionReader(owner: Owner): SessionReader {
         },
         onFailure(err) {
           owner.log.info({ err, thread }, "stream broke");
-          if (!isBadKey(err)) return;
+          // A subagent's thread can be unknown for a moment, and a deleted session ends the run.
+          if (!isAccessProblem(err) || (thread !== MAIN && !isBadKey(err)) || hasEnded(cache.snapshot.run))
+            return;
           const text = badKeyNote(explain(err));
           void loops.persist(() => noteOnce(owner, "bad-key", text));
         },
@@ -143,6 +162,15 @@ export function createSessionReader(owner: Owner): SessionReader {
     },
     get checkedAt() {
       return checkedAt;
+    },
+    get createdAt() {
+      return createdAt;
+    },
+    async retrieve(priority) {
+      const session = await find(priority);
+      if (session) return session;
+      await endIf("deleted");
+      throw new Error("The session has been deleted");
     },
     catchUp,
     list,

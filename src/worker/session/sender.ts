@@ -1,6 +1,7 @@
 import { type Attempt, writeOnce } from "../../agents/once.js";
 import { CLOCK_SKEW_MS, sendEvent } from "../../agents/sessions.js";
 import type { Change } from "../../run/change.js";
+import { CLAIMED, echoMark } from "../../run/echoes.js";
 import { requireSession } from "../../run/run.js";
 import { fingerprint, type UserEvent } from "../../session/events.js";
 import type { Owner } from "../runtime/context.js";
@@ -8,6 +9,8 @@ import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
 
 export interface Note {
+  /** How to mark the echo. Default: `CLAIMED`. */
+  mark?: string;
   attemptAt: number | undefined;
   /** Stores or clears `attemptAt`. False if the send is no longer wanted. */
   record(attemptAt: number | undefined): Promise<boolean>;
@@ -15,15 +18,15 @@ export interface Note {
 
 /** Sends events to the session exactly once. */
 export interface Sender {
-  /** On success the value is a change that claims the echo: store it with whatever marks the send as done. */
-  send(event: UserEvent, note: Note): Promise<Attempt<Change>>;
+  /** `id` is that of the command or call record. Store `claim` with whatever marks the send as done. */
+  send(id: string, event: UserEvent, note: Note): Promise<Attempt<{ echo: string; claim: Change }>>;
   /** Whether something that was sent has yet to show in the session's events. */
   isAwaiting(): boolean;
   loop: Loop;
 }
 
 export function createSender(owner: Owner, reader: SessionReader): Sender {
-  const { agents, cache, state, timing, signal } = owner;
+  const { agents, cache, deliveries, state, timing, signal } = owner;
   const awaited = new Map<string, number>();
   let throttledUntil = 0;
 
@@ -32,7 +35,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
     const wanted = fingerprint(event);
     for (const [id, echo] of state.echoes) {
       const isRecent = (echo.at ?? Infinity) >= (attemptAt - CLOCK_SKEW_MS) * 1000;
-      if (echo.fingerprint === wanted && isRecent && !cache.marks.has(`echo:${id}`)) return id;
+      if (echo.fingerprint === wanted && isRecent && !cache.marks.has(echoMark(id))) return id;
     }
     return undefined;
   }
@@ -40,7 +43,8 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
   return {
     isAwaiting: () => [...awaited.keys()].some((id) => !state.echoes.has(id)),
 
-    async send(event, { attemptAt, record }) {
+    async send(id, event, { attemptAt, record, mark = CLAIMED }) {
+      deliveries.begin(id);
       if (Date.now() < throttledUntil) return { kind: "later", atMs: throttledUntil };
       const attempt = await writeOnce(agents, {
         attemptAt,
@@ -52,11 +56,14 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
         lookUp: (at) => reader.catchUp().then(() => echoOf(event, at)),
       });
       if (attempt.kind === "later" && attempt.throttled) throttledUntil = attempt.atMs;
+      if ("error" in attempt) deliveries.failed(id, attempt.error);
       if (attempt.kind !== "done") return attempt;
-      awaited.set(attempt.value, Date.now() + timing.settleMs);
+      deliveries.done(id);
+      const echo = attempt.value;
+      awaited.set(echo, Date.now() + timing.settleMs);
       return {
         kind: "done",
-        value: { marks: attempt.value ? { [`echo:${attempt.value}`]: "claimed" } : {} },
+        value: { echo, claim: { marks: echo ? { [echoMark(echo)]: mark } : {} } },
       };
     },
 

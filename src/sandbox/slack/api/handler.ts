@@ -64,8 +64,11 @@ export function createHandler({ route, settings, faults, calls }: Dependencies):
       .then((ending) => {
         if (ending === "hang") return;
         if (ending === "drop") return void response.destroy();
+        const date = new Date(Date.now() + settings.clockSkewMs).toUTCString();
         const length = Buffer.byteLength(ending.body);
-        response.writeHead(ending.status, { ...ending.headers, "content-length": length }).end(ending.body);
+        response
+          .writeHead(ending.status, { ...ending.headers, date, "content-length": length })
+          .end(ending.body);
       });
   };
 }

@@ -1,0 +1,114 @@
+import {
+  budgetCents,
+  isAnyRunning,
+  isAtBudget,
+  isBlocked,
+  isExpecting,
+  isPaused,
+  isRunning,
+  isWorking,
+  openWorkflows,
+  statusOf,
+} from "../session/progress.js";
+import { MAIN, type SessionState } from "../session/state.js";
+import { firstAfter } from "../session/timeline.js";
+import { awaitsPerson, type CallRecord, decisionOf } from "./call.js";
+import type { Snapshot } from "./change.js";
+import { ASIDE, echoMark } from "./echoes.js";
+import { isUnsent } from "./inbox.js";
+import { hasEnded, type Summary } from "./run.js";
+import { isClosing, isRepeatedStop, pendingStop } from "./stopping.js";
+
+type Detail = NonNullable<Summary["detail"]>;
+
+/** How a run stands, for people. */
+export type RunState =
+  | { kind: "waiting"; requests: number }
+  | { kind: Exclude<Summary["status"], "waiting"> | Detail | "closing" };
+
+/** The one answer that the card, the lists, Home and the command line all give. */
+export function runStateOf(snapshot: Snapshot): RunState {
+  const { phase, summary } = snapshot.run;
+  if (phase.kind === "ended") return { kind: phase.session ? "ended" : "not-started" };
+  if (isClosing(snapshot)) return { kind: "closing" };
+  if (pendingStop(snapshot)) return { kind: "stopping" };
+  const requests = [...snapshot.calls.values()].filter(awaitsPerson).length;
+  if (requests > 0) return { kind: "waiting", requests };
+  return { kind: summary.detail ?? (summary.status === "waiting" ? "working" : summary.status) };
+}
+
+/** Whether a Stop would add anything. */
+export function canBeStopped(snapshot: Snapshot): boolean {
+  const isOver = hasEnded(snapshot.run) || snapshot.run.summary.status === "done";
+  return !isOver && !isClosing(snapshot) && !isRepeatedStop(snapshot);
+}
+
+export interface SummaryFacts {
+  state: SessionState;
+  /** Whether something that was sent has yet to show in the session's events. */
+  isAwaiting: boolean;
+  marks: Map<string, string>;
+  settled: Map<string, CallRecord>;
+}
+
+/** What the owner stores of the session, for `runStateOf` to read. */
+export function summarise(snapshot: Snapshot, facts: SummaryFacts): Summary {
+  const { summary } = snapshot.run;
+  const { state } = facts;
+  const status = statusOfRun(snapshot, facts);
+  return {
+    ...summary,
+    status,
+    detail:
+      status === "done"
+        ? resultOf(facts)
+        : status === "working"
+          ? workflowDetail(snapshot, state)
+          : undefined,
+    costCents: Math.max(summary.costCents, state.costCents),
+    budgetCents: budgetCents(state),
+    workflows: openWorkflows(state).map(({ name }) => name),
+  };
+}
+
+function statusOfRun(
+  { run, calls, inbox }: Snapshot,
+  { state, isAwaiting }: SummaryFacts,
+): Summary["status"] {
+  if (hasEnded(run)) return "ended";
+  if (run.phase.kind === "starting") return "starting";
+  if ([...calls.values()].some(awaitsPerson)) return "waiting";
+  if (isAtBudget(state)) return "paused";
+  const willBeSent = inbox.filter(isUnsent).some(({ at }) => at > (run.stoppedAt ?? 0));
+  const hasWork = calls.size > 0 || willBeSent || isAwaiting;
+  return hasWork || isWorking(state) || isBlocked(state) || isExpecting(state) ? "working" : "done";
+}
+
+function workflowDetail({ run }: Snapshot, state: SessionState): Detail | undefined {
+  const open = openWorkflows(state);
+  if (open.length === 0) return undefined;
+  const stoppedThrough = run.stops?.[MAIN]?.through ?? 0;
+  if (open.every(({ startedAt }) => startedAt <= stoppedThrough)) return "stopping";
+  return !isAnyRunning(state) && open.every(isPaused) ? "workflow-paused" : undefined;
+}
+
+/** How the latest thing that a person asked for came out, unless it simply finished. */
+function resultOf({ state, marks, settled }: SummaryFacts): Detail | undefined {
+  if (state.promptedAt === 0) return "not-started";
+  const counts = ({ id }: { id: string }): boolean => marks.get(echoMark(id)) !== ASIDE;
+  const askedAt = state.messages.findLast(counts)?.at ?? 0;
+  const interrupt = state.interrupts.findLast((each) => !each.thread && counts(each));
+  if (interrupt && askedAt <= turnEndAfter(state, interrupt.at)) return "stopped";
+
+  const reason = statusOf(state, MAIN)?.reason;
+  if (reason && reason !== "end_turn" && reason !== "budget_reached") return "failed";
+  const hasExpired = (record: CallRecord): boolean =>
+    decisionOf(record)?.via === "expiry" && (state.calls.get(record.call)?.at ?? 0) > askedAt;
+  return [...settled.values()].some(hasExpired) ? "expired" : undefined;
+}
+
+/** A message that was queued behind an interrupt is read within the turn that the interrupt ends. */
+function turnEndAfter(state: SessionState, at: number): number {
+  const next = firstAfter(state.threads.get(MAIN)?.statuses ?? [], at);
+  return next && !isRunning(next) ? next.at : at;
+}

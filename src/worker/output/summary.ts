@@ -1,0 +1,40 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Snapshot } from "../../run/change.js";
+import { type Summary, sessionOf } from "../../run/run.js";
+import { summarise } from "../../run/run-state.js";
+import { keyOf } from "../../session/state.js";
+import type { Owner } from "../runtime/context.js";
+import type { Loop } from "../runtime/loops.js";
+import type { SessionReader } from "../session/reader.js";
+import type { Sender } from "../session/sender.js";
+
+/** Keeps the summary that the run card, the lists and Home read. */
+export function summaryLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+  const { cache, deliveries, reconciler, state, timing } = owner;
+  const overdue = (): ReturnType<typeof deliveries.overdue> =>
+    deliveries.overdue(cache.snapshot, Date.now() - timing.settleMs);
+
+  function summaryOf(snapshot: Snapshot): Summary {
+    const { run } = snapshot;
+    const facts = { state, isAwaiting: sender.isAwaiting(), marks: cache.marks, settled: cache.settled };
+    return {
+      ...(sessionOf(run) && !reader.ready ? run.summary : summarise(snapshot, facts)),
+      card: reconciler.locate(keyOf.runCard)?.ts ?? run.summary.card,
+      undelivered: overdue().causes,
+    };
+  }
+
+  return async () => {
+    await cache.change((snapshot) => {
+      const summary = summaryOf(snapshot);
+      return isSame(summary, snapshot.run.summary) ? undefined : { run: { summary } };
+    });
+    const { nextSince } = overdue();
+    return nextSince && nextSince + timing.settleMs;
+  };
+}
+
+/** As they would be stored, where an unset field and an absent one are the same. */
+function isSame(a: Summary, b: Summary): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+}
