@@ -13,6 +13,7 @@ export interface Output {
   bytes: number;
   /** Differs when the file has been written again. */
   version: string;
+  createdAt: number;
 }
 
 export async function uploadFile(api: AgentsApi, file: File): Promise<string> {
@@ -39,7 +40,9 @@ export function listOutputs(api: AgentsApi, session: string, signal: AbortSignal
     { ...how, signal },
     () => api.client.beta.files.list({ scope_id: session, betas: ["managed-agents-2026-04-01"] }),
     ({ id, filename: name, size_bytes: bytes, created_at: createdAt, downloadable }) =>
-      downloadable === false ? undefined : { id, name, bytes, version: `${id}:${bytes}:${createdAt}` },
+      downloadable === false
+        ? undefined
+        : { id, name, bytes, version: `${id}:${bytes}:${createdAt}`, createdAt: Date.parse(createdAt) },
   );
 }
 

@@ -109,6 +109,7 @@ export async function sendEvent(api: AgentsApi, session: string, event: UserEven
   return data?.[0]?.id ?? "";
 }
 
-function missing(error: unknown): undefined {
+/** Turns a 404 into undefined. */
+export function missing(error: unknown): undefined {
   if (statusOf(error) !== 404) throw error;
 }

@@ -8,6 +8,7 @@ import { checkFormat } from "../store/version.js";
 import { createClosers } from "../support/closers.js";
 import { type Logger, outageLog } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
+import { startFollowing } from "../worker/follow/following.js";
 import { startWorker } from "../worker/runtime/worker.js";
 import { goneAgentWarnings } from "./gone-agents.js";
 import { startServer } from "./server.js";
@@ -65,14 +66,16 @@ export async function startApp({
     closers.add(() => server.close().closeAllConnections());
 
     if (role !== "worker") intake = await startIntake(front, settings.env, base.http);
+    const back = wire(base, patient, queues);
     const worker =
       role === "slack"
         ? undefined
-        : await startWorker({ ...wire(base, patient, queues), renderer }).catch(async (error) => {
+        : await startWorker({ ...back, renderer }).catch(async (error) => {
             await intake?.close();
             throw error;
           });
-    closers.add(() => Promise.all([intake?.close(), worker?.close()]));
+    const following = worker && startFollowing(back);
+    closers.add(() => Promise.all([intake?.close(), worker?.close(), following?.close()]));
 
     started = true;
     const { port } = server.address() as AddressInfo;

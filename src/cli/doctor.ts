@@ -16,6 +16,7 @@ import { createHttp } from "../support/http.js";
 import { checkAgentFiles } from "./doctor/agent-files.js";
 import { checkAgents } from "./doctor/agents.js";
 import { type Finding, fail, findingText, ok } from "./doctor/finding.js";
+import { checkFollow } from "./doctor/follow.js";
 import { settingsInForce } from "./doctor/in-force.js";
 import { checkRedis } from "./doctor/redis.js";
 import { checkRules, offlineHeadcount } from "./doctor/rules.js";
@@ -96,7 +97,9 @@ async function checkServices(settings: Settings, report: Report): Promise<void> 
     if (env.anthropicApiKey) {
       const client = createAgentsClient({ ...connectionOf(env), fetch });
       // Only reads follow, so retrying is safe.
-      report("Managed Agents", await checkAgents(client.withOptions({ maxRetries: 2 }), config));
+      const retrying = client.withOptions({ maxRetries: 2 });
+      report("Managed Agents", await checkAgents(retrying, config));
+      report("Sessions made elsewhere", await checkFollow(retrying, config));
     }
     report("Redis", await checkRedis(settings));
     report("Rules", await checkRules(config, slack?.headcount ?? offlineHeadcount));

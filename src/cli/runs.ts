@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { sendEvent } from "../agents/sessions.js";
 import { type Wired, withServices } from "../app/services.js";
-import { loadSettings, type Need } from "../config/settings.js";
+import { loadSettings, type Need, type Settings, SettingsError } from "../config/settings.js";
 import { OPERATOR } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
+import { runningSessions } from "../operations/running-sessions.js";
 import { stopRun } from "../operations/stop.js";
 import { type Run, sessionOf } from "../run/run.js";
 import { runStateOf } from "../run/run-state.js";
@@ -16,9 +17,14 @@ import { plural } from "../view/words.js";
 /** How long a worker gets to carry out a stop before the command interrupts the session itself. */
 const WORKER_PATIENCE_MS = 3_000;
 const POLL_MS = 100;
+const STOPPED = "stopped";
+
+function settingsFor(needs: Need[]): Settings {
+  return loadSettings({ cwd: process.cwd(), env: process.env, needs });
+}
 
 function using(needs: Need[], use: (services: Wired) => Promise<void>): Promise<void> {
-  return withServices(loadSettings({ cwd: process.cwd(), env: process.env, needs }), use);
+  return withServices(settingsFor(needs), use);
 }
 
 async function list({ store, directory }: Wired, all: boolean): Promise<void> {
@@ -56,7 +62,7 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
 
 /** Needs neither Slack nor a worker. Returns what happened, in words. */
 async function stop(services: Wired, run: Run): Promise<string> {
-  const { store, agents } = services;
+  const { store } = services;
   const stopId = await stopRun(services, run, OPERATOR).catch((error) => {
     if (!(error instanceof Refusal && error.code === "run_ended")) throw error;
   });
@@ -66,13 +72,17 @@ async function stop(services: Wired, run: Run): Promise<string> {
   for (const until = Date.now() + WORKER_PATIENCE_MS; ; await sleep(POLL_MS)) {
     const now = await store.read(run.id);
     if (!now?.inbox.some((each) => each.id === stopId)) {
-      if ((now && endedReason(now.run)) || now?.run.interrupted === stopId) return "stopped";
+      if ((now && endedReason(now.run)) || now?.run.interrupted === stopId) return STOPPED;
     } else if (Date.now() < until) continue;
     const session = now && sessionOf(now.run);
     if (!session) return "will not start";
-    await sendEvent(agents, session, { type: "user.interrupt" });
-    return "stopped";
+    return interrupt(services, session);
   }
+}
+
+async function interrupt({ agents }: Wired, session: string): Promise<string> {
+  await sendEvent(agents, session, { type: "user.interrupt" });
+  return STOPPED;
 }
 
 function reportUnreadable({ message }: Error): void {
@@ -80,32 +90,70 @@ function reportUnreadable({ message }: Error): void {
   process.exitCode = 1;
 }
 
-async function stopRuns(services: Wired, id: string | undefined): Promise<void> {
-  const { store, directory } = services;
-  if (!id) await directory.setHalted(true);
-  const runs = (await store.readAll(id ? [id] : await directory.live(), reportUnreadable)).map(
-    ({ run }) => run,
-  );
-  if (id && runs.length === 0)
-    throw new OperatorError("unknown_run", `There is no run ${id}. \`switchboard runs list\` shows the ids.`);
-
-  const outcomes = await Promise.allSettled(runs.map((run) => stop(services, run)));
-  runs.forEach((run, index) => {
-    const outcome = outcomes[index];
-    if (outcome?.status === "rejected") process.exitCode = 1;
-    console.log(
-      `${run.id} ${outcome?.status === "fulfilled" ? outcome.value : `could NOT be stopped: ${outcome?.reason.message}`}`,
-    );
-    for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
-      console.log(
-        `  could not end workflow "${label(workflow)}" of ${sessionOf(run)}: only its coordinator can, and a worker asks it to`,
-      );
-    }
+/** Prints what became of it, and returns whether it was stopped. */
+async function report(name: string, stopping: Promise<string>): Promise<boolean> {
+  const outcome = await stopping.catch((error) => {
+    process.exitCode = 1;
+    return `could NOT be stopped: ${error.message}`;
   });
-  if (!id)
+  console.log(`${name} ${outcome}`);
+  return outcome === STOPPED;
+}
+
+async function stopAndReport(services: Wired, run: Run): Promise<boolean> {
+  const isStopped = await report(run.id, stop(services, run));
+  for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
     console.log(
-      `${plural(runs.length, "live run")} in all. New runs are refused until \`switchboard runs resume\`.`,
+      `  could not end workflow "${label(workflow)}" of ${sessionOf(run)}: only its coordinator can, and a worker asks it to`,
     );
+  }
+  return isStopped;
+}
+
+async function stopOne(services: Wired, id: string): Promise<void> {
+  const [found] = await services.store.readAll([id], reportUnreadable);
+  if (!found)
+    throw new OperatorError("unknown_run", `There is no run ${id}. \`switchboard runs list\` shows the ids.`);
+  await stopAndReport(services, found.run);
+}
+
+async function stopAll(services: Wired): Promise<void> {
+  const { store, directory } = services;
+  await directory.setHalted(true);
+  const runs = (await store.readAll(await directory.live(), reportUnreadable)).map(({ run }) => run);
+  const outcomes = await Promise.all(runs.map((run) => stopAndReport(services, run)));
+  await stopUnwatched(services, new Set(runs.filter((_, index) => outcomes[index]).map(sessionOf)));
+  console.log(
+    `${plural(runs.length, "live run")} in all. New runs are refused until \`switchboard runs resume\`.`,
+  );
+}
+
+/** A finished run can be continued in the Console, so the store alone does not know what is running. */
+async function stopUnwatched(services: Wired, stopped: Set<string | undefined>): Promise<void> {
+  const warn = ({ message }: Error): [] => {
+    console.log(`Sessions that no live run watches may still be running: ${message}`);
+    process.exitCode = 1;
+    return [];
+  };
+  const running = await runningSessions(services, warn).catch(warn);
+  const stopping = running
+    .filter(({ id }) => !stopped.has(id))
+    .map(({ id, run }) =>
+      run && !endedReason(run)
+        ? stopAndReport(services, { ...run, summary: { ...run.summary, status: "working" } })
+        : report(id, interrupt(services, id)),
+    );
+  await Promise.all(stopping);
+}
+
+/** `follow` may name its agents by their files. If those cannot be resolved, runs must still stop. */
+function settingsForStopping(): Settings {
+  try {
+    return settingsFor(["anthropic", "agents"]);
+  } catch (error) {
+    if (!(error instanceof SettingsError)) throw error;
+    return settingsFor(["anthropic"]);
+  }
 }
 
 export function registerRuns(program: Command): void {
@@ -121,7 +169,9 @@ export function registerRuns(program: Command): void {
     .option("--all", "stop every run, and refuse new ones until `runs resume`")
     .action((id: string | undefined, { all }: { all?: boolean }) => {
       if (!id === !all) throw new OperatorError("bad_arguments", "Give either a run's id or --all.");
-      return using(["anthropic"], (services) => stopRuns(services, id));
+      return withServices(settingsForStopping(), (services) =>
+        id ? stopOne(services, id) : stopAll(services),
+      );
     });
   runs
     .command("resume")

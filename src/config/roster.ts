@@ -18,6 +18,13 @@ export interface RosterSummary {
   members: { name: string; model: string; version?: number; kind: "agent" | "self" | "advisor" }[];
 }
 
+export type Member = Pick<RosterAgent, "name" | "tools">;
+
+/** As much of a roster as it takes to tell whether the rules can hold. */
+export interface Lineup extends Member, Pick<Roster, "inline"> {
+  members: Member[];
+}
+
 /** A coordinator with its overrides applied, and everyone it can put to work. */
 export interface Roster extends RosterAgent {
   members: RosterAgent[];

@@ -3,7 +3,9 @@ import { explain, isRefusal } from "../agents/errors.js";
 import { loadRoster } from "../agents/roster.js";
 import { admit } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
+import { attachSession } from "../operations/attach.js";
 import { endedReason } from "../operations/change-run.js";
+import { recheckRun } from "../operations/recheck.js";
 import { startRun } from "../operations/start-run.js";
 import { closeRun, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
@@ -16,6 +18,7 @@ import { decodeSlackText } from "../slack/incoming-text.js";
 import { withNames } from "../slack/names.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { Refusal } from "../support/errors.js";
+import { attachedLine } from "../view/adoption.js";
 import { strayFlagHint } from "../view/hearing.js";
 import { HELP, lines, runLine } from "../view/overview.js";
 import { COMMAND } from "../view/refusals.js";
@@ -28,6 +31,7 @@ import {
   statusLines,
   unreadAgentLine,
 } from "../view/replies.js";
+import { parseAttachArguments } from "./attach.js";
 import { confirmClose } from "./close.js";
 import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
 import { type Intake, sentenceFor } from "./context.js";
@@ -95,10 +99,17 @@ const list: Verb = async (intake, invocation) => {
 const status: Verb = async (intake, invocation) => {
   await admit(intake, invocation.channel, invocation.actor.id);
   const { snapshot, isVisible } = await chosenRun(intake, "status", invocation);
-  const { run, calls } = snapshot;
-  if (!isVisible) return [discreetRunLine(run)];
-  const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
-  return statusLines(run, endedReason(run)?.sentence, waiting);
+  return async () => {
+    const { run, calls } = await recheckRun(intake, snapshot);
+    if (!isVisible) return [discreetRunLine(run)];
+    const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
+    return statusLines(run, endedReason(run)?.sentence, waiting);
+  };
+};
+
+const attach: Verb = async (intake, { actor, channel, rest }) => {
+  const request = { ...parseAttachArguments(rest), channel };
+  return async () => [attachedLine(await attachSession(intake, actor, request))];
 };
 
 const CONTROLS = { stop: stopRun, close: closeRun, takeover: takeOver };
@@ -154,6 +165,7 @@ const agents: Verb = async (intake, invocation) => {
 const VERBS = new Map<string, Verb>(
   Object.entries({
     run,
+    attach,
     list,
     status,
     agents,
@@ -184,7 +196,8 @@ export function handleCommands(app: App, intake: Intake): void {
       return tellPrivately(intake.slack, to, handBack(sentenceFor(intake, error), decodeSlackText(typed)));
     }
     await ack();
-    const said = typeof answer === "function" ? await answer() : answer;
+    const said =
+      typeof answer === "function" ? await answer().catch((error) => [sentenceFor(intake, error)]) : answer;
     if (said.length > 0) await tellPrivately(intake.slack, to, [lines(said)]);
   });
 }

@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import type { OutsideSession } from "../config/outside-session.js";
 import { type ChannelPolicy, channelPolicy } from "../policy/channel.js";
+import type { Adoption } from "../run/adoption.js";
 import type { Along } from "../run/along.js";
 import type { MessageCommand, SlackFile } from "../run/message.js";
 import type { Origin, Run } from "../run/run.js";
@@ -39,6 +41,8 @@ export interface RunSpec {
   /** When that message was edited, if it is the edit that asks. */
   editedTs?: string;
   responseUrl?: string;
+  /** A session that exists. It keeps its own budget, and is not sent the prompt. */
+  adopts?: { session: OutsideSession; adoption: Adoption };
   /** Names that only one run may start under. */
   once: string[];
 }
@@ -64,10 +68,13 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   );
 
   const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
-  const run = newRun(origin, spec, message, { ...placement, ...options });
-  const outcome = `budget ${usd(run.budgetCents)}${origin.kind === "person" ? "" : ` (${originName})`}`;
+  const fresh = newRun(origin, spec, message, { ...placement, ...options });
+  const run = spec.adopts ? adopting(fresh, spec.adopts) : fresh;
+  const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
+  const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
-  return (await services.transactions.create(run, { put: [message], audit }, spec.once)) ? run : undefined;
+  const put = spec.adopts ? [] : [message];
+  return (await services.transactions.create(run, { put, audit }, spec.once)) ? run : undefined;
 }
 
 async function placementFor(services: Services, { channel }: RunSpec, who: string): Promise<Placement> {
@@ -154,5 +161,20 @@ function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings
     heard: threadTs ? { [threadTs]: editedTs ?? tsOf(message.at) } : {},
     allowances: [],
     subagents: {},
+  };
+}
+
+/** The config's repositories and overrides go only into sessions that are created here. */
+function adopting(run: Run, { session, adoption }: NonNullable<RunSpec["adopts"]>): Run {
+  const { agentName, budgetCents, costCents } = session;
+  return {
+    ...run,
+    adoption,
+    phase: { kind: "open", session: session.id },
+    agentName,
+    budgetCents,
+    repos: [],
+    overrides: [],
+    summary: { ...run.summary, budgetCents, costCents },
   };
 }

@@ -1,4 +1,4 @@
-import type { Roster, RosterAgent } from "../config/roster.js";
+import type { Lineup, Member, Roster } from "../config/roster.js";
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS, type Tool } from "../config/tools.js";
 import type { LabelledRule } from "./channel.js";
@@ -28,7 +28,7 @@ export function needsCoverage(config: Config, setting: Setting): boolean {
 }
 
 /** A sentence for each way in which a call that a rule restricts could run without Switchboard being asked. */
-export function coverageGaps(config: Config, setting: Setting, roster: Roster): string[] {
+export function coverageGaps(config: Config, setting: Setting, roster: Lineup): string[] {
   const lists = ruleLists(config, setting);
   const agents = [roster, ...roster.members];
   const custom = agents.flatMap(({ tools }) =>
@@ -56,7 +56,7 @@ function isHeld(toolset: Tool, tool: string): boolean {
 /** The restricting rule, if any, that a call to this tool would slip past. */
 function bypassed(
   lists: LabelledRule[][],
-  agent: RosterAgent,
+  agent: Member,
   toolset: Tool,
   tool: string,
 ): LabelledRule | undefined {
@@ -66,7 +66,7 @@ function bypassed(
   return parts.flatMap(({ rules }) => rules).find(restricts);
 }
 
-function namedGaps(lists: LabelledRule[][], agent: RosterAgent, toolset: Tool): string[] {
+function namedGaps(lists: LabelledRule[][], agent: Member, toolset: Tool): string[] {
   const toolsByRule = new Map<string, string[]>();
   for (const tool of namesIn(toolset)) {
     const label = bypassed(lists, agent, toolset, tool)?.label;
@@ -83,12 +83,7 @@ function namedGaps(lists: LabelledRule[][], agent: RosterAgent, toolset: Tool): 
 }
 
 /** An MCP server may have a tool of any name, so each rule's pattern is tried as one. */
-function unlistedGaps(
-  lists: LabelledRule[][],
-  agent: RosterAgent,
-  toolset: Tool,
-  ownNames: string[],
-): string[] {
+function unlistedGaps(lists: LabelledRule[][], agent: Member, toolset: Tool, ownNames: string[]): string[] {
   if (toolset.type !== "mcp_toolset") return [];
   const listed = namesIn(toolset).map((name) => name.toLowerCase());
   return lists
@@ -128,7 +123,7 @@ export function idleAllows(config: Config, setting: Setting, roster: Roster): st
   );
 }
 
-function inlineGaps(lists: LabelledRule[][], { name, inline }: Roster): string[] {
+function inlineGaps(lists: LabelledRule[][], { name, inline }: Lineup): string[] {
   const rule = lists.flat().find(needsKnownAgents);
   if (!rule) return [];
   return inline.map(

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { adoptionSchema } from "./adoption.js";
 import { authorSchema, stored } from "./stored.js";
 
 /** A run goes starting → open → ended. It can end before it has a session, and never opens again. */
@@ -64,6 +65,8 @@ const storedRun = stored({
   id: z.string(),
   createdAt: z.number(),
   origin: originSchema.default({ kind: "person" }),
+  /** Set if the session was made elsewhere. */
+  adoption: adoptionSchema.optional(),
   workspaceUrl: z.string(),
   channel: z.string(),
   /** The thread that the run was started in. Without one, it lives under its own card. */

@@ -6,7 +6,7 @@ export const MESSAGE_CHARS = 30_000;
 export const DETAIL_CHARS = 2_000;
 
 /** Microseconds, because the service's timestamps can differ by less than `Date` resolves. */
-function toMicros(timestamp: string): number {
+export function toMicros(timestamp: string): number {
   const belowMs = /\.\d{3}(\d{1,3})/.exec(timestamp)?.[1] ?? "";
   return Date.parse(timestamp) * 1000 + Number(belowMs.padEnd(3, "0"));
 }

@@ -19,7 +19,11 @@ export const key = {
   /** `run:thread` of each card that is being posted in the channel, by the time of the attempt. */
   posting: (channel: string): string => `${PREFIX}:posting:${channel}`,
   once: (what: string): string => `${PREFIX}:once:${what}`,
+  /** The run that a session made elsewhere became. It outlives the run, so that no other channel gets the session. */
+  session: (id: string): string => `${PREFIX}:session:${id}`,
+  follow: (what: string): string => `${PREFIX}:follow:${what}`,
   /** Sorted sets of run ids, by last activity. */
+  adopted: `${PREFIX}:adopted`,
   recent: `${PREFIX}:recent`,
   live: `${PREFIX}:live`,
   ofPerson: (user: string): string => `${PREFIX}:person:${user}`,

@@ -1,15 +1,16 @@
+import { chargedCents } from "../run/adoption.js";
 import { awaitsPerson, type CallRecord, isSettled, toStoredCall } from "../run/call.js";
 import type { Change } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { toStoredCommand } from "../run/inbox.js";
-import { type Run, toStoredRun } from "../run/run.js";
+import { type Run, requireSession, toStoredRun } from "../run/run.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 
 /** The writes that take a run from `before` to `after`, indexes included. */
 export function changeWrites(before: Run | undefined, after: Run, change: Change): Write[] {
   const { id } = after;
-  const spentCents = after.summary.costCents - (before?.summary.costCents ?? 0);
+  const spentCents = chargedCents(after) - (before ? chargedCents(before) : 0);
   const writes: Write[] = [
     ...(change.put ?? []).map((command) => hset(key.run(id, "inbox"), command.id, toStoredCommand(command))),
     ...(change.done ?? []).map((command): Write => ["HDEL", key.run(id, "inbox"), command]),
@@ -18,6 +19,7 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
     ...(change.calls ?? []).flatMap((record) => callWrites(id, record)),
     ...index(key.recent, id),
     ...index(key.live, id),
+    ...(after.adoption ? adoptionWrites(after) : []),
   ];
   if (!before || Object.keys(change.run ?? {}).length > 0)
     writes.push(hset(key.run(id, "run"), "record", toStoredRun(after)));
@@ -31,6 +33,13 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
     writes.push(["INCRBY", today, spentCents], ["PEXPIRE", today, 2 * DAY_MS]);
   }
   return writes;
+}
+
+function adoptionWrites(run: Run): Write[] {
+  return [
+    ["SET", key.session(requireSession(run)), run.id, "PX", POINTER_LIFETIME_MS],
+    ...index(key.adopted, run.id),
+  ];
 }
 
 function callWrites(runId: string, record: CallRecord): Write[] {

@@ -5,6 +5,7 @@ import { canBeStopped } from "../run/run-state.js";
 import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress.js";
 import { keyOf, MAIN } from "../session/state.js";
 import { ACTION } from "./actions.js";
+import { adoptedLine, gapLines } from "./adoption.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
 import { nameOf, type ViewContext } from "./context.js";
 import { costWords, stateWords, undeliveredLines } from "./run-state.js";
@@ -44,6 +45,7 @@ export function runCard(view: ViewContext): Content {
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
       ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
       ...sections([...undeliveredLines(view.snapshot), ...subagentLines(view)]),
+      ...sections(run.adoption && !hasEnded(run) ? gapLines(run.adoption) : []),
       context(
         dotted(
           originLine(run),
@@ -69,8 +71,10 @@ export function runCard(view: ViewContext): Content {
   };
 }
 
-function originLine({ origin, requester, requesterName, startedBy }: Run): string {
-  if (requesterName && requester !== startedBy) return `taken over by ${safe(requesterName)}`;
+function originLine({ origin, adoption, requester, requesterName, startedBy }: Run): string {
+  const takeover = requesterName && requester !== startedBy && `taken over by ${safe(requesterName)}`;
+  if (adoption) return dotted(adoptedLine(adoption, takeover ? undefined : requesterName), takeover);
+  if (takeover) return takeover;
   const source = origin.kind !== "person" && `${origin.kind} ${code(origin.name)}`;
   return `started by ${[requesterName && safe(requesterName), source].filter(Boolean).join(" through ")}`;
 }

@@ -14,6 +14,7 @@ export const HELP = [
   "`/agent run <prompt>` starts one here. A bare `/agent run` opens a form.",
   "Flags go before the prompt: `--agent NAME`, `--budget 25`, `--repo NAME`.",
   "In a thread, mention me or use the message shortcut *Run an agent on this*. You can also DM me.",
+  "`/agent attach <session id or Console link>` brings in a session that was started elsewhere.",
   "",
   "*While it runs*",
   "Reply in its thread to steer it. Approvals and questions arrive there, and in my Home tab.",

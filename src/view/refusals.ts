@@ -20,6 +20,7 @@ function codes(names: string[]): string {
 /** Each ends "Only … can". The audit log's refusals begin with the same words. */
 export const DEEDS = {
   start: "start a run here",
+  attach: "attach a session here",
   steer: "steer this run",
   stop: "stop this run",
   raise: "raise this run's budget",

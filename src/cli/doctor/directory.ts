@@ -12,6 +12,7 @@ const PEOPLE_KEYS = [
   "steerers",
   "stoppers",
   "budget_raisers",
+  "attachers",
   "escalate_to",
 ] as const;
 

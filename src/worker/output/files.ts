@@ -108,7 +108,8 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
       isWithheld(error) ? [] : Promise.reject(error),
     );
     for (const output of outputs) {
-      if (cache.marks.get(`output:${output.version}`) !== DONE)
+      const isHistory = output.createdAt * 1000 <= (run.adoption?.cut?.through ?? 0);
+      if (!isHistory && cache.marks.get(`output:${output.version}`) !== DONE)
         await deliver(output, { channel: run.channel, threadTs });
     }
     const pause = PAUSES[round.looks++];

@@ -2,6 +2,7 @@ import { calledOn } from "../../policy/people.js";
 import { needsOf, termsOf } from "../../policy/terms.js";
 import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
+import { isEntryShown } from "../../session/history-cut.js";
 import { drain, type Entry, keyOf } from "../../session/state.js";
 import type { ViewContext } from "../../view/context.js";
 import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js";
@@ -71,7 +72,9 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
 
     const entries = drain(state.changed.entries).flatMap((key): Entry[] => {
       const entry = state.entries.get(key);
-      return entry && !reconciler.isSealed(key) ? [entry] : [];
+      return entry && !reconciler.isSealed(key) && isEntryShown(state, entry, run.adoption?.cut)
+        ? [entry]
+        : [];
     });
     for (const entry of entries.sort((a, b) => a.at - b.at)) {
       const items = entryItems(view, entry);

@@ -3,6 +3,7 @@ import { retrieveThread } from "../../agents/sessions.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, requireSession, withSubagent } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";
+import { isThreadShown } from "../../session/history-cut.js";
 import { isBusy, statusOf } from "../../session/progress.js";
 import { drain, keyOf } from "../../session/state.js";
 import type { Owner } from "../runtime/context.js";
@@ -77,6 +78,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
   return async () => {
     if (!reader.ready) return undefined;
     for (const thread of drain(state.changed.threads)) {
+      if (!isThreadShown(state, thread, cache.snapshot.run.adoption?.cut)) continue;
       if (state.entries.has(keyOf.subagent(thread)) && !watches.has(thread)) watches.set(thread, {});
     }
     for (const [thread, watch] of watches) await look(thread, watch);

@@ -1,0 +1,144 @@
+/** Reads about sessions that Switchboard need not have created. */
+import { createHash } from "node:crypto";
+import type { SessionListParams } from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
+import { z } from "zod";
+import { multiagentSchema } from "../config/multiagent.js";
+import type { OutsideSession } from "../config/outside-session.js";
+import type { Lineup } from "../config/roster.js";
+import { toolSchema } from "../config/tools.js";
+import { toMicros } from "../session/events.js";
+import type { HistoryCut } from "../session/history-cut.js";
+import type { AgentsApi, ReadOptions } from "./api.js";
+import { missing } from "./sessions.js";
+
+const PAGE_SESSIONS = 100;
+/** Events that are still queued have no time, and may sort before the newest that has one. */
+const NEWEST_EVENTS = 50;
+
+const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
+const member = z.object({ name: z.string(), tools: z.array(toolSchema) });
+const members = z
+  .array(z.union([z.object({ type: z.literal("advisor") }).transform(() => []), member]))
+  .default([])
+  .transform((list) => list.flat());
+const pool = z.object({ predefined_agents: members }).nullish();
+
+/** A session holds a copy of each of its agents, with any overrides applied. */
+const copiesSchema = member.extend({
+  multiagent: z.object({ agents: members, subagents: pool, workflows: pool }).nullish(),
+});
+
+function lineupOf(agent: Record<string, unknown>): Lineup | undefined {
+  const copies = copiesSchema.safeParse(agent).data;
+  const team = multiagentSchema.safeParse(agent.multiagent).data;
+  if (!copies || !team) return undefined;
+  const { agents = [], subagents, workflows } = copies.multiagent ?? {};
+  const pooled = [subagents, workflows].flatMap((each) => each?.predefined_agents ?? []);
+  return { name: copies.name, tools: copies.tools, members: [...agents, ...pooled], inline: team.inline };
+}
+
+const resource = z.union([
+  z
+    .object({ type: z.literal("memory_store"), memory_store_id: z.string(), access: z.string().nullish() })
+    .transform(({ memory_store_id: id, access }) => [{ id, isWritable: access !== "read_only" }]),
+  z.object({ type: z.string().refine((type) => type !== "memory_store") }).transform(() => []),
+]);
+
+/** `vault_ids` and `resources` are required: a session that does not say what it holds is not let in. */
+const wireSchema = z.object({
+  id: z.string(),
+  agent: z.looseObject({ id: z.string(), name: z.string() }),
+  title: z.string().nullish(),
+  status: z.string(),
+  created_at: z.string().transform(Date.parse).pipe(z.number()),
+  updated_at: z.string().nullish(),
+  archived_at: z.string().nullish(),
+  deployment_id: z.string().nullish(),
+  metadata: z.record(z.string(), z.string()).nullish(),
+  vault_ids: z.array(z.string()),
+  resources: z.array(resource),
+  budget: z.object({ max_list_cost: cents }).nullish(),
+  usage: z.object({ list_cost: cents.nullish(), output_tokens: z.number().nullish() }).nullish(),
+});
+
+/** Nothing promises that `updated_at` moves with a turn, so what a turn spends is compared too. */
+function fingerprintOf(session: z.output<typeof wireSchema>): string {
+  const { status, updated_at, archived_at, budget, usage } = session;
+  const standing = JSON.stringify([status, updated_at, archived_at, budget, usage]);
+  return createHash("sha256").update(standing).digest("base64url").slice(0, 16);
+}
+
+const sessionSchema = wireSchema.transform(
+  (session): OutsideSession => ({
+    id: session.id,
+    agentId: session.agent.id,
+    agentName: session.agent.name,
+    lineup: lineupOf(session.agent),
+    title: session.title?.trim() || undefined,
+    createdAt: session.created_at,
+    hasEnded: session.status === "terminated" || !!session.archived_at,
+    deployment: session.deployment_id || undefined,
+    channel: session.metadata?.slack_channel?.trim() || undefined,
+    run: session.metadata?.switchboard_run,
+    vaults: session.vault_ids,
+    memoryStores: session.resources.flat(),
+    budgetCents: session.budget?.max_list_cost ?? Infinity,
+    costCents: session.usage?.list_cost ?? 0,
+    fingerprint: fingerprintOf(session),
+  }),
+);
+
+/** Newest first. One that cannot be read goes to `onUnreadable`, and hides no other. */
+export function listSessions(
+  api: AgentsApi,
+  filter: SessionListParams,
+  how: ReadOptions,
+  onUnreadable: (error: Error) => void,
+): Promise<OutsideSession[]> {
+  return api.list(
+    how,
+    () => api.client.beta.sessions.list({ ...filter, limit: PAGE_SESSIONS }, { signal: how.signal }),
+    (raw) => {
+      const { data, error } = sessionSchema.safeParse(raw);
+      if (error) onUnreadable(new Error(`Session ${raw.id} cannot be read: ${z.prettifyError(error)}`));
+      return data;
+    },
+  );
+}
+
+export async function describeSession(
+  api: AgentsApi,
+  id: string,
+  how: ReadOptions,
+): Promise<OutsideSession | undefined> {
+  const request = (): Promise<object> => api.client.beta.sessions.retrieve(id, {}, { signal: how.signal });
+  const raw = await api.read(how, request).catch(missing);
+  return raw && sessionSchema.parse(raw);
+}
+
+const timedEvent = z.object({ id: z.string(), processed_at: z.string().transform(toMicros).nullish() });
+
+async function onePage(
+  api: AgentsApi,
+  session: string,
+  query: Parameters<AgentsApi["client"]["beta"]["sessions"]["events"]["list"]>[1],
+  how: ReadOptions,
+): Promise<unknown[]> {
+  const { events } = api.client.beta.sessions;
+  return (await api.read(how, () => events.list(session, query, { signal: how.signal }))).data;
+}
+
+/** What the session was first asked, if anything yet. */
+export async function firstPrompt(api: AgentsApi, session: string, how: ReadOptions): Promise<string> {
+  const [first] = await onePage(api, session, { types: ["user.message"], limit: 1 }, how);
+  const content = z.object({ content: z.array(z.object({ text: z.string().optional() })) }).safeParse(first);
+  return (content.data?.content ?? []).flatMap(({ text }) => text ?? []).join("\n");
+}
+
+/** Where the session's history ends now. The answer is read second, so that none falls between the two. */
+export async function cutHistory(api: AgentsApi, session: string, how: ReadOptions): Promise<HistoryCut> {
+  const newest = await onePage(api, session, { order: "desc", limit: NEWEST_EVENTS }, how);
+  const [answer] = await onePage(api, session, { order: "desc", types: ["agent.message"], limit: 1 }, how);
+  const times = newest.map((event) => timedEvent.safeParse(event).data?.processed_at ?? 0);
+  return { through: Math.max(0, ...times), answer: timedEvent.safeParse(answer).data?.id };
+}

@@ -1,0 +1,24 @@
+import type { Lineup } from "./roster.js";
+
+/** A session as the API describes it, whoever made it. */
+export interface OutsideSession {
+  id: string;
+  agentId: string;
+  agentName: string;
+  /** Undefined if its tools are in a shape that we cannot read. */
+  lineup: Lineup | undefined;
+  title: string | undefined;
+  createdAt: number;
+  hasEnded: boolean;
+  deployment: string | undefined;
+  /** From its metadata: the channel that it asks for, and the run that created it. */
+  channel: string | undefined;
+  run: string | undefined;
+  vaults: string[];
+  memoryStores: { id: string; isWritable: boolean }[];
+  /** Infinity without a budget. */
+  budgetCents: number;
+  costCents: number;
+  /** Changes whenever the session does something. */
+  fingerprint: string;
+}

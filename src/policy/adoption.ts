@@ -1,0 +1,75 @@
+/** Which sessions made elsewhere may become runs, and where. */
+import type { OutsideSession } from "../config/outside-session.js";
+import type { AgentConfig, Config } from "../config/schema.js";
+import { channelPolicy } from "./channel.js";
+import { coverageGaps, needsCoverage } from "./coverage.js";
+import type { Setting } from "./rules.js";
+
+/** One entry of a channel's `follow`. */
+export interface Followed extends Setting {
+  agentId: string;
+  deployment?: string;
+}
+
+export type Obstacle =
+  | { kind: "already-a-run" | "other-channel" | "other-agent" }
+  | { kind: "vault" | "memory-store" | "writable-store"; id: string };
+
+export function followEntries({ channels, agents }: Config): Followed[] {
+  return Object.entries(channels).flatMap(([channel, { follow }]) =>
+    follow.flatMap((entry) => {
+      const agentId = agents[entry.agent]?.id;
+      return agentId ? { ...entry, channel, agentId } : [];
+    }),
+  );
+}
+
+/** The entry that brings this session in; failing that, one that asks for it but may not have it. */
+export function followerOf(config: Config, session: OutsideSession): Followed | undefined {
+  const asking = followEntries(config).filter(
+    ({ agentId, deployment, channel }) =>
+      agentId === session.agentId &&
+      (deployment ? deployment === session.deployment : channel === session.channel),
+  );
+  return asking.find((entry) => !obstacleTo(config, entry, session)) ?? asking[0];
+}
+
+/** Several of the config's agents can share an id, each with rules of its own. */
+export function agentsFor(config: Config, channel: string, session: OutsideSession): string[] {
+  return channelPolicy(config, channel).agents.filter((name) => config.agents[name]?.id === session.agentId);
+}
+
+export function whoMayAttach(config: Config, channel: string): string[] {
+  return channelPolicy(config, channel).attachers ?? config.admins;
+}
+
+/** Why the session may not become a run here. Each would otherwise be a way into somebody's private run. */
+export function obstacleTo(config: Config, setting: Setting, session: OutsideSession): Obstacle | undefined {
+  if (session.run !== undefined) return { kind: "already-a-run" };
+  if (session.channel && session.channel !== setting.channel) return { kind: "other-channel" };
+  if (!agentsFor(config, setting.channel, session).includes(setting.agent)) return { kind: "other-agent" };
+  return obstacleToHoldings(config.agents[setting.agent], session);
+}
+
+/** Whoever steers a run can use all that its session holds, so that may be no more than the config gives. */
+export function obstacleToHoldings(
+  agent: AgentConfig | undefined,
+  { vaults, memoryStores }: Pick<OutsideSession, "vaults" | "memoryStores">,
+): Extract<Obstacle, { id: string }> | undefined {
+  const vault = vaults.find((id) => !agent?.vaults.includes(id));
+  if (vault) return { kind: "vault", id: vault };
+  for (const { id, isWritable } of memoryStores) {
+    const store = agent?.memory_stores.find((each) => each.id === id);
+    if (!store) return { kind: "memory-store", id };
+    if (isWritable && store.access === "read_only") return { kind: "writable-store", id };
+  }
+  return undefined;
+}
+
+/** A session's tools are not ours to choose, so what gets past a rule is disclosed, where a start would refuse. */
+export function gapsOf(config: Config, setting: Setting, { lineup }: OutsideSession): string[] {
+  if (!needsCoverage(config, setting)) return [];
+  return lineup
+    ? coverageGaps(config, setting, lineup)
+    : ["Its tools cannot be read, so no rule is sure to apply."];
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { stored } from "./stored.js";
+
+/** What a run knows of a session that was made elsewhere. */
+export const adoptionSchema = stored({
+  /** Whether `follow` brought it in, or a person. */
+  via: z.enum(["follow", "attach"]),
+  deployment: z.string().optional(),
+  /** When the session was created, by the API's clock. */
+  createdAt: z.number(),
+  /** What it had cost before the day's spending began to count it. */
+  earlierCostCents: z.number(),
+  /** Without it, the whole history is shown. */
+  cut: stored({ through: z.number(), answer: z.string().optional() }).optional(),
+  /** A sentence for each way in which its tools get past a rule. Not escaped. */
+  gaps: z.array(z.string()),
+  /** How the session stood when it was last listed. A change means that there is something to read. */
+  fingerprint: z.string(),
+});
+
+export type Adoption = z.output<typeof adoptionSchema>;
+
+/** The part of a run's cost that counts towards the caps. */
+export function chargedCents(run: { summary: { costCents: number }; adoption?: Adoption }): number {
+  return Math.max(0, run.summary.costCents - (run.adoption?.earlierCostCents ?? 0));
+}

@@ -1,0 +1,84 @@
+import { scenario } from "../../harness/scenario.js";
+import { ALL_ASK } from "../approvals/support.js";
+import { BUDGET, cardOf, posted, reads, spentToday, startInCi } from "./support.js";
+
+const ATTACHING = { agent: { tools: ALL_ASK }, config: { admins: ["U0ANA"] } };
+
+scenario(
+  "an attached session shows its latest answer and what is open, and goes on as a run",
+  ATTACHING,
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const session = startInCi(world, "migrate the orders", { metadata: {}, budget: BUDGET });
+    session.says("An old answer.");
+    session.uses("read", { file_path: "old.sql" }, "contents");
+    session.subagent("old helper").reports("An old report.");
+    session.writesOutput("old.csv", "1", { lagMs: 0 });
+    session.spends(200);
+    session.endsTurn();
+    session.messageInConsole("go on");
+    session.says("The latest answer.");
+    const helper = session.subagent("busy helper");
+    const call = helper.asks("bash", { command: "psql" });
+
+    await ana.command(`/agent attach https://platform.claude.com/workspaces/default/sessions/${session.id}`);
+    const card = await cardOf(world, "migrate the orders");
+    const request = await slack.waitForMessage({ button: "Allow", thread: card });
+    expect(card.text).toMatch(/attached by ana.*\$2 of \$5/s);
+    await world.stop();
+    await world.start();
+    await ana.click(request, "Allow");
+    await call.answer;
+    call.finish("done");
+    helper.reports("A new report.");
+    session.spends(25);
+    session.writesOutput("new.csv", "2", { lagMs: 0 });
+    session.endsTurn();
+
+    await slack.waitForMessage("A new report.");
+    await slack.waitForMessage(({ files }) => files.length > 0);
+    await slack.waitForEdit(card, "$2.25 of $5");
+    expect(posted(world, "The latest answer.")).toHaveLength(1);
+    expect(slack.transcript()).not.toMatch(/An old|old\.sql|old\.csv|old helper · /);
+    expect(await spentToday(world)).toBe(25);
+    expect(reads(world, "sessions.list")).toBe(0);
+  },
+);
+
+scenario("attach is no way into another run, channel or vault", ATTACHING, async (world) => {
+  const { slack, agents, ana, bob, expect } = world;
+  const elsewhere = slack.addChannel("ops");
+  const plain = startInCi(world, "a plain one", { metadata: {} });
+  const ended = startInCi(world, "an ended one");
+  ended.terminate();
+  const refused = {
+    "already a run": (
+      await world.run("in private", { channel: slack.dmWith(world.people.bob), by: world.people.bob })
+    ).session.id,
+    "names another channel": startInCi(world, "x", { metadata: { slack_channel: elsewhere.id } }).id,
+    "holds the vault": startInCi(world, "x", { vault_ids: [agents.addVault().id] }).id,
+    "holds the memory store": startInCi(world, "x", {
+      resources: [{ type: "memory_store", memory_store_id: agents.addMemoryStore().id }],
+    }).id,
+    "may not run in this channel": startInCi(world, "x", { agent: agents.addAgent().id }).id,
+    "has ended": ended.id,
+    "There is no session": "sesn_01Missing",
+    "session id or Console link": "tomorrow",
+  };
+  for (const [sentence, typed] of Object.entries(refused)) {
+    await ana.command(`/agent attach ${typed}`);
+    await ana.waitForPrivate(sentence);
+  }
+  await bob.command(`/agent attach ${plain.id}`);
+  await bob.waitForPrivate("can attach a session here");
+
+  await Promise.all([
+    ana.command(`/agent attach ${plain.id}`),
+    ana.command(`/agent attach ${plain.id}`, { channel: elsewhere }),
+  ]);
+  await cardOf(world, "a plain one");
+  await expect
+    .poll(() => ana.privately().filter(({ text }) => /already a run|Attached/.test(text)))
+    .toHaveLength(3);
+  expect(await world.redis.zcard("switchboard:adopted")).toBe(1);
+});
