@@ -28,6 +28,7 @@ const METHOD_SCOPES = {
   "conversations.history": inEachKind("history"),
   "conversations.info": inEachKind("read"),
   "conversations.join": ["channels:join"],
+  "conversations.list": ["channels:read", "groups:read"],
   "conversations.members": inEachKind("read"),
   "conversations.open": ["im:write"],
   "conversations.replies": inEachKind("history"),

@@ -9,6 +9,7 @@ const COMMANDS = Object.entries({
   demo: async () => (await import("./demo.js")).registerDemo,
   init: async () => (await import("./init.js")).registerInit,
   doctor: async () => (await import("./doctor.js")).registerDoctor,
+  ids: async () => (await import("./ids.js")).registerIds,
   start: async () => (await import("./start.js")).registerStart,
   runs: async () => (await import("./runs.js")).registerRuns,
   rules: async () => (await import("./rules.js")).registerRules,

@@ -4,6 +4,8 @@ import { runOptionKeys, withBudgetCents } from "./run-options.js";
 import { count, durationMs, section, text } from "./values.js";
 
 const DEFAULT_COOLDOWN_MS = 30 * 60_000;
+/** Well within the time for which Redis remembers which run an alert started. */
+const MAX_COOLDOWN_MS = 24 * 3_600_000;
 const DEFAULT_MAX_PER_HOUR = 10;
 const ALERT_KEYS = ["match", "except", "cooldown", "max_per_hour"] as const;
 
@@ -35,8 +37,10 @@ export function triggerSchema(references: References) {
       .describe("All of the message's text must fit one of these. Takes `*`. Default: any message."),
     except: oneOrMore(text).optional().describe("A message that fits one of these starts nothing."),
     cooldown: durationMs
+      .refine((ms) => ms <= MAX_COOLDOWN_MS, "must be at most 24h")
       .optional()
-      .describe("For how long an alert with the same title starts no other run. Default: 30m."),
+      .meta({ title: "duration" })
+      .describe("For how long an alert with the same title starts no other run. Default: 30m. At most 24h."),
     max_per_hour: count.optional().describe("The most runs that its alerts start in any hour. Default: 10."),
     ...runOptionKeys(references),
   })

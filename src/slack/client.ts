@@ -14,6 +14,15 @@ export function createSlackClient(options: ClientOptions): WebClient {
   return new WebClient(options.token, clientOptions(options));
 }
 
+/** For a command whose calls change nothing, so that they can wait out a rate limit and be sent again. */
+export function createPatientClient(options: ClientOptions): WebClient {
+  return new WebClient(options.token, {
+    ...clientOptions(options),
+    rejectRateLimitedCalls: false,
+    retryConfig: { retries: 2, minTimeout: 100 },
+  });
+}
+
 export function clientOptions({ apiUrl, fetch, timing = TIMING, log }: ClientOptions): WebClientOptions {
   return {
     slackApiUrl: apiUrl,

@@ -1,12 +1,13 @@
-import { WebClient } from "@slack/web-api";
+import type { WebClient } from "@slack/web-api";
 import { appManifest } from "../../config/manifest.js";
 import type { Env, Settings } from "../../config/settings.js";
-import { clientOptions, createSlackClient } from "../../slack/client.js";
+import { createPatientClient, createSlackClient } from "../../slack/client.js";
 import { codeOf } from "../../slack/errors.js";
 import { checkBlocks } from "./blocks.js";
 import { createDirectory } from "./directory.js";
 import { type Finding, fail, ok } from "./finding.js";
 import type { Headcount } from "./rules.js";
+import { checkTriggers } from "./triggers.js";
 import { checkRunSources } from "./unattended.js";
 
 /** `headcount` is there once Slack has accepted the bot token. */
@@ -15,12 +16,7 @@ export async function checkSlack(
   fetch: typeof globalThis.fetch,
 ): Promise<{ findings: Finding[]; headcount?: Headcount }> {
   const connect = (token: string): WebClient =>
-    new WebClient(token, {
-      ...clientOptions({ token, apiUrl: env.slackApiUrl, fetch }),
-      // These calls change nothing, so they can wait out a rate limit and be sent again.
-      rejectRateLimitedCalls: false,
-      retryConfig: { retries: 2, minTimeout: 100 },
-    });
+    createPatientClient({ token, apiUrl: env.slackApiUrl, fetch });
   const transport = await checkTransport(env, connect);
   const client = connect(env.slackBotToken);
   let auth: Awaited<ReturnType<WebClient["auth"]["test"]>>;
@@ -44,6 +40,7 @@ export async function checkSlack(
       ...(await directory.checkIds(config)),
       ...(await checkBlocks(hasty, auth.user_id ?? "")),
       ...(await checkRunSources(client, config, granted)),
+      ...(await checkTriggers(client, config, auth.bot_id)),
     ],
   };
 }

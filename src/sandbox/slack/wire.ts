@@ -122,7 +122,11 @@ export function personToWire({ id, name, realName, teamId, kind }: Person): Json
     name,
     team_id: teamId,
     real_name: realName,
-    profile: { real_name: realName, display_name: name },
+    profile: {
+      real_name: realName,
+      display_name: name,
+      ...(kind === "bot" && { bot_id: `B${id.slice(1)}`, api_app_id: `A${id.slice(1)}` }),
+    },
     deleted: kind === "deactivated",
     is_bot: kind === "bot",
     is_restricted: kind === "guest",

@@ -60,10 +60,35 @@ function list(context: Context, args: Listing, select: () => { head: Message[]; 
   };
 }
 
+const channelListing = { types: conversationTypes, exclude_archived: flag, ...paging };
+
+function listChannels(
+  context: Context,
+  args: z.infer<z.ZodObject<typeof channelListing>>,
+  isWanted: (channel: Channel) => boolean,
+): Json {
+  const families = args.types.map((type) => FAMILY_OF_TYPE[type]);
+  for (const family of families) context.need(`${family}:read`);
+  const channels = [...context.world.channels.values()]
+    .filter(isWanted)
+    .filter(
+      ({ kind, members, archived }) =>
+        families.includes(FAMILY[kind]) &&
+        (kind === "public" || members.has(APP.userId)) &&
+        !(archived && args.exclude_archived),
+    );
+  const { page, response_metadata } = pageOf(channels, ({ id }) => id, args, context);
+  return { channels: page.map(channelToWire), response_metadata };
+}
+
 export const conversationMethods: Record<string, Method> = {
   "conversations.info": method({ perMinute: 50 }, { channel }, (args, context) => ({
     channel: channelToWire(readable(context, args.channel)),
   })),
+
+  "conversations.list": method({ perMinute: 20 }, channelListing, (args, context) =>
+    listChannels(context, args, () => true),
+  ),
 
   "conversations.members": method({ perMinute: 100 }, { channel, ...paging }, (args, context) => {
     const { page, response_metadata } = pageOf(
@@ -110,21 +135,11 @@ export const conversationMethods: Record<string, Method> = {
 
   "users.conversations": method(
     { perMinute: 50 },
-    { user: optionalText, types: conversationTypes, exclude_archived: flag, ...paging },
+    { user: optionalText, ...channelListing },
     (args, context) => {
       const { user = APP.userId } = args;
-      const families = args.types.map((type) => FAMILY_OF_TYPE[type]);
-      for (const family of families) context.need(`${family}:read`);
       if (!context.world.people.has(user)) refuse("user_not_found");
-      const channels = [...context.world.channels.values()].filter(
-        ({ kind, members, archived }) =>
-          families.includes(FAMILY[kind]) &&
-          members.has(user) &&
-          (kind === "public" || members.has(APP.userId)) &&
-          !(archived && args.exclude_archived),
-      );
-      const { page, response_metadata } = pageOf(channels, ({ id }) => id, args, context);
-      return { channels: page.map(channelToWire), response_metadata };
+      return listChannels(context, args, ({ members }) => members.has(user));
     },
   ),
 };

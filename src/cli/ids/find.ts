@@ -1,0 +1,115 @@
+import type { ConversationsListResponse, UsersListResponse, WebClient } from "@slack/web-api";
+import { codeOf } from "../../slack/errors.js";
+
+const PAGE = 200;
+/** Slack allows 50 reads of history a minute, and a running Switchboard needs its share. */
+const READ_CHANNELS = 20;
+
+type Channel = NonNullable<ConversationsListResponse["channels"]>[number];
+type Member = NonNullable<UsersListResponse["members"]>[number];
+
+export interface Entry {
+  kind: "channel" | "person" | "group" | "bot";
+  id: string;
+  words: string;
+}
+
+interface Bot {
+  name?: string;
+  appId?: string;
+  postsIn: string[];
+}
+
+export async function findIds(
+  client: WebClient,
+  text: string,
+): Promise<{ entries: Entry[]; unreadChannels: number }> {
+  const wanted = text.trim().toLowerCase();
+  const fits = ({ id, words }: Entry): boolean => `${id} ${words}`.toLowerCase().includes(wanted);
+  const [channels, members, { usergroups = [] }] = await Promise.all([
+    everyPage(
+      (cursor) =>
+        client.conversations.list({
+          cursor,
+          limit: PAGE,
+          types: "public_channel,private_channel",
+          exclude_archived: true,
+        }),
+      (page) => page.channels,
+    ),
+    everyPage(
+      (cursor) => client.users.list({ cursor, limit: PAGE }),
+      (page) => page.members,
+    ),
+    client.usergroups.list({}),
+  ]);
+  const active = members.filter(({ deleted }) => !deleted);
+  const joined = channels
+    .filter((channel) => channel.is_member)
+    .toSorted((a, b) => Number(fits(channelEntry(b))) - Number(fits(channelEntry(a))));
+  const bots = await findBots(client, active, joined.slice(0, READ_CHANNELS));
+  const entries: Entry[] = [
+    ...channels.map(channelEntry),
+    ...active.filter((member) => !member.is_bot).map(personEntry),
+    ...usergroups.map(
+      ({ id = "", handle, name }): Entry => ({ kind: "group", id, words: `@${handle} (${name})` }),
+    ),
+    ...[...bots].map(([id, bot]) => botEntry(id, bot)),
+  ];
+  return { entries: entries.filter(fits), unreadChannels: Math.max(0, joined.length - READ_CHANNELS) };
+}
+
+async function everyPage<Page extends { response_metadata?: { next_cursor?: string } }, Item>(
+  read: (cursor?: string) => Promise<Page>,
+  itemsOf: (page: Page) => Item[] | undefined,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read(cursor);
+    items.push(...(itemsOf(page) ?? []));
+    cursor = page.response_metadata?.next_cursor;
+  } while (cursor);
+  return items;
+}
+
+/** An incoming webhook is no user, so only its messages show it. */
+async function findBots(
+  client: WebClient,
+  members: Member[],
+  channels: Channel[],
+): Promise<Map<string, Bot>> {
+  const bots = new Map<string, Bot>();
+  for (const { profile, real_name: name } of members)
+    if (profile?.bot_id) bots.set(profile.bot_id, { name, appId: profile.api_app_id, postsIn: [] });
+  for (const { id: channel = "", name } of channels) {
+    const { messages = [] } = await client.conversations.history({ channel, limit: PAGE });
+    for (const id of new Set(messages.flatMap((message) => message.bot_id ?? []))) {
+      const bot = bots.get(id) ?? (await lookUpBot(client, id));
+      bots.set(id, { ...bot, postsIn: [...bot.postsIn, `#${name}`] });
+    }
+  }
+  return bots;
+}
+
+/** By its app's name, and not by the one on a message, which the sender chooses. */
+async function lookUpBot(client: WebClient, id: string): Promise<Bot> {
+  const reply = await client.bots
+    .info({ bot: id })
+    .catch((error) => (codeOf(error) === "bot_not_found" ? undefined : Promise.reject(error)));
+  return { name: reply?.bot?.name, appId: reply?.bot?.app_id, postsIn: [] };
+}
+
+function channelEntry({ id = "", name, is_private: isPrivate }: Channel): Entry {
+  return { kind: "channel", id, words: `#${name}${isPrivate ? " (private)" : ""}` };
+}
+
+function personEntry({ id = "", name, real_name: realName, profile, is_restricted: isGuest }: Member): Entry {
+  const about = [realName, isGuest && "guest"].filter(Boolean).join(", ");
+  return { kind: "person", id, words: `@${profile?.display_name || name}${about && ` (${about})`}` };
+}
+
+function botEntry(id: string, { name = "Unnamed", appId, postsIn }: Bot): Entry {
+  const where = postsIn.length > 0 ? `, posts in ${postsIn.join(", ")}` : "";
+  return { kind: "bot", id, words: `${name}${appId ? ` (app ${appId})` : ""}${where}` };
+}
