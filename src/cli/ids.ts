@@ -29,9 +29,12 @@ export function registerIds(program: Command): void {
 
 /** The config is not read: it cannot be valid until these ids are in it. */
 export async function printIds({ cwd, env: variables, text = "", print }: IdsOptions): Promise<void> {
-  const source = { cwd, role: "worker" as const, needs: ["slack" as const] };
-  const { env, problems } = parseEnv(readVariables({ cwd, env: variables }), source);
+  const { env, problems } = parseEnv(readVariables({ cwd, env: variables }), { cwd, role: "all", needs: [] });
   if (!env || problems.length > 0) throw new SettingsError(problems);
+  if (!env.slackBotToken)
+    throw new SettingsError([
+      "SLACK_BOT_TOKEN is not set. Copy it from the Slack app's OAuth & Permissions page.",
+    ]);
 
   const { fetch, close } = createHttp(env);
   try {

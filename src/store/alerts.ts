@@ -1,11 +1,16 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
+import { sleep } from "../support/async.js";
 import { key, PREFIX } from "./keys.js";
 import { defineScript } from "./script.js";
 
 const HOUR_MS = 3_600_000;
 /** An alert that is older than this when we see it starts nothing. */
 export const ALERT_LIFETIME_MS = HOUR_MS;
+
+/** A place in the hour's count may be given back for this long, if its run is refused. */
+const STARTING_MS = 5_000;
+const ASK_AGAIN_MS = 50;
 
 /** A cooldown goes by the alerts' own times, so that those found after an outage are grouped as they would have been. */
 const ADMIT = `
@@ -17,7 +22,12 @@ for _, first in ipairs(redis.call("SMEMBERS", title)) do
   if apartMs > tonumber(lifetimeMs) then redis.call("SREM", title, first) end
 end
 redis.call("ZREMRANGEBYSCORE", hour, 0, now - hourMs)
-if redis.call("ZCARD", hour) >= max then return false end
+if redis.call("ZCARD", hour) >= max then
+  for _, group in ipairs(redis.call("ZRANGEBYSCORE", hour, now - ${STARTING_MS}, "+inf")) do
+    if redis.call("EXISTS", "${key.once("")}" .. group) == 0 then return "undecided" end
+  end
+  return false
+end
 redis.call("ZADD", hour, now, name .. ts)
 redis.call("PEXPIRE", hour, hourMs)
 redis.call("SADD", title, ts)
@@ -66,7 +76,10 @@ export function createAlertGroups(redis: Redis): AlertGroups {
       const name = `alerts:${channel}:${trigger}:${digest}:`;
       const keys = [`${PREFIX}:${name}firsts`, `${PREFIX}:alerts:${channel}:${trigger}:hour`];
       const lifetimeMs = cooldownMs + ALERT_LIFETIME_MS;
-      const first = await admit(keys, [ts, name, cooldownMs, max, Date.now(), HOUR_MS, lifetimeMs]);
+      const ask = (): Promise<string | null> =>
+        admit(keys, [ts, name, cooldownMs, max, Date.now(), HOUR_MS, lifetimeMs]);
+      let first = await ask();
+      while (first === "undecided") first = await sleep(ASK_AGAIN_MS).then(ask);
       if (!first) return undefined;
       const once = name + first;
       return { once, release: () => release([...keys, key.once(once)], [first, once]) };

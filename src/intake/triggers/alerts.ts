@@ -23,8 +23,7 @@ function mayBeAlert({
   bot_id: botId,
   metadata,
 }: SlackMessage): boolean {
-  const isFresh = Date.now() - msOf(ts) < ALERT_LIFETIME_MS;
-  return !!botId && threadTs === ts && POSTED_SUBTYPES.includes(subtype) && !metadata && isFresh;
+  return !!botId && threadTs === ts && POSTED_SUBTYPES.includes(subtype) && !metadata;
 }
 
 function allTextOf({ text, forwards }: Reading): string {
@@ -84,6 +83,7 @@ export function createAlertListener(intake: Intake): AlertListener {
   return async (channel, message) => {
     const triggers = alertTriggers(intake.config, channel);
     if (triggers.length === 0 || !mayBeAlert(message)) return;
+    if (intake.clock.now() - msOf(message.ts) >= ALERT_LIFETIME_MS) return;
     const reading = readMessage(message);
     // In turn, so that the run goes under the first of several.
     await oneAtATime(`${channel}:${withoutCounts(reading.title)}`, () =>

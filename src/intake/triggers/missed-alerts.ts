@@ -21,7 +21,7 @@ export function createAlertCatchUp(
   const running = new Set<string>();
 
   async function read(channel: string): Promise<void> {
-    const range = { channel, oldest: tsOf(Date.now() - ALERT_LIFETIME_MS) };
+    const range = { channel, oldest: tsOf(intake.clock.now() - ALERT_LIFETIME_MS) };
     const messages = await readMessages(slack, range, { priority: PRIORITY.answer, signal }).catch((err) => {
       if (!isFinal(err)) throw err;
       log.warn({ err, channel }, "cannot read a channel that has a trigger; run `switchboard doctor`");
