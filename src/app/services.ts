@@ -12,6 +12,7 @@ import { createSlackClock } from "../slack/clock.js";
 import { createPeople, type People } from "../slack/people.js";
 import { locateRedis, openRedis } from "../store/connection.js";
 import { createDirectory, type Directory } from "../store/directory.js";
+import { createHomes, type Homes } from "../store/homes.js";
 import { openQueues, type Queues } from "../store/queues.js";
 import { createRunStore, type RunStore } from "../store/runs.js";
 import { createTransactions, type Transactions } from "../store/transact.js";
@@ -34,6 +35,7 @@ export interface Base extends Settings {
 export interface Wired extends Base {
   store: RunStore;
   directory: Directory;
+  homes: Homes;
   queues: Queues;
   transactions: Transactions;
   agents: AgentsApi;
@@ -92,6 +94,7 @@ export function wire(
     agents,
     slack,
     directory: createDirectory(redis),
+    homes: createHomes(redis),
     people: createPeople(slack),
   };
 }

@@ -8,6 +8,7 @@ import { outageLog } from "../support/log.js";
 import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
 import { registerHandlers } from "./handlers.js";
+import { followHomes } from "./home/follow.js";
 import { createListener } from "./messages.js";
 import { handleTriggers } from "./triggers/triggers.js";
 
@@ -100,12 +101,14 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
     catchUp();
   }
 
+  const following = followHomes(intake, closing.signal);
+
   return {
     requestListener: receiver instanceof HTTPReceiver ? receiver.requestListener : undefined,
     isConnected: () => connected,
     async close() {
       closing.abort();
-      await Promise.allSettled(app.underWay);
+      await Promise.allSettled([...app.underWay, following]);
       if (receiver instanceof SocketModeReceiver) await receiver.client.disconnect();
     },
   };

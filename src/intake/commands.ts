@@ -86,14 +86,14 @@ async function chosenRun(
   if (choice.kind === "none") throw new Refusal(COMMAND.noOpenRun);
   if (choice.kind === "one") return { snapshot: choice.snapshot, isVisible: true };
   await admit(intake, channel, actor.id);
-  const candidates = choice.candidates.map(({ run }) => runLine(run));
+  const candidates = choice.candidates.map(runLine);
   throw new Refusal(COMMAND.whichRun(verb, candidates));
 }
 
 const list: Verb = async (intake, invocation) => {
   await admit(intake, invocation.channel, invocation.actor.id);
   const runs = (await runsHere(intake, invocation.channel)).slice(0, LISTED.runs);
-  return runs.length > 0 ? runs.map(({ run }) => runLine(run)) : [NO_RUNS];
+  return runs.length > 0 ? runs.map(runLine) : [NO_RUNS];
 };
 
 const status: Verb = async (intake, invocation) => {
@@ -101,9 +101,9 @@ const status: Verb = async (intake, invocation) => {
   const { snapshot, isVisible } = await chosenRun(intake, "status", invocation);
   return async () => {
     const { run, calls } = await recheckRun(intake, snapshot);
-    if (!isVisible) return [discreetRunLine(run)];
+    if (!isVisible) return [discreetRunLine(snapshot)];
     const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
-    return statusLines(run, endedReason(run)?.sentence, waiting);
+    return statusLines(snapshot, endedReason(run)?.sentence, waiting);
   };
 };
 

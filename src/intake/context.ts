@@ -1,6 +1,7 @@
 import type { AgentsApi } from "../agents/api.js";
 import type { Services } from "../operations/services.js";
 import type { SlackApi } from "../slack/api.js";
+import type { Homes } from "../store/homes.js";
 import { isOutage } from "../store/outage.js";
 import { UnreadableRunError } from "../store/parse.js";
 import { Refusal } from "../support/errors.js";
@@ -12,6 +13,7 @@ import { REQUEST_FAILED } from "../view/replies.js";
 export interface Intake extends Services {
   slack: SlackApi;
   agents: AgentsApi;
+  homes: Homes;
   timing: Timing;
 }
 

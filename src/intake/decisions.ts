@@ -3,7 +3,7 @@ import {
   type CallToDecide,
   checkChoice,
   decideCall,
-  decideWithHeldReply,
+  decideWithHeldReplies,
   explainObjection,
   findCall,
 } from "../operations/decide.js";
@@ -65,10 +65,17 @@ export const choose = choosing(({ ref }, { question }) => {
   return { result: "answer", text };
 });
 
-export const sendHeld: Handler = async (intake, press) => {
-  await decideWithHeldReply(intake, await pressedCall(intake, press), press.snapshot, press.ref.extra);
-  return undefined;
-};
+function sendingHeld(resultOf: (record: CallRecord) => "deny" | "answer"): Handler {
+  return async (intake, press) => {
+    const call = await pressedCall(intake, press);
+    const ids = press.ref.extra.split(",");
+    await decideWithHeldReplies(intake, call, press.snapshot, { ids, result: resultOf(call.record) });
+    return undefined;
+  };
+}
+
+export const sendHeld = sendingHeld(({ question }) => (question ? "answer" : "deny"));
+export const sendHeldAsResult = sendingHeld(() => "answer");
 
 async function pagesOf({ store }: Intake, { run, record }: CallToDecide): Promise<Pages> {
   return inputPages(record.tool, await store.input(run.id, record.call));

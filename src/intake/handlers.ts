@@ -14,7 +14,7 @@ import { handleCommands } from "./commands.js";
 import type { Intake } from "./context.js";
 import * as calls from "./decisions.js";
 import { openDetails } from "./details.js";
-import { publishHome } from "./home.js";
+import { handleHome } from "./home/handlers.js";
 import { offeredBy } from "./incoming.js";
 import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
 import type { Listener } from "./messages.js";
@@ -59,6 +59,7 @@ async function onDeletion(
 export function registerHandlers(app: App, intake: Intake, listen: Listener): void {
   handleCommands(app, intake);
   handleShortcut(app, intake);
+  handleHome(app, intake);
 
   handleButtons(app, intake, {
     [ACTION.allow]: calls.allow,
@@ -66,6 +67,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [ACTION.deny]: calls.deny,
     [ACTION.denyWithReason]: calls.openDenyForm,
     [ACTION.sendHeld]: calls.sendHeld,
+    [ACTION.sendHeldAsResult]: calls.sendHeldAsResult,
     [ACTION.respond]: calls.openRespondForm,
     [ACTION.choose]: calls.choose,
     [ACTION.viewInput]: calls.viewInput,
@@ -119,9 +121,4 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
   }
   app.event("message", onMessage);
   app.event("app_mention", onMessage);
-  app.event("app_home_opened", async ({ event }) => {
-    // Not worth a redelivery, and not worth holding the ack for.
-    if (event.tab === "home")
-      publishHome(intake, event.user).catch((err) => intake.log.warn({ err }, "could not draw Home"));
-  });
 }

@@ -10,12 +10,15 @@ import { decodeSlackText } from "../slack/incoming-text.js";
 import { installationOf } from "../slack/installation.js";
 import type { Recipient } from "../slack/privately.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
+import type { Place } from "../store/homes.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { type Action, decodeRef, type Ref } from "../view/actions.js";
 import { ACCESS, COMMAND, RUN } from "../view/refusals.js";
 import { notDoneForm } from "../view/replies.js";
 import { type Intake, sentenceFor } from "./context.js";
-import { publishHome } from "./home.js";
+import { redrawAfterPress } from "./home/publish.js";
+
+const SHOWN_IN_PLACE = ["settled", "voted"];
 
 const id = z.object({ id: z.string() });
 const option = z.object({ value: z.string() });
@@ -39,6 +42,7 @@ const payloadSchema = z.object({
     .object({
       id: z.string(),
       type: z.string(),
+      blocks: z.array(z.object({ elements: z.array(option).catch([]) })).catch([]),
       private_metadata: z.string().catch(""),
       state: z
         .object({ values: z.record(z.string(), z.object({ value: answerSchema })) })
@@ -129,6 +133,12 @@ function answersOf({ view }: Payload): Record<string, string> {
   );
 }
 
+/** The call records that a view has buttons for, from the top. */
+function cardsIn({ blocks }: NonNullable<Payload["view"]>): Place[] {
+  const refs = blocks.flatMap(({ elements }) => elements.map(({ value }) => decodeRef(value)));
+  return [...new Map(refs.filter(({ id }) => id).map(({ run, id }) => [run + id, { run, id }])).values()];
+}
+
 const senderOf = (payload: Payload): Parameters<typeof isGenuine>[1] => ({
   user: payload.user.id,
   triggerId: payload.trigger_id,
@@ -173,7 +183,10 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
       const viewId = reply && (await show(reply.form));
       if (viewId && reply?.fill) await updateForm(intake, viewId, await reply.fill());
     } catch (error) {
-      refusal = sentenceFor(intake, error);
+      // In Home the card itself will say so, and the second click of a double click deserves no form.
+      const showsInPlace =
+        view?.type === "home" && error instanceof Refusal && SHOWN_IN_PLACE.includes(error.code);
+      if (!showsInPlace) refusal = sentenceFor(intake, error);
     }
 
     const to: Recipient = {
@@ -183,12 +196,9 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
       responseUrl: payload.response_url,
     };
     const say = (text: string): Promise<void> => tellPrivately(intake.slack, to, handBack(text));
-    if (view?.type === "home")
-      await publishHome(intake, to.user, refusal).catch((error) =>
-        refusal ? say(refusal) : Promise.reject(error),
-      );
-    else if (refusal && view) await show(notDoneForm(refusal));
+    if (refusal && view) await show(notDoneForm(refusal)).catch(() => say(refusal));
     else if (refusal) await say(refusal);
+    if (view?.type === "home") await redrawAfterPress(intake, to.user, cardsIn(view));
   });
 }
 

@@ -3,10 +3,11 @@ import { type Person, withRequester } from "../policy/people.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../policy/terms.js";
 import type { CallRecord } from "../run/call.js";
 import type { Change, Snapshot } from "../run/change.js";
-import { heldReplies } from "../run/inbox.js";
+import { carry, waitingReplies } from "../run/held.js";
+import type { MessageCommand } from "../run/message.js";
 import type { Run } from "../run/run.js";
-import { MAIN } from "../session/state.js";
 import { type Reason, Refusal } from "../support/errors.js";
+import { wordsOf } from "../view/held.js";
 import { DECISION, objectionReason } from "../view/objections.js";
 import { RUN } from "../view/refusals.js";
 import { personFor, refuse } from "./access.js";
@@ -79,26 +80,21 @@ export async function decideCall(
   if (!result) throw new Refusal(RUN.expired);
 }
 
-/** The held reply goes as the denial's reason, so the agent reads it before it does anything else. */
-export async function decideWithHeldReply(
+/** The replies that the card quoted, and no others, go inside the decision: the agent reads them before it acts again. */
+export async function decideWithHeldReplies(
   services: Services,
   call: CallToDecide,
-  { inbox }: Snapshot,
-  replyId: string,
+  snapshot: Snapshot,
+  { ids, result }: { ids: string[]; result: "deny" | "answer" },
 ): Promise<void> {
-  const { record, person } = call;
-  const held = heldReplies(inbox);
-  const theirs = held.filter(({ author }) => author.id === person.id);
-  const reply = theirs.find(({ id }) => id === replyId) ?? theirs.at(-1);
-  if (!reply) throw new Refusal(held.length > 0 ? DECISION.notYourReply : DECISION.noLongerHeld);
-
-  // A reason cannot carry files or context, and a subagent's does not reach the coordinator. Those are sent as well.
-  const isWhole =
-    record.thread === MAIN && reply.files.length === 0 && reply.contextAfter === undefined && !reply.about;
-  const choice: Choice = { result: record.question ? "answer" : "deny", text: reply.text };
-  await decideCall(services, call, choice, (snapshot) => {
-    const now = heldReplies(snapshot.inbox).find(({ id }) => id === reply.id);
-    if (!now) throw new Refusal(DECISION.noLongerHeld);
-    return isWhole ? { put: [{ ...now, stage: { kind: "carried", by: record.id } }] } : {};
-  });
+  function stillHeld({ inbox }: Snapshot): MessageCommand[] {
+    const replies = waitingReplies(inbox).filter(({ id }) => ids.includes(id));
+    if (replies.length !== ids.length) throw new Refusal(DECISION.noLongerHeld);
+    return replies;
+  }
+  const replies = stillHeld(snapshot);
+  if (replies.some(({ author }) => author.id !== call.person.id)) throw new Refusal(DECISION.notYourReply);
+  await decideCall(services, call, { result, text: wordsOf(replies) }, (now) =>
+    carry(stillHeld(now), call.record.id),
+  );
 }

@@ -1,5 +1,5 @@
 import { type Along, unlessEmpty } from "../run/along.js";
-import type { Change, Snapshot } from "../run/change.js";
+import { type Change, mergeChanges, type Snapshot } from "../run/change.js";
 import { isUnsent, note } from "../run/inbox.js";
 import type { MessageCommand, SlackFile } from "../run/message.js";
 import type { Run } from "../run/run.js";
@@ -11,6 +11,7 @@ import { MESSAGE } from "../view/refusals.js";
 import { othersJoinedNote } from "../view/replies.js";
 import { authorise } from "./access.js";
 import type { PersonActor } from "./actor.js";
+import { answerByReply } from "./answer-by-reply.js";
 import { haltedReason, tooLongReason } from "./limits.js";
 import type { Services } from "./services.js";
 
@@ -62,7 +63,8 @@ export async function steerRun(
   if (reason) throw new Refusal(MESSAGE.notSent(reason));
   const bot = (await services.people.identity()).user_id;
 
-  const queue = ({ run: now, inbox }: Snapshot): { change: Change } => {
+  const queue = async (snapshot: Snapshot): Promise<{ change: Change }> => {
+    const { run: now, inbox } = snapshot;
     const limit = services.config.limits.held_replies;
     if (inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
     const passed = passingOn(now, said);
@@ -83,7 +85,8 @@ export async function steerRun(
     const adopted = followedIn(now) ? {} : { firstSteerer: actor.id };
     const joined = joining({ ...now, ...adopted }, said.thread, actor.id, bot);
     const changed = { ...adopted, ...joined.run, ...passed.run, unseen: undefined };
-    return { change: { run: changed, put: [message, ...(joined.put ?? [])] } };
+    const queued = { run: changed, put: [message, ...(joined.put ?? [])] };
+    return { change: mergeChanges([queued, await answerByReply(services, snapshot, message, said)]) };
   };
   await services.transactions.update(run.id, queue, [reply.once]);
 }

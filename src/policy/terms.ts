@@ -64,17 +64,20 @@ export function voteOf({ id, standing, groups }: Person): Vote {
   return { user: id, standing, groups };
 }
 
-/** The quorums that are not yet met, each with the approvals that it lacks and without those who have voted. */
+/** The quorums that are not yet met, each with the approvals that it lacks and only those who can still give one. */
 export function stillNeeded(terms: Terms, votes: Vote[], run: Run): Quorum[] {
   const counted = votes.flatMap(({ user, ...found }) =>
     countsTowards(terms, { id: user, name: user, ...found }, run),
   );
   const voted = new Set(votes.map(({ user }) => user));
+  const authors = [run.requester, run.startedBy];
   return terms.quorums
     .map((quorum, index) => ({
       ...quorum,
       approvers: quorum.approvers.filter((entry) =>
-        withRequester([entry], run.requester).some((id) => !voted.has(id)),
+        withRequester([entry], run.requester).some(
+          (id) => !voted.has(id) && (quorum.selfApproval || !authors.includes(id)),
+        ),
       ),
       approvals: quorum.approvals - counted.filter((at) => at === index).length,
     }))
@@ -95,10 +98,7 @@ export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Per
   const own = !requester || votes.some(({ user }) => user === requester.id) ? [] : [voteOf(requester)];
   const onlyRequester = requester ? [requester.id] : [];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;
-  const people = stillNeeded(terms, votes, run).flatMap(({ approvers, selfApproval }) =>
-    withRequester(approvers, run.requester).filter(
-      (entry) => /^[UWS]/.test(entry) && (selfApproval || entry !== run.requester),
-    ),
-  );
+  const missing = peopleIn({ quorums: stillNeeded(terms, votes, run) });
+  const people = withRequester(missing, run.requester).filter((entry) => /^[UWS]/.test(entry));
   return people.length > 0 ? [...new Set(people)] : onlyRequester;
 }

@@ -33,6 +33,11 @@ export const key = {
   /** `run:revision` of each change whose job has yet to be queued. */
   unwoken: `${PREFIX}:unwoken`,
   spend: (at: number): string => `${PREFIX}:spend:${new Date(at).toISOString().slice(0, 10)}`,
+  /** Counts the changes to all runs. */
+  changeMark: `${PREFIX}:changes`,
+  home: (user: string): string => `${PREFIX}:home:${user}`,
+  homeLock: (user: string): string => `${PREFIX}:home:${user}:lock`,
+  homeViewers: `${PREFIX}:home-viewers`,
   audit: `${PREFIX}:audit`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,

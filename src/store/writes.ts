@@ -19,6 +19,8 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
     ...(change.calls ?? []).flatMap((record) => callWrites(id, record)),
     ...index(key.recent, id),
     ...index(key.live, id),
+    ["INCR", key.changeMark],
+    ["PEXPIRE", key.changeMark, RUN_LIFETIME_MS],
     ...(after.adoption ? adoptionWrites(after) : []),
   ];
   if (!before || Object.keys(change.run ?? {}).length > 0)

@@ -5,6 +5,7 @@ export const ACTION = {
   deny: "deny",
   denyWithReason: "deny_with_reason",
   sendHeld: "send_held",
+  sendHeldAsResult: "send_held_as_result",
   respond: "respond",
   choose: "choose",
   viewInput: "view_input",
@@ -20,6 +21,10 @@ export const ACTION = {
   raise: "raise_budget",
   close: "close",
 } as const;
+
+/** Home's own buttons, which act on no run. */
+export const HOME_ACTION = { refresh: "home_refresh", placeholder: "home_placeholder" } as const;
+export type HomeAction = (typeof HOME_ACTION)[keyof typeof HOME_ACTION];
 
 export const FORM = {
   run: "run",

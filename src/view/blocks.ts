@@ -1,5 +1,5 @@
-import type { Button, KnownBlock, PlainTextElement } from "@slack/types";
-import { type Action, encodeRef } from "./actions.js";
+import type { Button, KnownBlock, MrkdwnElement, PlainTextElement } from "@slack/types";
+import { type Action, encodeRef, type HomeAction } from "./actions.js";
 import { clip, escapeText, oneLine, reveal } from "./text/escape.js";
 import { type Content, LIMITS } from "./text/limits.js";
 import { mask, maskPartial } from "./text/mask.js";
@@ -30,19 +30,16 @@ export function plain(text: string, maxChars: number = LIMITS.optionChars): Plai
   return { type: "plain_text", text: clip(text, maxChars) || " " };
 }
 
+export function mrkdwnText(mrkdwn: string): MrkdwnElement {
+  return { type: "mrkdwn", text: clip(mrkdwn, LIMITS.sectionChars), verbatim: true };
+}
+
 export function section(mrkdwn: string, accessory?: Button): KnownBlock {
-  return {
-    type: "section",
-    text: { type: "mrkdwn", text: clip(mrkdwn, LIMITS.sectionChars), verbatim: true },
-    accessory,
-  };
+  return { type: "section", text: mrkdwnText(mrkdwn), accessory };
 }
 
 export function context(mrkdwn: string): KnownBlock {
-  return {
-    type: "context",
-    elements: [{ type: "mrkdwn", text: clip(mrkdwn, LIMITS.sectionChars), verbatim: true }],
-  };
+  return { type: "context", elements: [mrkdwnText(mrkdwn)] };
 }
 
 export function quote(text: string): KnownBlock[] {
@@ -64,7 +61,7 @@ export function sections(lines: string[]): KnownBlock[] {
 
 export function button(
   text: string,
-  action: Action,
+  action: Action | HomeAction,
   ref: Parameters<typeof encodeRef>[0],
   style?: Button["style"],
 ): Button {
@@ -83,6 +80,18 @@ export function button(
 export function actions(...buttons: (Button | false | undefined)[]): KnownBlock[] {
   const elements = buttons.filter((each) => !!each);
   return elements.length > 0 ? [{ type: "actions", elements }] : [];
+}
+
+/** Splits buttons into rows of at most so many, whose labels have at most so many characters together. */
+export function buttonRows(buttons: Button[], most: { buttons: number; chars: number }): Button[][] {
+  const rows: Button[][] = [];
+  for (const each of buttons) {
+    const row = rows.at(-1);
+    const chars = [...(row ?? []), each].reduce((sum, { text }) => sum + text.text.length, 0);
+    if (row && row.length < most.buttons && chars <= most.chars) row.push(each);
+    else rows.push([each]);
+  }
+  return rows;
 }
 
 /** One of our own sentences as a whole item. */

@@ -8,14 +8,14 @@ import { runLine } from "./overview.js";
 import { acceptedLine, discreetRunLine } from "./replies.js";
 
 /** `typedIn` is the command's channel, which a submission does not name. */
-export function closeForm({ run }: Snapshot, isVisible: boolean, typedIn: string): ModalView {
+export function closeForm(snapshot: Snapshot, isVisible: boolean, typedIn: string): ModalView {
   const blocks = [
-    section(isVisible ? runLine(run) : discreetRunLine(run)),
+    section(isVisible ? runLine(snapshot) : discreetRunLine(snapshot)),
     section(
       "This run has not finished. Closing stops its work and archives its session, for good. To interrupt it and go on later, use Stop.",
     ),
   ];
-  const metadata = encodeRef({ run: run.id, extra: typedIn });
+  const metadata = encodeRef({ run: snapshot.run.id, extra: typedIn });
   return modal("Close this run?", blocks, { id: FORM.close, submit: "Close run", metadata });
 }
 

@@ -1,6 +1,6 @@
 import { type CallRecord, isSettled } from "../run/call.js";
 import { PRIORITY } from "../run/delivery.js";
-import { heldReplies, type NoteCommand } from "../run/inbox.js";
+import type { NoteCommand } from "../run/inbox.js";
 import { hasEnded } from "../run/run.js";
 import {
   budgetCents,
@@ -17,6 +17,7 @@ import { activity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
+import { heldOffer } from "./held.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
 import { requestCard } from "./request.js";
@@ -53,9 +54,9 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
     role: "request",
     plain: () => `${record.label}, ${record.tool}: ${record.preview.text}`,
     render() {
-      const { run, inbox } = view.snapshot;
+      const { run } = view.snapshot;
       const newest = view.record(record.id) ?? record;
-      const card = requestCard(run, newest, view.needs(newest), heldReplies(inbox).at(-1));
+      const card = requestCard(run, newest, view.needs(newest), heldOffer(view.snapshot));
       return withLines(card, undeliveredLines(view.snapshot, record.id));
     },
   };

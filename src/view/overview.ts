@@ -1,13 +1,8 @@
-import type { HomeView, KnownBlock } from "@slack/types";
-import type { CallRecord } from "../run/call.js";
-import type { Needs } from "../run/ruling.js";
-import type { Run } from "../run/run.js";
-import { code, context, dotted, plain, safe, section, sections } from "./blocks.js";
-import { requestCard } from "./request.js";
+import type { Snapshot } from "../run/change.js";
+import { code, dotted, safe, sections } from "./blocks.js";
+import { costWords, stateWords } from "./run-state.js";
 import type { Content } from "./text/limits.js";
-import { linkToRun, STATUS_WORDS, usd } from "./words.js";
-
-export const HOME = { requests: 15, runs: 10 };
+import { linkToRun } from "./words.js";
 
 export const HELP = [
   "*Start a run*",
@@ -21,21 +16,15 @@ export const HELP = [
   "",
   "*Manage runs*",
   "`/agent list` shows the runs in this channel, and `/agent agents` what may run here.",
-  "`/agent status`, `stop`, `close` and `takeover` take a run's id, which you can leave out if there is only one.",
+  "`/agent status`, `stop`, `close` and `takeover` take a run's id, which you can leave out if only one run can be meant.",
 ].join("\n");
 
-export interface Waiting {
-  run: Run;
-  record: CallRecord;
-  needs: Needs;
-}
-
-export function runLine(run: Run): string {
-  const { status, costCents, budgetCents } = run.summary;
+export function runLine(snapshot: Snapshot): string {
+  const { run } = snapshot;
   return dotted(
     `*${safe(run.agentName ?? run.agent)}*  ${safe(run.prompt)}`,
-    linkToRun(run, `${STATUS_WORDS[status]} ↗`),
-    `${usd(costCents)} of ${usd(budgetCents)}`,
+    linkToRun(run, `${stateWords(snapshot)} ↗`),
+    costWords(run.summary),
     safe(run.requesterName ?? (run.origin.kind === "person" ? "" : run.origin.name)),
     code(run.id),
   );
@@ -43,26 +32,4 @@ export function runLine(run: Run): string {
 
 export function lines(all: string[]): Content {
   return { text: all.join("\n"), blocks: sections(all) };
-}
-
-export function home(waiting: Waiting[], runs: Run[], notice?: string): HomeView {
-  const header = (text: string): KnownBlock => ({ type: "header", text: plain(text) });
-  const requests = waiting
-    .slice(0, HOME.requests)
-    .flatMap(({ run, record, needs }) => [
-      ...requestCard(run, { ...record, notifies: [] }, needs).blocks,
-      context(dotted(`“${safe(run.prompt)}”`, linkToRun(run, "open the run ↗"))),
-    ]);
-  const more = waiting.length - HOME.requests;
-  return {
-    type: "home",
-    blocks: [
-      ...(notice ? [section(notice)] : []),
-      header("Waiting for you"),
-      ...(requests.length > 0 ? requests : [context("Nothing waits for you.")]),
-      ...(more > 0 ? [context(`${more} more will show as you settle these.`)] : []),
-      header("Your runs"),
-      ...(runs.length > 0 ? runs.map((run) => section(runLine(run))) : [section(HELP)]),
-    ],
-  };
 }

@@ -1,18 +1,19 @@
 /** What is said in answer to a command, a press or a message, other than a refusal. */
+
 import type { ModalView } from "@slack/types";
 import type { CallRecord } from "../run/call.js";
+import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { code, dotted, safe } from "./blocks.js";
 import { noticeForm } from "./forms.js";
 import { runLine } from "./overview.js";
 import { headline } from "./request.js";
-import { mention, STATUS_WORDS, usd } from "./words.js";
+import { costWords, stateWords } from "./run-state.js";
+import { mention } from "./words.js";
 
 export const DEFAULT_PROMPT = "Look into this.";
 export const NO_RUNS = "No runs here yet. Start one with `/agent run <prompt>`.";
 export const NO_AGENTS = "No agent may run here.";
-export const HOME_INCOMPLETE =
-  "A lookup in Slack failed, so something may be missing here. Open this tab again.";
 export const DECIDE_ON_CARD = "Decide this one on its own card.";
 
 export const REQUEST_FAILED = {
@@ -41,17 +42,13 @@ export function acceptedLine(verb: keyof typeof ACCEPTED, run: Run): string {
   return `${ACCEPTED[verb]} ${code(run.id)}. Its thread will say what happened.`;
 }
 
-export function statusLines(run: Run, ended: string | undefined, waiting: CallRecord[]): string[] {
-  return [runLine(run), ...(ended ? [ended] : []), ...waiting.map((record) => `✋ ${headline(record)}`)];
+export function statusLines(snapshot: Snapshot, ended: string | undefined, waiting: CallRecord[]): string[] {
+  return [runLine(snapshot), ...(ended ? [ended] : []), ...waiting.map((record) => `✋ ${headline(record)}`)];
 }
 
 /** For someone outside the run's channel. */
-export function discreetRunLine({ id, summary }: Run): string {
-  return dotted(
-    STATUS_WORDS[summary.status],
-    `${usd(summary.costCents)} of ${usd(summary.budgetCents)}`,
-    code(id),
-  );
+export function discreetRunLine(snapshot: Snapshot): string {
+  return dotted(stateWords(snapshot), costWords(snapshot.run.summary), code(snapshot.run.id));
 }
 
 interface ListedAgent {

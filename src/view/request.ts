@@ -1,32 +1,37 @@
 import type { Button, KnownBlock } from "@slack/types";
-import { type CallRecord, type Decision, decisionOf, isOpen, settledAs } from "../run/call.js";
-import type { MessageCommand } from "../run/message.js";
+import { type CallRecord, cancelledBy, type Decision, decisionOf, isOpen, settledAs } from "../run/call.js";
 import type { Needs } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
-import { ACTION } from "./actions.js";
+import { ACTION, type Ref } from "./actions.js";
 import { agentGoneLine } from "./agent-gone.js";
-import { actions, button, code, context, dotted, label, quote, safe, section } from "./blocks.js";
+import { actions, button, buttonRows, code, dotted, mrkdwnText, plain, safe, section } from "./blocks.js";
+import type { HeldOffer } from "./held.js";
 import { askingLine } from "./pieces.js";
+import { choiceButtons, questionBlocks } from "./question.js";
 import { escapeText } from "./text/escape.js";
-import type { Content } from "./text/limits.js";
+import { type Content, LIMITS } from "./text/limits.js";
 import { codeBlocks } from "./text/tool-input.js";
 import { mentions, quorums } from "./words.js";
 
 const REASON_CHARS = 200;
+/** Slack folds a longer row into a menu. */
+const ROW = { buttons: 5, chars: Infinity };
 
-/** The card on which a person decides one call. At most four blocks, so that ten fit in a message. */
-export function requestCard(run: Run, record: CallRecord, needs: Needs, held?: MessageCommand): Content {
+/** The card on which a person decides one call. Its blocks are few, so that ten fit in a message. */
+export function requestCard(run: Run, record: CallRecord, needs: Needs, held?: HeldOffer): Content {
   const open = isOpen(record);
   const called = open && mentions(record.notifies);
-  const lines = open ? openLines(run, record, needs, held) : [settledLine(record)];
+  const lines = open ? openLines(run, record, needs) : [settledLine(record)];
   const target = record.question ? safe(record.question.text, REASON_CHARS) : escapeText(record.target);
   return {
     text: dotted(`${headline(record).replaceAll("*", "")}: ${target}`, called, !open && lines[0]),
     blocks: [
       section(dotted(headline(record), called)),
       ...inputBlocks(record),
-      ...(lines.length > 0 ? [context(lines.join("\n"))] : []),
-      ...(open ? actions(...buttons(run, record, needs, held)) : []),
+      ...footnotes(lines, open ? held : undefined),
+      ...buttonRows(open ? requestButtons(run, record, needs, held) : [], ROW).flatMap((row) =>
+        actions(...row),
+      ),
     ],
   };
 }
@@ -38,51 +43,49 @@ export function headline({ label: agent, tool, server, step, question }: CallRec
 }
 
 export function inputBlocks({ question, preview }: CallRecord): KnownBlock[] {
-  return question ? quote(question.text) : codeBlocks(preview.text);
+  return question ? questionBlocks(question) : codeBlocks(preview.text);
 }
 
-function buttons(
-  run: Run,
-  record: CallRecord,
-  needs: Needs,
-  held?: MessageCommand,
-): (Button | false | undefined)[] {
-  const ref = { run: run.id, id: record.id };
-  const { cut, masked } = record.preview;
-  const { question } = record;
-  const viewInput =
-    (cut || masked) && button("View full input", ACTION.viewInput, ref, cut ? "primary" : undefined);
-  const sendHeld =
-    held &&
-    button(question ? "Answer with this" : "Deny and send this", ACTION.sendHeld, { ...ref, extra: held.id });
-  if (needs.agentGone) return [button("Deny", ACTION.deny, ref, "danger"), viewInput];
-  if (record.step === "respond") {
-    const choices = (question?.choices ?? []).map((choice, index) =>
-      button(label(choice, 75), ACTION.choose, { ...ref, extra: String(index) }),
-    );
-    return [
-      ...choices,
-      button("Respond", ACTION.respond, ref, choices.length > 0 ? undefined : "primary"),
-      viewInput,
-      sendHeld,
-    ];
-  }
-  return [
-    cut ? viewInput : button("Allow", ACTION.allow, ref, "primary"),
-    button("Deny", ACTION.deny, ref, "danger"),
-    button("Deny with reason", ACTION.denyWithReason, ref),
-    !cut && viewInput,
-    !cut && needs.allowance && button("Allow for this run", ACTION.allowAlways, ref),
-    sendHeld,
+/** The held replies are plain text, since mrkdwn would show other words than the button sends. */
+function footnotes(lines: string[], held: HeldOffer | undefined): KnownBlock[] {
+  const elements = [
+    ...(lines.length > 0 ? [mrkdwnText(lines.join("\n"))] : []),
+    ...(held ? [{ ...plain(held.text, LIMITS.sectionChars), emoji: false }] : []),
   ];
+  return elements.length > 0 ? [{ type: "context", elements }] : [];
 }
 
-function openLines(
-  run: Run,
-  record: CallRecord,
-  { missing, agentGone, asking }: Needs,
-  held?: MessageCommand,
-): string[] {
+/** Those that it has while it is open. */
+export function requestButtons(run: Run, record: CallRecord, needs: Needs, held?: HeldOffer): Button[] {
+  const ref = { run: run.id, id: record.id };
+  const {
+    question,
+    preview: { cut, masked },
+  } = record;
+  const viewInput =
+    cut || masked ? [button("View full input", ACTION.viewInput, ref, cut ? "primary" : undefined)] : [];
+  const deny = button("Deny", ACTION.deny, ref, "danger");
+  if (needs.agentGone) return [deny, ...viewInput];
+
+  const sendHeld = held?.ids.length ? heldButtons(record, { ...ref, extra: held.ids.join(",") }) : [];
+  if (record.step === "respond") {
+    const choices = question ? choiceButtons(question, ref) : [];
+    const respond = button("Respond", ACTION.respond, ref, choices.length > 0 ? undefined : "primary");
+    return [...choices, respond, ...viewInput, ...sendHeld];
+  }
+  const denials = [deny, button("Deny with reason", ACTION.denyWithReason, ref)];
+  if (cut) return [...viewInput, ...denials, ...sendHeld];
+  const always = needs.allowance ? [button("Allow for this run", ACTION.allowAlways, ref)] : [];
+  return [button("Allow", ACTION.allow, ref, "primary"), ...denials, ...viewInput, ...always, ...sendHeld];
+}
+
+function heldButtons({ question, step }: CallRecord, ref: Ref): Button[] {
+  if (question) return [button("Answer with this", ACTION.sendHeld, ref)];
+  const asResult = step === "respond" ? [button("Send as the result", ACTION.sendHeldAsResult, ref)] : [];
+  return [...asResult, button("Deny and send this", ACTION.sendHeld, ref)];
+}
+
+function openLines(run: Run, record: CallRecord, { missing, agentGone, asking }: Needs): string[] {
   if (agentGone) return [agentGoneLine(run.agent)];
   const lines: string[] = [];
   if (record.step !== "respond") {
@@ -104,16 +107,17 @@ function openLines(
       );
     }
   }
-  if (held) lines.push(`A reply from ${safe(held.author.name)} is held: “${safe(held.text, REASON_CHARS)}”`);
   return lines;
 }
 
 /** What became of a call. The session's events have the last word over our own decision. */
 export function settledLine(record: CallRecord): string {
-  const { stage, step, votes } = record;
+  const { stage, step } = record;
+  const stopper = cancelledBy(record);
+  if (stopper) return `⏹️ Not run: cancelled by ${safe(stopper.name)}'s Stop`;
   const [decision, outcome] = [decisionOf(record), settledAs(record)];
   const overtaken = stage.kind === "settled" && stage.overtaken;
-  if (!decision || (decision.via === "stop" && outcome && outcome !== "denied" && votes.length === 0)) {
+  if (!decision || decision.via === "stop") {
     if (outcome === "allowed") return "✅ Allowed outside Slack";
     if (outcome === "denied") return "🚫 Denied outside Slack";
     return outcome === "answered"
@@ -121,15 +125,13 @@ export function settledLine(record: CallRecord): string {
       : "⏹️ Closed by the session before anyone decided";
   }
   const expected = decision.result === "allow" ? "allowed" : step === "confirm" ? "denied" : "answered";
-  if (!outcome || (outcome === expected && !overtaken) || decision.via === "stop")
-    return decisionLine(decision);
+  if (!outcome || (outcome === expected && !overtaken)) return decisionLine(decision);
   const instead = outcome === "closed" ? "Closed by the session" : `Already ${outcome} outside Slack`;
   return `⏹️ ${instead}, so the decision${decision.by.length > 0 ? ` of ${mentions(decision.by)}` : ""} had no effect`;
 }
 
 function decisionLine({ result, via, by, text }: Decision): string {
   const reason = text ? `: ${safe(text, REASON_CHARS)}` : "";
-  if (via === "stop") return "⏹️ Cancelled by Stop before it was sent";
   if (via === "expiry") return "⌛ Expired and denied: nobody decided in time";
   const who =
     via === "rule"

@@ -13,8 +13,10 @@ import {
   reviewForm,
   runForm,
 } from "./forms.js";
+import { home } from "./home.js";
 import { entryItems, requestItem, runItem } from "./items.js";
-import { HELP, home, lines, runLine } from "./overview.js";
+import { HELP, lines, runLine } from "./overview.js";
+import { requestCard } from "./request.js";
 import { sampleCall, sampleView } from "./sample-run.js";
 
 /** A message, or a form or the Home tab. */
@@ -32,6 +34,7 @@ export function samples(user: string): Record<string, Sample> {
     step: "respond",
     question: { text: "Which?", choices: ["This", "That"] },
   });
+  const long = sampleCall("long", { step: "respond", question: { text: "Which?", choices: [..."abcdef"] } });
   const settled = sampleCall("settled", { outcome: "allowed" });
   const view = sampleView(user, [call, cut, tool, question]);
   const { run } = view.snapshot;
@@ -43,9 +46,23 @@ export function samples(user: string): Record<string, Sample> {
     "request with a long input": requestItem(view, cut).render(),
     "request for a result": requestItem(view, tool).render(),
     question: requestItem(view, question).render(),
+    "long choices and a held reply": requestCard(run, long, view.needs(long), {
+      ids: ["reply"],
+      text: "A reply is held",
+    }),
     "settled request": requestItem(view, settled).render(),
-    "help and list": lines([HELP, runLine(run)]),
-    "Home tab": home([{ run, record: call, needs: view.needs(call) }], [run], "A notice"),
+    "help and list": lines([HELP, runLine(view.snapshot)]),
+    "Home tab": home({
+      cards: [call, question, settled].map((record) => ({
+        run,
+        record,
+        needs: view.needs(record),
+        isTheirs: true,
+      })),
+      more: 1,
+      runs: [view.snapshot],
+      isIncomplete: false,
+    }),
     "Run form": runForm({ agents: ["lead"], budgetCents: 1_000, metadata: "{}", onMessage: true }),
     "Deny form": denyForm(run, call),
     "Respond form": respondForm(run, tool),

@@ -1,15 +1,6 @@
 import type { Posted } from "../run/delivery.js";
 import type { Quorum } from "../run/ruling.js";
-import type { Run, Summary } from "../run/run.js";
-
-export const STATUS_WORDS: Record<Summary["status"], string> = {
-  starting: "⏳ Starting",
-  working: "⏳ Working",
-  waiting: "✋ Waiting for you",
-  paused: "⏸️ Paused at its budget",
-  done: "✅ Done",
-  ended: "⏹️ Ended",
-};
+import type { Run } from "../run/run.js";
 
 export function usd(cents: number): string {
   return `$${(cents / 100).toFixed(cents % 100 === 0 ? 0 : 2)}`;
@@ -46,7 +37,8 @@ export function people(entries: string[], requester = ""): string {
 export function quorums(needed: Quorum[], requester: string | undefined): string {
   return needed
     .map(({ approvals, approvers, selfApproval }) => {
-      const others = selfApproval ? "" : " (not the requester)";
+      const namesEachPerson = approvers.every((entry) => /^[UW]/.test(entry));
+      const others = selfApproval || namesEachPerson ? "" : " (not the requester)";
       return `${plural(approvals, "approval")} from ${people(approvers, requester)}${others}`;
     })
     .join(", and ");

@@ -1,3 +1,4 @@
+import { isRemainder } from "../../run/held.js";
 import { note } from "../../run/inbox.js";
 import type { CarriedFile, MessageCommand } from "../../run/message.js";
 import type { MessageBlock } from "../../session/events.js";
@@ -22,6 +23,8 @@ export async function prepareMessage(owner: Owner, message: MessageCommand): Pro
   } else if (file) {
     const carried = { ...file, ...(await carry(owner, file)) };
     await cache.amend(message, { files: message.files.map((each) => (each === file ? carried : each)) });
+  } else if (isRemainder(message) && !message.context && message.files.length === 0) {
+    await cache.change(() => ({ done: [message.id] }));
   } else {
     const lines = message.files.flatMap(fileNotices);
     await cache.change(({ inbox }) => {

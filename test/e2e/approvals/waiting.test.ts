@@ -78,13 +78,14 @@ scenario(
     expect((await cat.openHome()).text).not.toContain("make");
     expect((await ana.openHome()).text).toMatch(/Nothing waits for you.*Your runs.*make payroll/s);
     const home = await bob.openHome();
-    expect(home.text).toMatch(/Waiting for you.*make docs.*Your runs.*my own errand/s);
+    expect(home.text).toMatch(/make docs.*Waiting for you.*Your runs.*my own errand/s);
     expect(home.text).not.toContain("payroll");
 
     // A Home that was drawn before he left would have had this button.
     const value = `${secret.id}|confirm-${secret.call.id}|`;
     await bob.click(home, "Allow", { override: { value } });
-    await expect.poll(() => bob.currentHome()?.text).toContain("You are not in this run's channel");
+    await bob.form("You are not in this run's channel");
+    await bob.closeForm();
 
     await bob.click(await bob.openHome(), "Allow");
     await expect(open.call.answer).resolves.toMatchObject({ result: "allow" });

@@ -32,7 +32,7 @@ scenario("a reply is held while the coordinator waits on a call, and sent after 
 
   await ana.say("then vacuum", { thread: card });
   expect((await ana.waitForPrivate(HELD)).threadTs).toBe(card.ts);
-  await slack.waitForEdit(request, "A reply from ana is held: “then vacuum”");
+  await slack.waitForEdit(request, "2 replies from ana are held: “then vacuum\nand reindex”");
   await ana.say("and reindex", { thread: card });
   await slack.waitForEdit(request, "“and reindex”");
   expect(sent(session)).toEqual([]);
@@ -108,7 +108,8 @@ scenario("a reply in a subagent's thread goes to the coordinator, marked", async
   await slack.waitForEdit(request, { button: "Deny and send this" });
   await ana.click(request, "Deny and send this");
   await expect(call.answer).resolves.toMatchObject({ result: "deny", deny_message: "no, the replica" });
-  expect((await session.nextMessage()).text).toMatch(/analyst #2.*no, the replica/s);
+  await ana.say("go on", { thread: own });
+  expect((await session.nextMessage()).text).toMatch(/analyst #2.*go on/s);
 });
 
 scenario("a reply to a card that shows before the app has recorded it is not lost", async (world) => {

@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import type { HomeView } from "@slack/types";
+import type { Snapshot } from "../../run/change.js";
+import type { Calling } from "../../slack/api.js";
+import type { Place, StoredHome } from "../../store/homes.js";
+import { home } from "../../view/home.js";
+import type { Intake } from "../context.js";
+import { BLANK, gatherHome, type Layout, waitingRuns } from "./content.js";
+
+/** Lays the tab out anew, without what is settled. Only the person's own opening or refreshing does that. */
+export async function openHome(intake: Intake, user: string): Promise<void> {
+  await intake.homes.noteViewer(user);
+  await publishHome(intake, user, () => BLANK);
+}
+
+/** `onScreen` serves where no layout is stored, as for a tab that has been open since before an upgrade. */
+export async function redrawAfterPress(intake: Intake, user: string, onScreen: Place[]): Promise<void> {
+  await intake.homes.noteViewer(user);
+  await publishHome(intake, user, (stored) => stored ?? { ...BLANK, places: onScreen });
+}
+
+/** The view is made once Slack's rate limit has room for it, so that it is the newest. */
+export async function publishHome(
+  intake: Intake,
+  user: string,
+  layoutOf: (stored: StoredHome | undefined) => Layout,
+  how?: Calling,
+): Promise<void> {
+  const { homes, slack } = intake;
+  await slack.call(
+    "views.publish",
+    (web) =>
+      homes.alone(user, async () => {
+        const layout = layoutOf(await homes.read(user));
+        const { view, drawn } = await drawHome(intake, user, layout, await waitingRuns(intake));
+        // The places are stored first and the digests last: a publish whose outcome is unknown is made again.
+        await homes.write(user, { ...drawn, digest: "", gist: "" });
+        await web.views.publish({ user_id: user, view });
+        await homes.write(user, drawn);
+      }),
+    how,
+  );
+}
+
+export async function drawHome(
+  intake: Intake,
+  user: string,
+  before: Layout,
+  waiting: Snapshot[],
+): Promise<{ view: HomeView; drawn: StoredHome }> {
+  const { content, layout } = await gatherHome(intake, user, before, waiting);
+  const view = home(content);
+  const gist = digestOf(home({ ...content, runs: content.runs.map(withoutCost) }));
+  const drawn = { ...layout, digest: digestOf(view), gist, drawnAt: Date.now() };
+  return { view, drawn };
+}
+
+function withoutCost(snapshot: Snapshot): Snapshot {
+  const { run } = snapshot;
+  return { ...snapshot, run: { ...run, summary: { ...run.summary, costCents: 0 } } };
+}
+
+function digestOf(view: HomeView): string {
+  return createHash("sha1").update(JSON.stringify(view)).digest("base64");
+}

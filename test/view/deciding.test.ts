@@ -1,0 +1,107 @@
+import type { KnownBlock } from "@slack/types";
+import { describe, expect, test } from "vitest";
+import { parseConfig } from "../../src/config/settings.js";
+import { stillNeeded, termsOf } from "../../src/policy/terms.js";
+import { applyChange } from "../../src/run/change.js";
+import { carry } from "../../src/run/held.js";
+import type { MessageCommand } from "../../src/run/message.js";
+import { reviewForm } from "../../src/view/forms.js";
+import { heldOffer, wordsOf } from "../../src/view/held.js";
+import { requestCard } from "../../src/view/request.js";
+import { quorums } from "../../src/view/words.js";
+import { ANA, aCall, aMessage, aRun, aSnapshot, BOB } from "../run/records.js";
+
+const needs = { missing: [], allowance: false, agentGone: false, asking: { pieces: [], fields: [] } };
+const question = (choices: string[]) =>
+  aCall({ step: "respond", tool: "ask_human", question: { text: "Which?", choices } });
+const rowsOf = ({ blocks }: { blocks: KnownBlock[] }) =>
+  blocks.flatMap((block) => (block.type === "actions" ? [block.elements.map((each) => each.text.text)] : []));
+
+describe("a question's choices", () => {
+  test("are listed in full, with numbered buttons, when a label would be cut", () => {
+    const choices = ["eu-1", "us-2"].map((end) => `Roll back the checkout service in the cluster ${end}`);
+    const card = requestCard(aRun(), question(choices), needs);
+    expect(JSON.stringify(card.blocks)).toContain(`1. ${choices[0]}\\n2. ${choices[1]}`);
+    expect(rowsOf(card)).toEqual([["1", "2", "Respond"]]);
+  });
+
+  test("never make a row that Slack would fold", () => {
+    const card = requestCard(aRun(), question([..."abcdef"]), needs);
+    expect(JSON.stringify(card.blocks)).toContain("6. f");
+    expect(rowsOf(card)).toEqual([[..."12345"], ["6", "Respond"]]);
+  });
+});
+
+describe("held replies", () => {
+  const held = (at: number, text: string, fields: Partial<MessageCommand> = {}) =>
+    aMessage({ at, text, stage: { kind: "held", by: "call" }, ...fields });
+  const offerOf = (...inbox: MessageCommand[]) => heldOffer(aSnapshot({}, [aCall()], inbox));
+
+  test("of one person are offered together, in the order typed", () => {
+    expect(offerOf(held(1, "no"), held(2, "use *.log"))).toEqual({
+      ids: ["m1", "m2"],
+      text: "2 replies from ana are held: “no\nuse *.log”",
+    });
+  });
+
+  test("never overtake another person's", () => {
+    expect(offerOf(held(1, "no", { author: BOB }), held(2, "yes"), held(3, "wait", { author: BOB }))).toEqual(
+      {
+        ids: ["m1"],
+        text: "A reply from bob is held: “no”\n2 more will follow once this is settled.",
+      },
+    );
+  });
+
+  test("get no button unless the card shows them whole", () => {
+    expect(offerOf(held(1, "no"), held(2, "x".repeat(3_000)))?.ids).toEqual(["m1"]);
+    const card = requestCard(aRun(), aCall(), needs, offerOf(held(1, "x".repeat(3_000))));
+    expect(rowsOf(card)).toEqual([["Allow", "Deny", "Deny with reason"]]);
+  });
+
+  test("are offered as a custom tool's result", () => {
+    const card = requestCard(aRun(), aCall({ step: "respond" }), needs, offerOf(held(1, "42")));
+    expect(rowsOf(card)).toEqual([["Respond", "Send as the result", "Deny and send this"]]);
+  });
+
+  test("that are only a file name it, and the file follows", () => {
+    const reply = held(1, "", { files: [{ id: "F1", name: "trace.txt" }] });
+    expect(wordsOf([reply])).toBe("See trace.txt in my next message.");
+    expect(applyChange(aSnapshot({}, [], [reply]), carry([reply], "c")).inbox).toMatchObject([
+      { stage: { kind: "carried" }, files: [] },
+      { stage: { kind: "queued" }, files: reply.files },
+    ]);
+  });
+});
+
+test("Review asks for the choice first, presets none, and shows a question as one", () => {
+  const { blocks, submit } = reviewForm(
+    aRun(),
+    [
+      { record: aCall(), input: "rm old.log" },
+      {
+        record: question([]),
+        input: '{"question":"Which?"}',
+        unavailable: "Decide this one on its own card.",
+      },
+    ],
+    0,
+  );
+  expect(blocks[0]).toMatchObject({ block_id: "verdict" });
+  expect(submit?.text).toBe("Decide");
+  expect(JSON.stringify(blocks)).toContain('"text":"Which?"');
+  expect(JSON.stringify(blocks)).not.toMatch(/initial_option|\{\\"question/);
+});
+
+test.each([
+  [`requester, ${BOB.id}`, {}, `<@${BOB.id}>`],
+  [`${ANA.id}, ${BOB.id}`, {}, `<@${BOB.id}>`],
+  [`requester, ${ANA.id}, ${BOB.id}`, { requester: "U0CAT" }, `<@${BOB.id}>`],
+  ["requester, S0SRE", {}, "<!subteam^S0SRE> (not the requester)"],
+])("without self-approval, [%s] names only those who can", (approvers, fields, named) => {
+  const rule = `{ tool: bash, approvers: [${approvers}], self_approval: false }`;
+  const config = parseConfig(`agents: { lead: { id: agent_1, environment: env_1, rules: [${rule}] } }`);
+  const run = aRun(fields);
+  const missing = stillNeeded(termsOf(config, run, aCall()), [], run);
+  expect(quorums(missing, run.requester)).toBe(`1 approval from ${named}`);
+});

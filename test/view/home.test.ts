@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { type CallRecord, withDecision } from "../../src/run/call.js";
+import { validateView } from "../../src/sandbox/slack/content/validate.js";
+import { type HomeCard, home, howManyFit } from "../../src/view/home.js";
+import { ANA, aCall, aRun, aSnapshot, BOB } from "../run/records.js";
+
+const fromBob = [{ approvals: 1, approvers: [BOB.id], selfApproval: true }];
+const cardOf = (record: CallRecord, isTheirs = true): HomeCard => ({
+  run: aRun(),
+  record,
+  needs: { missing: fromBob, allowance: true, agentGone: false, asking: { pieces: [], fields: [] } },
+  isTheirs,
+});
+const blocksOf = (...cards: HomeCard[]) => home({ cards, more: 0, runs: [], isIncomplete: false }).blocks;
+const question = (choices: string[]) => aCall({ step: "respond", question: { text: "Which?", choices } });
+
+test.each([
+  ["an approval", aCall()],
+  ["a cut input", aCall({ preview: { text: "make", cut: true, masked: false } })],
+  ["a question", question([..."abcdefghij"])],
+])("%s keeps its blocks once it is settled, and says who decided", (_, open) => {
+  const next = cardOf(aCall({ call: "c2" }));
+  const decision = {
+    result: "deny" as const,
+    via: "people" as const,
+    by: [BOB.id],
+    at: 1,
+    text: "a long reason",
+  };
+  const before = blocksOf(cardOf(open), next);
+  const after = blocksOf(cardOf(withDecision(open, decision), false), next);
+
+  expect(after.map(({ type }) => type)).toEqual(before.map(({ type }) => type));
+  expect(JSON.stringify(after)).toContain(`Denied by <@${BOB.id}>"`);
+  expect(JSON.stringify(after)).not.toContain(open.id);
+});
+
+test("someone who has voted is told whom the request waits for", () => {
+  const voted = aCall({ votes: [{ user: ANA.id, standing: "member", groups: [] }] });
+  const shown = JSON.stringify(blocksOf(cardOf(voted, false)));
+  expect(shown).toContain(`Approved by <@${ANA.id}> · still needs 1 approval from <@${BOB.id}>`);
+  expect(shown).not.toContain("Waiting for you");
+});
+
+test.each([
+  ["wide buttons", question([..."abcde"].map((letter) => letter.repeat(28)))],
+  ["long choices", question(Array(10).fill("語".repeat(500)))],
+])("a Home full of %s is one that Slack takes", (_, record) => {
+  const all = Array(20).fill(cardOf(record));
+  const runs = Array(10).fill(aSnapshot({ prompt: "<".repeat(100) }));
+  const cards = all.slice(0, howManyFit(all));
+  expect(cards.length).toBeGreaterThan(5);
+  expect(() => validateView(home({ cards, more: 1, runs, isIncomplete: true }), "home")).not.toThrow();
+});
