@@ -1,4 +1,5 @@
 import { cpus } from "node:os";
+import { alertStorm } from "./cases/alerts.js";
 import { busyChannels, fanOut, manyApprovals } from "./cases/bursts.js";
 import { besideCostlyMarkdown, besideReports } from "./cases/bystander.js";
 import { latency, liveText } from "./cases/latency.js";
@@ -8,6 +9,7 @@ import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 const CASES: Record<string, Case> = {
   ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
   ...{ failover, longRun, finishedRun, thousandRuns },
+  alertStorm,
   besideReports,
   besideCostlyMarkdown,
 };

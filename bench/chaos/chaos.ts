@@ -1,5 +1,6 @@
 import { TIMING, type Timing } from "../../src/support/timing.js";
 import { createWorld } from "../../test/harness/world.js";
+import { ALERT_CHANNEL, playAlerts } from "./alerts.js";
 import { type Backend, startBackend } from "./backend.js";
 import { startFleet } from "./fleet.js";
 import { PROCESS_FAULTS } from "./process-faults.js";
@@ -51,6 +52,7 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
       await playTurns(await startRun(stage, `user${number}`), backend, number, () => isStormy);
     });
   }
+  stage.play("alerts", () => playAlerts(stage, plan.stormMs));
   await storm(stage, fleet, kinds, plan, hits);
   isStormy = false;
   stage.note("the storm is over");
@@ -94,6 +96,7 @@ export async function runChaos(plan: Plan): Promise<Outcome> {
     slack: { latencyMs: LATENCY_MS },
     agents: { latencyMs: LATENCY_MS, heartbeatMs: timing.silenceMs / 4 },
     lead: { tool_backends: { ship: { url: backend.url, secret_env: "SHIP_SECRET" } } },
+    config: { channels: ALERT_CHANNEL },
     env: { SHIP_SECRET: "a secret for the chaos run" },
   });
   const stage = createStage(world, timing);

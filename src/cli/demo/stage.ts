@@ -29,7 +29,8 @@ export async function startDemo({ live, port }: { live?: boolean; port?: number 
     const channel = slack.addChannel("incident");
 
     const approvers = people.map(({ id }) => id);
-    const team = await (live ? liveTeam : scriptedTeam)({ approvers, folder, closers });
+    const alerts = { channel: channel.id, from: "B0MONITOR" };
+    const team = await (live ? liveTeam : scriptedTeam)({ approvers, alerts, folder, closers });
     const env = {
       ...team.settings.env,
       slackBotToken: slack.botToken,

@@ -3,6 +3,7 @@ import { explain, isRefusal } from "../../agents/errors.js";
 import { type Config, type Env, loadSettings, parseConfig, type Settings } from "../../config/settings.js";
 import { startAgents } from "../../sandbox/agents/index.js";
 import { LIVE_TEAM } from "../../sandbox/demo/team/definitions.js";
+import { READ_ONLY_COMMANDS } from "../../sandbox/demo/team/lines.js";
 import { installDemoTeam } from "../../sandbox/demo/team/team.js";
 import type { Closers } from "../../support/closers.js";
 import { OperatorError } from "../../support/errors.js";
@@ -13,6 +14,8 @@ const PACE_MS = 700;
 interface Stage {
   /** The people whom a visitor can be. */
   approvers: string[];
+  /** Where an alert will be posted, and by which bot. */
+  alerts: { channel: string; from: string };
   /** Empty, so no `.env` or config is found in it. */
   folder: string;
   closers: Closers;
@@ -24,21 +27,25 @@ interface Team {
   suggestions: string[];
 }
 
-function configFor(lead: object, approvers: string[]): Config {
-  return parseConfig(JSON.stringify({ agents: { lead }, defaults: { approvers } }));
+function configFor(agents: object, approvers: string[], channels = {}): Config {
+  return parseConfig(JSON.stringify({ agents, defaults: { agent: "lead", approvers }, channels }));
 }
 
-export async function scriptedTeam({ approvers, folder, closers }: Stage): Promise<Team> {
+export async function scriptedTeam({ approvers, alerts, folder, closers }: Stage): Promise<Team> {
   const agents = await startAgents();
   closers.add(agents.close);
   const { agentId: id, environmentId: environment } = installDemoTeam(agents, { paceMs: PACE_MS });
   const env = { ANTHROPIC_API_KEY: agents.apiKey, ANTHROPIC_BASE_URL: agents.url };
   // Lead's one command changes production, so it takes both people.
   const rules = [{ tool: "bash", agent: "Lead", approvals: 2 }];
+  const lead = { id, environment, rules };
+  // The same team, for when nobody is watching: it may look around unasked.
+  const triage = { id, environment, rules: [{ tool: "bash", commands: READ_ONLY_COMMANDS, allow: true }] };
+  const pages = { from: alerts.from, match: "*Firing*", agent: "triage", prompt: "Triage this alert." };
   return {
     settings: {
       ...loadSettings({ cwd: folder, env, needs: [] }),
-      config: configFor({ id, environment, rules }, approvers),
+      config: configFor({ lead, triage }, approvers, { [alerts.channel]: { triggers: { pages } } }),
     },
     about:
       "The app is real. Slack is a local stand-in and the agents are scripted, so nothing leaves this machine.",
@@ -60,7 +67,10 @@ export async function liveTeam({ approvers, closers }: Stage): Promise<Team> {
     };
   }
   return {
-    settings: { ...settings, config: configFor(await borrowTeam(settings.env, closers), approvers) },
+    settings: {
+      ...settings,
+      config: configFor({ lead: await borrowTeam(settings.env, closers) }, approvers),
+    },
     about: `${about} No agent is configured, so the demo has made two and an environment, and archives them when it stops.`,
     suggestions,
   };

@@ -6,22 +6,32 @@ import { closeBrowser, openDemo } from "./open.js";
 
 afterAll(closeBrowser);
 
-test.concurrent("two people take the scripted team from an alert to a report", async (context) => {
+test.concurrent("an alert starts a run in which only the fix asks, and two people take another to a report", async (context) => {
   const { expect } = context;
-  const { page, thread, press, become, problems, stop, folder } = await openDemo(context);
+  const { page, thread, type, press, become, problems, stop, folder } = await openDemo(context);
   const [channel, form] = [page.getByRole("main"), page.getByRole("dialog")];
   expect(await page.getByRole("status").innerText()).toContain("The agents are scripted");
 
-  await channel.getByText("Firing: checkout error rate").hover();
-  await press("Run an agent on this", channel);
-  await form.getByLabel("Prompt").fill("Why is checkout returning 500s?");
-  await press("Run", form);
-  await channel
-    .getByRole("button", { name: /repl(y|ies)/ })
-    .filter({ hasText: /\d repl/ })
-    .first()
-    .click();
+  const openThreadOf = (text: string) =>
+    channel
+      .getByRole("article")
+      .filter({ hasText: text })
+      .first()
+      .getByRole("button", { name: /\d repl/ })
+      .click();
+  await type("/agent run Why is checkout returning 500s?");
 
+  await openThreadOf("POST /checkout has answered 500");
+  await thread.getByText(/started by trigger/).waitFor();
+  await thread
+    .getByText(/pg_cancel_backend/)
+    .first()
+    .waitFor();
+  await press("Allow");
+  await thread.getByText(/The fix is in/).waitFor();
+  expect(await thread.getByText(/wants to run/).count()).toBe(1);
+
+  await openThreadOf("started by ana");
   await thread.getByText("3 waiting for a decision").waitFor();
   await press("Review");
   await form.getByRole("checkbox").nth(2).waitFor();
@@ -47,10 +57,7 @@ test.concurrent("two people take the scripted team from an alert to a report", a
 
   await become("Ana");
   await press("incident", page.getByRole("navigation"));
-  await channel
-    .getByRole("button", { name: /\d+ replies/ })
-    .first()
-    .click();
+  await openThreadOf("started by ana");
   await press("Respond");
   await form.getByLabel("Result").fill("0.1%");
   await press("Send", form);

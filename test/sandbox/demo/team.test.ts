@@ -8,6 +8,7 @@ async function startDemo(params = {}) {
   const { id, session, send } = await start({
     agent: team.agentId,
     environment_id: team.environmentId,
+    metadata: { slack_user: "U0ANA" },
     ...params,
   });
   const stop = () =>

@@ -4,6 +4,7 @@ import {
   ASSIGNMENTS,
   type Assignment,
   CANCEL_MIGRATION,
+  type Fix,
   FOLLOW_UP,
   NO_CHANGE,
   PLAN,
@@ -31,8 +32,10 @@ function tabulate(findings: Finding[]): string {
   return ["| Where | Finding |", "|---|---|", ...rows, "", verdict].join("\n");
 }
 
-/** The demo's one story. It rejects with `Interrupted` when Lead is stopped. */
+/** The demo's one story. If no person started it, Lead asks no questions. It rejects with `Interrupted` when Lead is stopped. */
 export async function playIncident(lead: SessionDriver, paceMs: number): Promise<void> {
+  const isAttended = lead.params.metadata?.slack_user !== undefined;
+
   async function work(thread: Speaker, cents: number): Promise<void> {
     await thread.pause(paceMs);
     thread.spends(cents);
@@ -111,8 +114,10 @@ export async function playIncident(lead: SessionDriver, paceMs: number): Promise
     const chosen = fixes.find(({ choice }) => answer.includes(choice));
     if (!chosen)
       await write(lead, "I am scripted and only know my own choices, so I'll propose the smaller fix.");
-    const fix = chosen ?? CANCEL_MIGRATION;
+    return apply(chosen ?? CANCEL_MIGRATION);
+  }
 
+  async function apply(fix: Fix): Promise<string> {
     await work(lead, 3);
     const call = lead.asks("bash", { command: fix.command });
     const { result, deny_message } = await call.answer;
@@ -121,10 +126,8 @@ export async function playIncident(lead: SessionDriver, paceMs: number): Promise
     }
     await work(lead, 2);
     call.finish(fix.output);
-    const reading = await ask("read_dashboard", {
-      dashboard: "Checkout",
-      panel: "Error rate, last 5 minutes",
-    });
+    const panel = { dashboard: "Checkout", panel: "Error rate, last 5 minutes" };
+    const reading = isAttended ? await ask("read_dashboard", panel) : undefined;
     const check = reading
       ? `You read the dashboard${because(reading)}`
       : "Nobody has checked the dashboard yet";
@@ -136,7 +139,7 @@ export async function playIncident(lead: SessionDriver, paceMs: number): Promise
   // A skipped consultation does not stop Lead; a stopped Lead finds out at its next step.
   await consult().catch(ignoreInterrupted);
   await write(lead, table);
-  const outcome = await repair();
+  const outcome = await (isAttended ? repair() : apply(CANCEL_MIGRATION));
   await write(lead, `${outcome}\n\n${FOLLOW_UP}\n\nThe full report is in \`incident-report.md\`.`);
   const report = ["# Checkout 500s", table, "## Outcome", outcome, "## Follow-up", FOLLOW_UP].join("\n\n");
   lead.writesOutput("incident-report.md", `${report}\n`, { mimeType: "text/markdown" });

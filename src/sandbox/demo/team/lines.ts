@@ -38,7 +38,7 @@ export const ASSIGNMENTS: Assignment[] = [
       },
     ],
     note: "Migration 0142 builds an index on `orders` without `CONCURRENTLY`. I need the live locks to be sure.",
-    command: `psql orders -c "select pid, mode from pg_locks where relation = 'orders'::regclass and granted"`,
+    command: "db-locks orders --granted",
     output: " pid  |   mode\n 8841 | ShareLock",
     finding: "Migration 0142 (pid 8841) holds a lock that blocks every write to `orders`",
   },
@@ -68,12 +68,14 @@ export const ASSIGNMENTS: Assignment[] = [
       { tool: "grep", input: { pattern: "upstream=payments", path: "logs/gateway" }, output: "No matches" },
     ],
     note: "Nothing in the archive. The live logs will show which upstream fails.",
-    command:
-      "kubectl logs deploy/gateway --since=30m | grep -o 'status=5.. upstream=[a-z]*' | sort | uniq -c",
-    output: "   1312 status=500 upstream=checkout",
+    command: "kubectl logs deploy/gateway --since=30m | grep -c 'status=500 upstream=checkout'",
+    output: "1312",
     finding: "All 1,312 errors come from checkout; the payment provider is healthy",
   },
 ];
+
+/** All that the assignments' commands need. */
+export const READ_ONLY_COMMANDS = ["db-locks", "kubectl logs", "grep", "head"];
 
 export const ADVICE =
   "Prefer the smallest change that can be undone. Cancelling an index build loses no data; a rollback also takes out everything else in the release.";
