@@ -38,6 +38,7 @@ const METHOD_SCOPES = {
   "reactions.add": ["reactions:write"],
   "usergroups.list": ["usergroups:read"],
   "usergroups.users.list": ["usergroups:read"],
+  "users.conversations": ["channels:read", "groups:read"],
   "users.info": ["users:read"],
   "users.list": ["users:read"],
   "views.open": [],

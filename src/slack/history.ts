@@ -20,6 +20,10 @@ export const messageSchema = z.object({
   attachments: z.array(z.unknown()).optional(),
   files: z.array(z.object({ id: z.string(), name: z.string().catch("file") })).catch([]),
   app_id: z.string().optional().catch(undefined),
+  reactions: z
+    .array(z.object({ name: z.string(), users: z.array(z.string()) }))
+    .optional()
+    .catch(undefined),
   metadata: z
     .object({
       event_type: z.literal(METADATA_TYPE),

@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { DAY_MS } from "../store/keys.js";
 import type { SlackApi } from "./api.js";
+import { type Channel, channelSchema, channelsOf, toChannel } from "./channels.js";
 import { codeOf } from "./errors.js";
+import { allFresh, cached, createDemand, MAX_ENTRIES } from "./lookup-cache.js";
 
-const CACHE = { ttl: 60_000, max: 10_000 };
 const flag = z.boolean().catch(false);
 const optionalText = z.string().optional().catch(undefined);
 
@@ -30,17 +32,6 @@ const userSchema = z.object({
 
 const groupsSchema = z.array(z.object({ id: z.string(), handle: z.string() }));
 
-const channelSchema = z.object({
-  name: optionalText,
-  is_private: flag,
-  is_im: flag,
-  is_mpim: flag,
-  is_member: flag,
-  is_archived: flag,
-  is_ext_shared: flag,
-  is_pending_ext_shared: flag,
-});
-
 export interface User {
   id: string;
   name: string;
@@ -49,12 +40,9 @@ export interface User {
   kind: "member" | "guest" | "outsider" | "app";
 }
 
-export interface Channel {
-  isPublic: boolean;
-  isDm: boolean;
-  isShared: boolean;
-  hasBot: boolean;
-}
+export type { Channel };
+
+type UserInGroups = User & { groups: string[] };
 
 /** Who and what is in the workspace, cached for a minute. A lookup that fails throws: nobody is given the benefit. */
 export interface People {
@@ -64,7 +52,9 @@ export interface People {
   knownName(id: string): string | undefined;
   learnName(id: string): Promise<unknown>;
   /** The user, and which of these groups they are in. */
-  person(id: string, groups: string[]): Promise<User & { groups: string[] }>;
+  person(id: string, groups: string[]): Promise<UserInGroups>;
+  /** Without a lookup: what `person` last found, up to a day ago. Good for nothing but a Stop. */
+  lastKnown(id: string, groups: string[]): UserInGroups | undefined;
   groupMembers(id: string): Promise<string[]>;
   /** Undefined if the bot cannot see it. */
   channel(id: string): Promise<Channel | undefined>;
@@ -89,14 +79,6 @@ export function toUser(id: string, raw: unknown, home: { team_id?: string; enter
   };
 }
 
-function cached<T extends object>(
-  load: (id: string) => Promise<T | undefined>,
-  ttl = CACHE.ttl,
-): (id: string) => Promise<T | undefined> {
-  const cache = new LRUCache<string, T>({ ...CACHE, ttl, fetchMethod: load });
-  return (id) => cache.fetch(id);
-}
-
 export function createPeople(slack: SlackApi): People {
   const identities = cached(
     async () => identitySchema.parse(await slack.call("auth.test", (web) => web.auth.test())),
@@ -105,7 +87,9 @@ export function createPeople(slack: SlackApi): People {
   const identity = async (): ReturnType<People["identity"]> =>
     (await identities("")) as z.infer<typeof identitySchema>;
 
-  const names = new LRUCache<string, string>({ max: CACHE.max });
+  const names = new LRUCache<string, string>({ max: MAX_ENTRIES });
+  const lastUsers = new LRUCache<string, User>({ max: MAX_ENTRIES, ttl: DAY_MS });
+  const lastGroups = new LRUCache<string, string[]>({ max: MAX_ENTRIES, ttl: DAY_MS });
   const users = cached(async (id): Promise<User> => {
     const [reply, home] = await Promise.all([
       slack.call("users.info", (web) => web.users.info({ user: id })),
@@ -113,6 +97,7 @@ export function createPeople(slack: SlackApi): People {
     ]);
     const user = toUser(id, reply.user, home);
     names.set(id, user.name);
+    lastUsers.set(id, user);
     return user;
   });
 
@@ -120,7 +105,9 @@ export function createPeople(slack: SlackApi): People {
     const reply = await slack.call("usergroups.users.list", (web) =>
       web.usergroups.users.list({ usergroup }),
     );
-    return z.array(z.string()).parse(reply.users);
+    const ids = z.array(z.string()).parse(reply.users);
+    lastGroups.set(usergroup, ids);
+    return ids;
   });
 
   const handles = cached(async () => {
@@ -131,22 +118,28 @@ export function createPeople(slack: SlackApi): People {
     return all;
   });
 
-  const channels = cached(async (id): Promise<Channel | undefined> => {
+  const lists = cached(async (id) => channelsOf(slack, id, (await identity()).team_id));
+  const isInDemand = createDemand();
+  /** The channel, if the user's list is worth reading and has it. Otherwise it takes a lookup of its own. */
+  const listed = async (id: string, channel: string): ReturnType<typeof infos> =>
+    isInDemand(id, channel) ? (await lists(id).catch(() => undefined))?.get(channel) : undefined;
+
+  const infos = cached(async (id) => {
     const reply = await slack
       .call("conversations.info", (web) => web.conversations.info({ channel: id }))
       .catch(unseen);
-    if (!reply) return undefined;
-    const channel = channelSchema.parse(reply.channel);
-    const isPublic = !channel.is_private && !channel.is_im && !channel.is_mpim;
-    // Slack hides a private channel's name from those outside it, and so must a card.
-    if (isPublic && channel.name) names.set(id, channel.name);
-    return {
-      isPublic,
-      isDm: channel.is_im,
-      isShared: channel.is_ext_shared || channel.is_pending_ext_shared,
-      hasBot: channel.is_member && !channel.is_archived,
-    };
+    return reply && channelSchema.parse(reply.channel);
   });
+
+  async function channels(id: string): Promise<Channel | undefined> {
+    const ours = infos.isCached(id) ? undefined : await listed((await identity()).user_id, id);
+    // A list leaves out `is_member`.
+    const found = ours ? { ...ours, is_member: true } : await infos(id);
+    const channel = found && toChannel(found);
+    // Slack hides a private channel's name from those outside it, and so must a card.
+    if (channel?.isPublic && found?.name) names.set(id, found.name);
+    return channel;
+  }
 
   const members = cached(async (channel) => {
     const all = new Set<string>();
@@ -165,7 +158,7 @@ export function createPeople(slack: SlackApi): People {
   const user = async (id: string): Promise<User> => (await users(id)) as User;
   const groupMembers = async (id: string): Promise<string[]> => (await groups(id)) ?? [];
   const isIn = async (id: string, channel: string): Promise<boolean> =>
-    (await members(channel))?.has(id) ?? false;
+    (!members.isCached(channel) && !!(await listed(id, channel))) || !!(await members(channel))?.has(id);
 
   return {
     identity,
@@ -177,8 +170,14 @@ export function createPeople(slack: SlackApi): People {
     channel: channels,
     isIn,
     async person(id, candidates) {
-      const [found, ...lists] = await Promise.all([user(id), ...candidates.map(groupMembers)]);
-      return { ...found, groups: candidates.filter((_, index) => lists[index]?.includes(id)) };
+      const [found, ...rolls] = await allFresh(() =>
+        Promise.all([user(id), ...candidates.map(groupMembers)]),
+      );
+      return { ...found, groups: candidates.filter((_, index) => rolls[index]?.includes(id)) };
+    },
+    lastKnown(id, candidates) {
+      const found = lastUsers.get(id);
+      return found && { ...found, groups: candidates.filter((group) => lastGroups.get(group)?.includes(id)) };
     },
     canSee: async ({ id, standing }, channel) =>
       (standing === "member" && !!(await channels(channel))?.isPublic) || isIn(id, channel),

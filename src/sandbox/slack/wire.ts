@@ -22,7 +22,7 @@ export function messageToWire(
   const root = messages.find(message.channel, message.threadTs ?? "");
   const thread =
     replies.length > 0
-      ? { thread_ts: ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts }
+      ? { thread_ts: ts, ...repliesToWire(replies) }
       : { thread_ts: message.threadTs, parent_user_id: message.subtype ? undefined : root?.user };
   if (message.deleted) {
     return {
@@ -68,6 +68,16 @@ export function messageToWire(
     ),
     metadata: withMetadata ? message.metadata : undefined,
     edited: message.editedAtMs && { user, ts: (message.editedAtMs / 1000).toFixed(6) },
+  };
+}
+
+function repliesToWire(replies: Message[]): Json {
+  const users = [...new Set(replies.map(({ user }) => user))];
+  return {
+    reply_count: replies.length,
+    latest_reply: replies.at(-1)?.ts,
+    reply_users: users.slice(0, 5),
+    reply_users_count: users.length,
   };
 }
 

@@ -88,7 +88,12 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     const attempt = await sender.send(
       message.id,
       { type: "user.message", content },
-      { attemptAt, mark: message.automatic ? ASIDE : CLAIMED, record: (at) => recordAttempt(message, at) },
+      {
+        attemptAt,
+        writtenAt: message.automatic ? undefined : message.at,
+        mark: message.automatic ? ASIDE : CLAIMED,
+        record: (at) => recordAttempt(message, at),
+      },
     );
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(message, attempt.error);

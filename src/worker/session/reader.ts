@@ -43,6 +43,9 @@ export function createSessionReader(owner: Owner): SessionReader {
     thread === MAIN && cache.snapshot.calls.size + cache.snapshot.inbox.length > 0
       ? PRIORITY.answer
       : PRIORITY.result;
+  const { phase } = cache.snapshot.run;
+  /** This owner will create the session, and sends it nothing before its stream is open. */
+  let hasNoHistory = phase.kind === "starting" && phase.attemptAt === undefined;
   let ready = false;
   let newsAt = Date.now();
   let checkedAt = 0;
@@ -103,6 +106,14 @@ export function createSessionReader(owner: Owner): SessionReader {
     loops.tick();
   }
 
+  async function catchUpOnOpen(): Promise<void> {
+    if (!hasNoHistory) return catchUp(urgency(MAIN));
+    hasNoHistory = false;
+    ready = true;
+    createdAt = checkedAt = Date.now();
+    loops.tick();
+  }
+
   function startFollowing(thread: string): () => void {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, owner.signal]);
@@ -118,7 +129,7 @@ export function createSessionReader(owner: Owner): SessionReader {
       {
         priority: () => urgency(thread),
         async catchUp() {
-          await (thread === MAIN ? catchUp(urgency(thread)) : list(thread, urgency(thread), signal));
+          await (thread === MAIN ? catchUpOnOpen() : list(thread, urgency(thread), signal));
           // An event from just before the stream opened may not have been listable yet.
           clearTimeout(second);
           if (!signal.aborted) second = setTimeout(listAgain, timing.settleMs);

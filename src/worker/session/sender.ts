@@ -12,6 +12,8 @@ export interface Note {
   /** How to mark the echo. Default: `CLAIMED`. */
   mark?: string;
   attemptAt: number | undefined;
+  /** When a person wrote it. A Redis restored from a snapshot may have forgotten that it was sent since. */
+  writtenAt?: number;
   /** Stores or clears `attemptAt`. False if the send is no longer wanted. */
   record(attemptAt: number | undefined): Promise<boolean>;
 }
@@ -28,14 +30,16 @@ export interface Sender {
 export function createSender(owner: Owner, reader: SessionReader): Sender {
   const { agents, cache, deliveries, state, timing, signal } = owner;
   const awaited = new Map<string, number>();
+  const ownedSince = Date.now();
   let throttledUntil = 0;
 
   /** A message can be matched only by its text, so an echo that an earlier send has claimed does not count. */
-  function echoOf(event: UserEvent, attemptAt: number): string | undefined {
+  function echoOf(event: UserEvent, fromMs: number, untilMs = Infinity): string | undefined {
     const wanted = fingerprint(event);
     for (const [id, echo] of state.echoes) {
-      const isRecent = (echo.at ?? Infinity) >= (attemptAt - CLOCK_SKEW_MS) * 1000;
-      if (echo.fingerprint === wanted && isRecent && !cache.marks.has(echoMark(id))) return id;
+      const atMs = (echo.at ?? Infinity) / 1000;
+      const isInTime = atMs >= fromMs && atMs <= untilMs;
+      if (echo.fingerprint === wanted && isInTime && !cache.marks.has(echoMark(id))) return id;
     }
     return undefined;
   }
@@ -43,7 +47,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
   return {
     isAwaiting: () => [...awaited.keys()].some((id) => !state.echoes.has(id)),
 
-    async send(id, event, { attemptAt, record, mark = CLAIMED }) {
+    async send(id, event, { attemptAt, writtenAt, record, mark = CLAIMED }) {
       deliveries.begin(id);
       if (Date.now() < throttledUntil) return { kind: "later", atMs: throttledUntil };
       const attempt = await writeOnce(agents, {
@@ -51,9 +55,11 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
         log: owner.log,
         oneAtATime: owner.sending,
         record: async (at) => !(at && signal.aborted) && record(at),
-        write: () => sendEvent(agents, requireSession(cache.snapshot.run), event),
-        known: (at) => echoOf(event, at),
-        lookUp: (at) => reader.catchUp().then(() => echoOf(event, at)),
+        write: async () =>
+          (writtenAt && echoOf(event, writtenAt, ownedSince)) ||
+          sendEvent(agents, requireSession(cache.snapshot.run), event),
+        known: (at) => echoOf(event, at - CLOCK_SKEW_MS),
+        lookUp: (at) => reader.catchUp().then(() => echoOf(event, at - CLOCK_SKEW_MS)),
       });
       if (attempt.kind === "later" && attempt.throttled) throttledUntil = attempt.atMs;
       if ("error" in attempt) deliveries.failed(id, attempt.error);

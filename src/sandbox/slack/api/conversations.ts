@@ -66,7 +66,7 @@ function listChannels(
   context: Context,
   args: z.infer<z.ZodObject<typeof channelListing>>,
   isWanted: (channel: Channel) => boolean,
-): Json {
+): Json & { channels: Json[] } {
   const families = args.types.map((type) => FAMILY_OF_TYPE[type]);
   for (const family of families) context.need(`${family}:read`);
   const channels = [...context.world.channels.values()]
@@ -139,7 +139,8 @@ export const conversationMethods: Record<string, Method> = {
     (args, context) => {
       const { user = APP.userId } = args;
       if (!context.world.people.has(user)) refuse("user_not_found");
-      return listChannels(context, args, ({ members }) => members.has(user));
+      const listed = listChannels(context, args, ({ members }) => members.has(user));
+      return { ...listed, channels: listed.channels.map((each) => ({ ...each, is_member: undefined })) };
     },
   ),
 };
