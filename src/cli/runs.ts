@@ -90,24 +90,27 @@ function reportUnreadable({ message }: Error): void {
   process.exitCode = 1;
 }
 
-/** Prints what became of it, and returns whether it was stopped. */
+/** Prints what became of it, and returns whether an interrupt was tried. */
 async function report(name: string, stopping: Promise<string>): Promise<boolean> {
-  const outcome = await stopping.catch((error) => {
+  try {
+    const outcome = await stopping;
+    console.log(`${name} ${outcome}`);
+    return outcome === STOPPED;
+  } catch (error) {
+    console.log(`${name} could NOT be stopped: ${(error as Error).message}`);
     process.exitCode = 1;
-    return `could NOT be stopped: ${error.message}`;
-  });
-  console.log(`${name} ${outcome}`);
-  return outcome === STOPPED;
+    return true;
+  }
 }
 
 async function stopAndReport(services: Wired, run: Run): Promise<boolean> {
-  const isStopped = await report(run.id, stop(services, run));
+  const wasTried = await report(run.id, stop(services, run));
   for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
     console.log(
       `  could not end workflow "${label(workflow)}" of ${sessionOf(run)}: only its coordinator can, and a worker asks it to`,
     );
   }
-  return isStopped;
+  return wasTried;
 }
 
 async function stopOne(services: Wired, id: string): Promise<void> {
@@ -121,15 +124,15 @@ async function stopAll(services: Wired): Promise<void> {
   const { store, directory } = services;
   await directory.setHalted(true);
   const runs = (await store.readAll(await directory.live(), reportUnreadable)).map(({ run }) => run);
-  const outcomes = await Promise.all(runs.map((run) => stopAndReport(services, run)));
-  await stopUnwatched(services, new Set(runs.filter((_, index) => outcomes[index]).map(sessionOf)));
+  const wasTried = await Promise.all(runs.map((run) => stopAndReport(services, run)));
+  await stopUnwatched(services, new Set(runs.filter((_, index) => wasTried[index]).map(sessionOf)));
   console.log(
     `${plural(runs.length, "live run")} in all. New runs are refused until \`switchboard runs resume\`.`,
   );
 }
 
 /** A finished run can be continued in the Console, so the store alone does not know what is running. */
-async function stopUnwatched(services: Wired, stopped: Set<string | undefined>): Promise<void> {
+async function stopUnwatched(services: Wired, tried: Set<string | undefined>): Promise<void> {
   const warn = ({ message }: Error): [] => {
     console.log(`Sessions that no live run watches may still be running: ${message}`);
     process.exitCode = 1;
@@ -137,7 +140,7 @@ async function stopUnwatched(services: Wired, stopped: Set<string | undefined>):
   };
   const running = await runningSessions(services, warn).catch(warn);
   const stopping = running
-    .filter(({ id }) => !stopped.has(id))
+    .filter(({ id }) => !tried.has(id))
     .map(({ id, run }) =>
       run && !endedReason(run)
         ? stopAndReport(services, { ...run, summary: { ...run.summary, status: "working" } })

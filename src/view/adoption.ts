@@ -56,7 +56,7 @@ export function attachedLine(run: Run): string {
 
 export function notFollowedLine(consoleUrl: string, session: string, why: Reason): string {
   const which = `${code(session)} (${consoleLink(consoleUrl, session)})`;
-  return `⚠️ I am not following the session ${which}, so its calls do not come here. ${why.sentence}`;
+  return `⚠️ I am not following the session ${which} or any like it, so their calls do not come here. ${why.sentence}`;
 }
 
 export function failedFiringLine(

@@ -4,36 +4,40 @@ import { dailyCapReason, haltedReason, tooManyRunsReason } from "../../operation
 import { type Followed, obstacleTo } from "../../policy/adoption.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { announce } from "../../slack/announce.js";
-import { type Reason, Refusal } from "../../support/errors.js";
+import type { Reason } from "../../support/errors.js";
 import { notFollowedLine, obstacleReason } from "../../view/adoption.js";
 import { type FollowServices, reading } from "./context.js";
 
-/** Makes a run of a session that a channel follows. If it may not be one, the channel is told why, once. */
+const HOUR_MS = 3_600_000;
+
+/** Makes a run of a session that a channel follows, or tells the channel why not. */
 export async function bringIn(
   services: FollowServices,
   session: OutsideSession,
   entry: Followed,
   signal: AbortSignal,
 ): Promise<void> {
-  const { config, directory, store, log } = services;
-  const { channel, agent } = entry;
-  if (!(await canShow(services, channel))) return;
+  if (!(await canShow(services, entry.channel))) return;
   const reason = await standingReason(services, session, entry);
-  if (!reason) {
-    const run = await adoptSession(services, session, entry, reading(signal)).catch((error) => {
-      // Something has changed since the checks above, and the next look will find it.
-      if (!(error instanceof Refusal)) throw error;
-      log.warn({ session: session.id, channel, reason: error.code }, "session not followed yet");
-    });
-    if (run) log.info({ run: run.id, session: session.id }, "session followed");
-    return;
-  }
+  if (reason) return reportRefusal(services, session, entry, reason, signal);
+  const run = await adoptSession(services, session, entry, reading(signal));
+  if (run) services.log.info({ run: run.id, session: session.id }, "session followed");
+}
 
-  const id = `not-followed:${session.id}:${reason.code}`;
-  if (await directory.first(id)) {
+/** The audit log gets each session. The channel gets one of each hour's, since CI may start one a minute. */
+async function reportRefusal(
+  services: FollowServices,
+  session: OutsideSession,
+  { channel, agent }: Followed,
+  reason: Reason,
+  signal: AbortSignal,
+): Promise<void> {
+  const { config, directory, store } = services;
+  if (await directory.first(`not-followed:${session.id}:${reason.code}`)) {
     const outcome = `adopt ${session.id}: ${reason.code}`;
     await store.audit({ channel, agent }, { action: "refusal", who: `session:${session.id}`, outcome });
   }
+  const id = `not-followed:${channel}:${reason.code}:${Math.floor(session.createdAt / HOUR_MS)}`;
   await announce(
     services,
     { id, channel, text: notFollowedLine(config.console_url, session.id, reason) },

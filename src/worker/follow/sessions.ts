@@ -66,10 +66,13 @@ async function look(
       await bringIn(services, session, entry, signal);
   }
 
-  // Side by side, so that a session that is slow or fails holds up no other.
-  const outcomes = await Promise.allSettled(sessions.map(handle));
-  const failure = outcomes.find((outcome) => outcome.status === "rejected");
-  if (failure) throw failure.reason;
+  // One at a time, or a burst would pass the limit on live runs together. One that fails holds up no other.
+  for (const session of sessions) {
+    await handle(session).catch((err) => {
+      signal.throwIfAborted();
+      log.warn({ err, session: session.id }, "session skipped");
+    });
+  }
 }
 
 /** The new fingerprint and the wake are one write, so a crash loses neither. */

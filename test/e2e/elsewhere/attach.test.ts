@@ -45,6 +45,33 @@ scenario(
   },
 );
 
+scenario(
+  "a session that is attached at its budget can be raised, steered and stopped",
+  ATTACHING,
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const session = startInCi(world, "count the orders", { budget: BUDGET });
+    session.spends(500);
+    session.setBudgetInConsole(600);
+    session.spends(100);
+
+    await ana.command(`/agent attach ${session.id}`);
+    const card = await cardOf(world, "count the orders");
+    await ana.click(await slack.waitForMessage({ text: "budget of $6", thread: card }), "Raise budget");
+    await ana.form();
+    await ana.submit({ budget: "8" });
+    await slack.waitForEdit(card, "$6 of $8");
+    await ana.say("only today's", { thread: card });
+    expect((await session.nextMessage()).text).toContain("only today's");
+    await ana.click(card, "Stop");
+
+    await slack.waitForMessage({ text: "Stopped by ana", thread: card });
+    expect(session.interrupted).toBe(true);
+    expect(posted(world, /budget of \$5/)).toEqual([]);
+    expect(await spentToday(world)).toBe(0);
+  },
+);
+
 scenario("attach is no way into another run, channel or vault", ATTACHING, async (world) => {
   const { slack, agents, ana, bob, expect } = world;
   const elsewhere = slack.addChannel("ops");

@@ -64,8 +64,13 @@ scenario(
     const older = startInCi(world, "from half an hour ago");
     older.backdate(HOUR_MS / 2);
     older.endsTurn();
+    const archived = startInCi(world, "tidied away by CI");
+    archived.says("All green.");
+    archived.endsTurn();
+    archived.archive();
     await world.start();
 
+    await slack.waitForMessage({ text: "All green.", thread: await cardOf(world, "tidied away by CI") });
     const card = await cardOf(world, "from half an hour ago");
     expect(card.text).toContain("no budget");
     await slack.waitForMessage(
@@ -87,7 +92,7 @@ scenario(
     older.asks("bash", { command: "ls" });
     await world.start();
     await slack.waitForMessage({ button: "Allow", thread: card });
-    expect(posted(world, /run [0-9a-f]{10}|not following/)).toHaveLength(2);
+    expect(posted(world, /run [0-9a-f]{10}|not following/)).toHaveLength(3);
     expect(await audited(world, "refusal")).toEqual([`session:${smuggler.id} adopt ${smuggler.id}: vault`]);
   },
 );
