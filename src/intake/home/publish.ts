@@ -47,12 +47,13 @@ export async function drawHome(
   user: string,
   before: Layout,
   waiting: Snapshot[],
-): Promise<{ view: HomeView; drawn: StoredHome }> {
+): Promise<{ view: HomeView; drawn: StoredHome; isIncomplete: boolean }> {
   const { content, layout } = await gatherHome(intake, user, before, waiting);
   const view = home(content);
-  const gist = digestOf(home({ ...content, runs: content.runs.map(withoutCost) }));
+  // With the channels in it, a new lookup is stored even if it shows nothing, and so is not made again.
+  const gist = digestOf([home({ ...content, runs: content.runs.map(withoutCost) }), layout.channels]);
   const drawn = { ...layout, digest: digestOf(view), gist, drawnAt: Date.now() };
-  return { view, drawn };
+  return { view, drawn, isIncomplete: content.isIncomplete };
 }
 
 function withoutCost(snapshot: Snapshot): Snapshot {
@@ -60,6 +61,6 @@ function withoutCost(snapshot: Snapshot): Snapshot {
   return { ...snapshot, run: { ...run, summary: { ...run.summary, costCents: 0 } } };
 }
 
-function digestOf(view: HomeView): string {
-  return createHash("sha1").update(JSON.stringify(view)).digest("base64");
+function digestOf(value: unknown): string {
+  return createHash("sha1").update(JSON.stringify(value)).digest("base64");
 }

@@ -81,3 +81,15 @@ scenario(
     await world.expect.poll(() => home.text).toMatch(/make deploy.*Expired/s);
   },
 );
+
+scenario("a press on a Home of which nothing is stored leaves its cards in place", shared, async (world) => {
+  const { bob, redis, expect } = world;
+  const { session } = await runThatAsks(world, "make one");
+  session.asks("bash", { command: "make two" });
+  const home = await bob.openHome("make two");
+  await expect.poll(() => redis.exists("switchboard:home:U0BOB:lock")).toBe(0);
+  await redis.del("switchboard:home:U0BOB", "switchboard:home-viewers");
+
+  await bob.click(home, "Allow");
+  await expect.poll(() => home.text).toMatch(/make one.*Allowed by @bob.*make two/s);
+});

@@ -3,6 +3,12 @@ import { requestFor, runThatAsks } from "../approvals/support.js";
 import { finish, heardBy } from "../session/support.js";
 
 const withBob = { config: { defaults: { approvers: ["requester", "U0BOB"] } } };
+const ASK_HUMAN = {
+  type: "custom",
+  name: "ask_human",
+  description: "Asks.",
+  input_schema: { type: "object" },
+};
 const DENY = "Deny and send this";
 
 scenario(
@@ -44,3 +50,42 @@ scenario("a reply answers the only open question, and is offered as a tool's res
   await finish(world, session);
   expect(heardBy(session)).toHaveLength(1);
 });
+
+scenario(
+  "a released card's button sends the one reply that it quoted, or nothing",
+  withBob,
+  async (world) => {
+    const { slack, ana, bob, expect } = world;
+    const { id, session, card: thread, call, request } = await runThatAsks(world, "psql primary");
+    await ana.say("first", { thread });
+    await bob.mention("second", { thread });
+    await slack.waitForEdit(request, "1 more will follow");
+    // It quoted the newest reply, and named it alone.
+    const inbox = (await world.redis.hvals(`switchboard:run:${id}:inbox`)).map((json) => JSON.parse(json));
+    const override = { value: `${id}|confirm-${call.id}|${inbox.find(({ text }) => text === "second").id}` };
+
+    await ana.click(request, DENY, { override });
+    await ana.waitForPrivate("Only the author of the held reply");
+    await bob.click(request, DENY, { override });
+    await expect(call.answer).resolves.toMatchObject({ deny_message: "second" });
+    expect((await session.nextMessage()).text).toContain("first");
+  },
+);
+
+const onlyBobAnswers = {
+  lead: { rules: [{ tool: "ask_human", approvers: ["U0BOB"] }] },
+  agent: { tools: [ASK_HUMAN] },
+};
+
+scenario(
+  "a reply from someone who may not answer the question is only held",
+  onlyBobAnswers,
+  async (world) => {
+    const { session, card: thread } = await world.run();
+    session.callsCustom("ask_human", { question: "Which region?" });
+    await requestFor(world, "Which region?", "Respond");
+    await world.ana.say("eu-west", { thread });
+    await world.ana.waitForPrivate("Your reply is held");
+    world.expect(session.accepted("user.custom_tool_result")).toEqual([]);
+  },
+);
