@@ -32,9 +32,9 @@ scenario("a reply is held while the coordinator waits on a call, and sent after 
 
   await ana.say("then vacuum", { thread: card });
   expect((await ana.waitForPrivate(HELD)).threadTs).toBe(card.ts);
-  await slack.waitForEdit(request, "2 replies from ana are held: “then vacuum\nand reindex”");
+  await slack.waitForEdit(request, "A reply from ana is held: “then vacuum”");
   await ana.say("and reindex", { thread: card });
-  await slack.waitForEdit(request, "“and reindex”");
+  await slack.waitForEdit(request, "2 replies from ana are held: “then vacuum\nand reindex”");
   expect(sent(session)).toEqual([]);
 
   await ana.click(request, "Allow");
