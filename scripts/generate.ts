@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { envSchema } from "../src/config/env.js";
 import { packageFile } from "../src/config/files.js";
+import { rubricsSchema } from "../src/config/rubrics.js";
 import { configSchema } from "../src/config/schema.js";
 
 interface Node {
@@ -20,7 +21,12 @@ interface Node {
 
 const anyText = z.string();
 const schema = z.toJSONSchema(
-  configSchema({ resource: () => anyText, agentName: anyText, variable: anyText }),
+  configSchema({
+    resource: () => anyText,
+    rubrics: rubricsSchema(undefined),
+    agentName: anyText,
+    variable: anyText,
+  }),
   {
     io: "input",
     target: "draft-7",

@@ -130,7 +130,14 @@ async function onePage(
 
 /** What the session was first asked, if anything yet. */
 export async function firstPrompt(api: AgentsApi, session: string, how: ReadOptions): Promise<string> {
-  const [first] = await onePage(api, session, { types: ["user.message"], limit: 1 }, how);
+  const [first] = await onePage(
+    api,
+    session,
+    { types: ["user.message", "user.define_outcome"], limit: 1 },
+    how,
+  );
+  const goal = z.object({ description: z.string() }).safeParse(first).data;
+  if (goal) return goal.description;
   const content = z.object({ content: z.array(z.object({ text: z.string().optional() })) }).safeParse(first);
   return (content.data?.content ?? []).flatMap(({ text }) => text ?? []).join("\n");
 }

@@ -9,6 +9,7 @@ export interface References {
   resource(kind: ResourceKind): z.ZodType<string>;
   agentName: z.ZodType<string>;
   variable: z.ZodType<string>;
+  rubrics: z.ZodType<Record<string, string>>;
 }
 
 const overrides = section({

@@ -4,6 +4,7 @@ import type { AgentConfig, References } from "./agent-schema.js";
 import { SettingsError } from "./error.js";
 import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
 import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
+import { rubricsSchema } from "./rubrics.js";
 import { type Config, configSchema } from "./schema.js";
 import { unattendedProblems } from "./unattended-problems.js";
 import { CURLY_QUOTED, text } from "./values.js";
@@ -13,6 +14,8 @@ export interface ParseOptions {
   file?: string;
   /** Resolves paths to ids. Without it, paths stay as they are written. */
   lock?: Lock;
+  /** The file's folder. Without it, the rubrics' files are not read. */
+  folder?: string;
   /** The environment. Without it, the variables that the config names are not looked for. */
   variables?: Record<string, string>;
   /** The agent to offer as `default` when the file has none. */
@@ -106,8 +109,9 @@ function agentNames(written: unknown): string[] {
   return Object.keys(data?.agents ?? {});
 }
 
-function references(names: string[], { lock, variables }: ParseOptions): References {
+function references(names: string[], { lock, variables, folder }: ParseOptions): References {
   return {
+    rubrics: rubricsSchema(folder),
     resource: (kind) =>
       text.transform((reference, context) => {
         const entry = lock?.get(normalPath(reference));

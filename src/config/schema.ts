@@ -107,6 +107,9 @@ export function configSchema(references: References) {
     agents: orEmpty(z.record(name, agentSchema(references)), {}).describe(
       "The agents that people can run, by the name that `--agent` takes.",
     ),
+    rubrics: references.rubrics.describe(
+      "Rubrics by the name that `--rubric` takes. Each is the path of a text file, from this file's folder.",
+    ),
     defaults: orEmpty(policy.transform(withUnits), {}).describe("Settings for DMs and for every channel."),
     channels: orEmpty(z.record(channelId, channel), {}).describe(
       "Settings by channel id. Each takes any key of `defaults`, and some of its own.",

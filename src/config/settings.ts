@@ -88,7 +88,7 @@ function loadConfig(
   }
 
   const lock = collect(problems, () => readLock(dirname(path)));
-  const config = parseConfig(text ?? "", { file, fallbackAgent, lock, variables });
+  const config = parseConfig(text ?? "", { file, fallbackAgent, lock, variables, folder: dirname(path) });
   if (Object.keys(config.agents).length === 0) {
     const unset = ["SWITCHBOARD_AGENT_ID", "SWITCHBOARD_ENVIRONMENT_ID"].filter((name) => !variables[name]);
     problems.push(

@@ -1,5 +1,7 @@
 /** What a person would be told at `/agent run` must be said at load of a run that starts at night. */
 import { type Problem, suggestion } from "./problems.js";
+import { isRubricName } from "./rubrics.js";
+import type { RunOptions } from "./run-options.js";
 import { type Config, DEFAULT_MAX_BUDGET_CENTS, type Rule } from "./schema.js";
 import { type RunSource, runSources } from "./unattended.js";
 
@@ -21,7 +23,7 @@ function problemsOf(config: Config, source: RunSource): Problem[] {
   if (!allowed.includes(agent))
     return [{ path: ["agent"], message: "is not among the agents that may run here" }];
 
-  const problems: Problem[] = [];
+  const problems = rubricProblems(config, source.options);
   const maxCents = policy.max_budget_cents ?? Math.max(DEFAULT_MAX_BUDGET_CENTS, policy.budget_cents);
   if (budgetCents > maxCents)
     problems.push({
@@ -38,6 +40,19 @@ function problemsOf(config: Config, source: RunSource): Problem[] {
   const undecided = source.hasRequester ? undefined : whyNobodyDecides(config, source.channel, agent);
   if (undecided) problems.push({ path: [], message: `starts runs without a requester, so ${undecided}` });
   return problems;
+}
+
+function rubricProblems({ rubrics, limits }: Config, { rubric, attempts }: RunOptions): Problem[] {
+  if (!rubric) return attempts ? [{ path: ["attempts"], message: "goes only with rubric" }] : [];
+  if (rubric.length > limits.message_chars)
+    return [
+      { path: ["rubric"], message: "is longer than limits.message_chars. Put it in a file, under rubrics." },
+    ];
+  const names = Object.keys(rubrics);
+  if (!isRubricName(rubric) || names.some((name) => name.toLowerCase() === rubric.toLowerCase())) return [];
+  return [
+    { path: ["rubric"], message: `names ${rubric}, which is not under rubrics.${suggestion(rubric, names)}` },
+  ];
 }
 
 function whyNobodyDecides(config: Config, channel: string, agent: string): string | undefined {

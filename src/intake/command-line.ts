@@ -4,22 +4,32 @@ import { FLAG_PROBLEMS } from "../view/replies.js";
 interface RunArguments {
   agent?: string;
   budget?: string;
+  rubric?: string;
+  attempts?: string;
   repos: string[];
   prompt: string;
 }
 
-const EXAMPLES = { agent: "--agent lead", budget: "--budget 25", repo: "--repo checkout" };
+const EXAMPLES = {
+  agent: "--agent lead",
+  budget: "--budget 25",
+  repo: "--repo checkout",
+  rubric: '--rubric "all tests pass"',
+  attempts: "--attempts 5",
+};
 type FlagName = keyof typeof EXAMPLES;
 
 /** Phones and Macs turn two hyphens into a dash, and straight quotes into curly ones. */
 const DASHES = "(?:--|-?[‒–—―−]-?)";
 const FLAG = new RegExp(
-  `^(?:${DASHES}|-(?=(?:agent|budget|repo)[\\s=]))([a-z][\\w-]{0,40})(?:=|\\s+=\\s*|\\s*)`,
+  `^(?:${DASHES}|-(?=(?:${Object.keys(EXAMPLES).join("|")})[\\s=]))([a-z][\\w-]{0,40})(?:=|\\s+=\\s*|\\s*)`,
   "i",
 );
 const STRAY_FLAG = new RegExp(`(?:^|\\s)${DASHES}(${Object.keys(EXAMPLES).join("|")})(?![\\w-])`, "i");
 const END_OF_FLAGS = new RegExp(`^${DASHES}(?:\\s+|$)`);
-const VALUE = /^(?:["“”„«]([^"“”»]*)["“”»]|['‘’‚]([^'‘’]*)['‘’]|(?!["“”„«'‘’‚])(\S+))\s*/;
+/** A quotation mark with a letter after it closes nothing: it is an apostrophe, or opens an inner quotation. */
+const VALUE =
+  /^(?:["“”„«]((?:[^"“”»]|["“]\w[^"“”]*["”])*)["“”»](?!\w)|['‘’‚]((?:[^'‘’]|['’]\w)*)['‘’](?!\w)|(?!["“”„«'‘’‚])(\S+))\s*/;
 
 /** Splits `/agent`'s text. The rest is still in Slack's wire format. */
 export function parseCommand(rawSlackText: string): { verb: string; rest: string } {
@@ -37,7 +47,7 @@ export function parseRunArguments(rest: string, names?: Names): RunArguments | {
     if (!isFlagName(name)) return { problem: FLAG_PROBLEMS.unknown(name) };
     unread = unread.slice(flag[0].length);
     const [matched = "", ...spellings] = VALUE.exec(unread) ?? [];
-    const value = decodeSlackText(spellings.join("")).trim();
+    const value = decodeSlackText(spellings.join(""), names).trim();
     if (value === "" || FLAG.test(unread) || END_OF_FLAGS.test(unread)) {
       return { problem: FLAG_PROBLEMS.noValue(name, EXAMPLES[name]) };
     }

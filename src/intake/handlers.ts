@@ -5,6 +5,7 @@ import { authoriseRaise, raiseBudget } from "../operations/raise.js";
 import { repost } from "../operations/repost.js";
 import { revokeAllowance } from "../operations/revoke.js";
 import { closeRun, controlSubagent, stopRun, stopWorkflow } from "../operations/stop.js";
+import { tryAgain } from "../operations/try-again.js";
 import { channelPolicy } from "../policy/channel.js";
 import { messageSchema } from "../slack/history.js";
 import { ACTION, FORM } from "../view/actions.js";
@@ -78,6 +79,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [ACTION.revoke]: does((_, { snapshot, actor, ref }) => revokeAllowance(intake, snapshot, actor, ref.id)),
     [ACTION.stop]: does((_, { snapshot, actor }) => stopRun(intake, snapshot.run, actor)),
     [ACTION.close]: does((_, { snapshot, actor }) => closeRun(intake, snapshot.run, actor)),
+    [ACTION.tryAgain]: does((_, { snapshot, actor, ref }) => tryAgain(intake, snapshot.run, actor, ref.id)),
     [ACTION.stopThread]: does((_, { snapshot, actor, ref }) =>
       controlSubagent(intake, snapshot.run, actor, { type: "stop-thread", thread: ref.id }),
     ),

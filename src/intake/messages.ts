@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { maySteer } from "../operations/access.js";
 import { personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
+import type { RubricOptions } from "../operations/rubric.js";
 import { startRun, threadClaim } from "../operations/start-run.js";
 import { skipMessage, steerRun } from "../operations/steer.js";
 import { controlSubagent, stopRun } from "../operations/stop.js";
@@ -16,7 +17,7 @@ import { createKeyedMutex } from "../support/async.js";
 import { Refusal } from "../support/errors.js";
 import { asideHint, strayFlagHint, UNHEARD } from "../view/hearing.js";
 import { COMMAND, MESSAGE, RUN } from "../view/refusals.js";
-import { DEFAULT_PROMPT, MESSAGE_FAILED } from "../view/replies.js";
+import { DEFAULT_PROMPT, DEFAULT_TASK, MESSAGE_FAILED } from "../view/replies.js";
 import { keywordOf, opensWithMention } from "./addressing.js";
 import { leadingFlag, parseRunArguments, strayFlag } from "./command-line.js";
 import { stopRunHere } from "./commands.js";
@@ -157,12 +158,23 @@ async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utteran
     return void (await intake.directory.first(once));
   }
 
-  const flag = leadingFlag(words);
-  if (flag) throw new Refusal(UNHEARD.flagInReply(flag));
-  const { text, files, along } = await contentOf(intake, incoming);
+  const { files, along, ...content } = await contentOf(intake, incoming);
+  const { text, ...options } = leadingFlag(words) ? goalIn(intake, words) : content;
   if (!text.trim() && files.length === 0 && !along) throw new Refusal(UNHEARD.bareMention);
-  await steerRun(intake, run, actor, { text, files, along, ts, said, once });
+  await steerRun(intake, run, actor, { ...options, text, files, along, ts, said, once });
   return flagHint(text);
+}
+
+/** Of the flags, only a rubric's count in a reply. */
+function goalIn({ people }: Intake, words: string): RubricOptions & { text: string } {
+  const opening = leadingFlag(words) ?? "";
+  if (!["--rubric", "--attempts"].includes(opening)) throw new Refusal(UNHEARD.flagInReply(opening));
+  const parsed = parseRunArguments(words, people.knownName);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
+  const { agent, budget, repos, rubric, attempts, prompt } = parsed;
+  const forStart = (agent && "--agent") || (budget && "--budget") || (repos[0] && "--repo");
+  if (forStart) throw new Refusal(UNHEARD.flagInReply(forStart));
+  return { rubric, attempts, text: prompt.trim() ? prompt : DEFAULT_TASK };
 }
 
 function flagHint(text: string): Hint {

@@ -23,7 +23,7 @@ export async function answerByReply(
   const { config, directory, people } = services;
   const { run, inbox } = snapshot;
   const record = onlyQuestion(snapshot);
-  if (!record || waitingReplies(inbox).length > 0) return {};
+  if (!record || message.rubric || waitingReplies(inbox).length > 0) return {};
   const card = (await directory.ledgerOf(run.id)).find(({ keys }) => keys.includes(record.id));
   if (!card || !isUnder(card, said)) return {};
 

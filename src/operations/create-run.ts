@@ -14,6 +14,7 @@ import { START } from "../view/refusals.js";
 import { usd } from "../view/words.js";
 import { audited, lookUp, refuse, type Subject } from "./access.js";
 import { dailyCapReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
+import { type RubricOptions, rubricFor } from "./rubric.js";
 import { agentFor, budgetFor, reposFor } from "./run-options.js";
 import type { Services } from "./services.js";
 
@@ -21,7 +22,7 @@ import type { Services } from "./services.js";
 const PROMPT_CHARS = 10_000;
 const TOPIC_CHARS = 100;
 
-export interface RunSpec {
+export interface RunSpec extends RubricOptions {
   channel: string;
   prompt: string;
   /** Shown before a prompt that is the same for many runs, to tell them apart. The agent is not sent it. */
@@ -57,6 +58,7 @@ type Placement = Pick<Run, "workspaceUrl" | "companion">;
 export async function createRun(services: Services, origin: Origin, spec: RunSpec): Promise<Run | undefined> {
   const tooLong = tooLongReason(services, spec.prompt);
   if (tooLong) throw new Refusal(tooLong);
+  const rubric = rubricFor(services.config, spec);
   const originName = origin.kind === "person" ? origin.kind : `${origin.kind}:${origin.name}`;
   const who = spec.requester?.id ?? originName;
   const placement = await placementFor(services, spec, who);
@@ -73,7 +75,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
   const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
-  const put = spec.adopts ? [] : [message];
+  const put = spec.adopts ? [] : [{ ...message, rubric }];
   return (await services.transactions.create(run, { put, audit }, spec.once)) ? run : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { ChannelPolicy } from "../policy/channel.js";
 import { Refusal } from "../support/errors.js";
 import { BUDGET, START } from "../view/refusals.js";
 
-function findName(names: string[], asked: string): string | undefined {
+export function findName(names: string[], asked: string): string | undefined {
   return names.find((name) => name.toLowerCase() === asked.toLowerCase());
 }
 

@@ -13,10 +13,11 @@ import { authorise } from "./access.js";
 import type { PersonActor } from "./actor.js";
 import { answerByReply } from "./answer-by-reply.js";
 import { haltedReason, tooLongReason } from "./limits.js";
+import { type RubricOptions, rubricFor } from "./rubric.js";
 import type { Services } from "./services.js";
 
 /** A message in one of a run's Slack threads. */
-export interface Reply {
+export interface Reply extends RubricOptions {
   text: string;
   files: SlackFile[];
   along?: Along;
@@ -61,6 +62,7 @@ export async function steerRun(
   const author = await authorise(services, run, actor, "steer");
   const reason = tooLongReason(services, text) ?? (await haltedReason(services));
   if (reason) throw new Refusal(MESSAGE.notSent(reason));
+  const rubric = rubricFor(services.config, reply);
   const bot = (await services.people.identity()).user_id;
 
   const queue = async (snapshot: Snapshot): Promise<{ change: Change }> => {
@@ -77,6 +79,7 @@ export async function steerRun(
       threadTs: said.threadTs,
       text,
       files,
+      rubric,
       author,
       about: aboutOf(said.thread),
       contextAfter: passed.contextAfter,

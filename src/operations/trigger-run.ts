@@ -39,8 +39,10 @@ function specOf({
   agent,
   budget_cents: budgetCents,
   repos,
+  rubric,
+  attempts,
 }: Trigger): Omit<RunSpec, "channel" | "once"> {
-  return { prompt, agent, budgetCents, repos };
+  return { prompt, agent, budgetCents, repos, rubric, attempts };
 }
 
 /** Starts the alert's run, counts it as a repeat, or tells the channel why neither. Safe to do again. */

@@ -2,7 +2,7 @@
 import { awaitsPerson, type CallRecord } from "./call.js";
 import type { Change, Snapshot } from "./change.js";
 import { type Command, isUnsent } from "./inbox.js";
-import type { MessageCommand } from "./message.js";
+import { type MessageCommand, setsGoal } from "./message.js";
 
 /** A button names them all, and its id has room for this many. */
 const MOST_AT_ONCE = 5;
@@ -20,11 +20,14 @@ export function waitingReplies(inbox: Command[]): MessageCommand[] {
     .filter((each) => !each.automatic && !isRemainder(each) && ["queued", "held"].includes(each.stage.kind));
 }
 
-/** The oldest held replies, as far as one person typed them. Any other would overtake what was typed before it. */
+/**
+ * The oldest held replies, as far as one person typed them. Any other would overtake what was typed before it.
+ * A decision cannot carry a goal.
+ */
 export function nextHeld(inbox: Command[]): MessageCommand[] {
   const replies = waitingReplies(inbox).slice(0, MOST_AT_ONCE);
   const end = replies.findIndex(
-    ({ stage, author }) => stage.kind !== "held" || author.id !== replies[0]?.author.id,
+    (each) => each.stage.kind !== "held" || each.author.id !== replies[0]?.author.id || setsGoal(each),
   );
   return end < 0 ? replies : replies.slice(0, end);
 }

@@ -2,7 +2,7 @@ import { MAIN } from "../session/state.js";
 import { awaitsPerson, type CallRecord } from "./call.js";
 import type { Change, Snapshot } from "./change.js";
 import { isUnsent } from "./inbox.js";
-import type { MessageCommand, MessageStage, Obstacle } from "./message.js";
+import { type MessageCommand, type MessageStage, type Obstacle, setsGoal } from "./message.js";
 import { hasEnded } from "./run.js";
 import { isClosing, pendingStop, stopsOf } from "./stopping.js";
 
@@ -12,10 +12,12 @@ export interface MessageFacts {
   atBudget: boolean;
   /** The session has refused a message, and nothing has changed since. */
   refusedNow: boolean;
+  /** The session's latest goal. */
+  goal?: { id: string; isOpen: boolean };
   record(id: string): CallRecord | undefined;
 }
 
-export type Undeliverable = "ended" | "closing" | "stopped";
+export type Undeliverable = "ended" | "closing" | "stopped" | "goal-open" | "goal-replaced";
 
 export type MessageStep = { message: MessageCommand } & (
   | { do: "send" }
@@ -31,11 +33,14 @@ export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): Messag
   if (!message) return undefined;
   if (message.stage.kind === "carried") return followCarrier(message, facts.record(message.stage.by));
   // It may have arrived, so it is looked up before anything is said of it.
-  if (message.stage.kind === "sending") return { do: "send", message };
+  if (message.stage.kind === "sending")
+    return message.retryOf && !facts.ready ? undefined : { do: "send", message };
 
   const why = whyUndeliverable(snapshot, message);
   if (why) return { do: "hand-back", message, why };
   if (!facts.ready || pendingStop(snapshot)) return undefined;
+  const conflict = goalConflict(snapshot, message, facts);
+  if (conflict) return { do: "hand-back", message, why: conflict };
   const by = obstacleOf(snapshot, facts);
   if (!by) return maySend(snapshot, message, facts) ? { do: "send", message } : undefined;
 
@@ -64,6 +69,17 @@ function whyUndeliverable(snapshot: Snapshot, { at, automatic }: MessageCommand)
   return at <= (run.stoppedAt ?? 0) ? "stopped" : undefined;
 }
 
+/** A second goal is not held for the first to end, since every reply that steers the first would wait behind it. */
+function goalConflict(
+  snapshot: Snapshot,
+  message: MessageCommand,
+  { goal }: MessageFacts,
+): Undeliverable | undefined {
+  if (message.retryOf && message.retryOf !== goal?.id) return "goal-replaced";
+  // A Stop that waits for a raise will end the open goal before this one goes.
+  return setsGoal(message) && goal?.isOpen && stopsOf(snapshot).length === 0 ? "goal-open" : undefined;
+}
+
 /** A reply that went as a denial's reason has arrived if that denial did. Otherwise it is a reply again. */
 function followCarrier(message: MessageCommand, carrier: CallRecord | undefined): MessageStep | undefined {
   const stage = carrier?.stage;
@@ -83,6 +99,9 @@ export function restage({ inbox }: Snapshot, from: MessageCommand, stage: Messag
 /** The last check before a send, made in the same step that records the attempt. */
 export function maySend(snapshot: Snapshot, message: MessageCommand, facts: MessageFacts): boolean {
   return (
-    stopsOf(snapshot).length === 0 && !whyUndeliverable(snapshot, message) && !obstacleOf(snapshot, facts)
+    stopsOf(snapshot).length === 0 &&
+    !whyUndeliverable(snapshot, message) &&
+    !goalConflict(snapshot, message, facts) &&
+    !obstacleOf(snapshot, facts)
   );
 }

@@ -34,6 +34,9 @@ const blockSchema = z.discriminatedUnion("type", [
   stored({ type: z.literal("image"), source: stored({ type: z.literal("file"), file_id: z.string() }) }),
 ]);
 
+const rubricSchema = stored({ text: z.string(), attempts: z.number().optional() });
+export type Rubric = z.output<typeof rubricSchema>;
+
 const storedMessage = stored({
   ...commandFields,
   type: z.literal("message"),
@@ -50,6 +53,10 @@ const storedMessage = stored({
   /** All that is quoted, once it has been read. */
   context: z.string().optional(),
   files: z.array(fileSchema),
+  /** Makes it a goal: its words are the task, and the work is graded against this. */
+  rubric: rubricSchema.optional(),
+  /** Makes it the goal with this id once more, which only the session's history holds. */
+  retryOf: z.string().optional(),
   /** The exact content, fixed before the first attempt so that its echo can be recognised. */
   content: z.array(blockSchema).optional(),
   /** Written by Switchboard on a person's behalf, so never handed back to them. */
@@ -89,6 +96,10 @@ export function toStoredMessage({ stage, ...message }: MessageCommand): z.input<
     case "sent":
       return { ...message, sent: true };
   }
+}
+
+export function setsGoal({ rubric, retryOf }: MessageCommand): boolean {
+  return !!(rubric ?? retryOf);
 }
 
 export function automaticMessage(author: Author, text: string, at: number): MessageCommand {

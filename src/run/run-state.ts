@@ -1,3 +1,4 @@
+import { endOf, latestGoal, verdictOf } from "../session/goals.js";
 import {
   budgetCents,
   isAnyRunning,
@@ -102,9 +103,15 @@ function resultOf({ state, marks, settled }: SummaryFacts): Detail | undefined {
 
   const reason = statusOf(state, MAIN)?.reason;
   if (reason && reason !== "end_turn" && reason !== "budget_reached") return "failed";
+  const goal = latestGoal(state);
+  const verdict = goal && verdictOf(state, goal);
+  // Only another goal makes up for a miss, whatever is said after it.
+  if (verdict && verdict !== "met") return verdict;
   const hasExpired = (record: CallRecord): boolean =>
     decisionOf(record)?.via === "expiry" && (state.calls.get(record.call)?.at ?? 0) > askedAt;
-  return [...settled.values()].some(hasExpired) ? "expired" : undefined;
+  if ([...settled.values()].some(hasExpired)) return "expired";
+  // What was asked after the grading has met no rubric.
+  return goal && askedAt <= (endOf(state, goal) ?? 0) ? verdict : undefined;
 }
 
 /** A message that was queued behind an interrupt is read within the turn that the interrupt ends. */

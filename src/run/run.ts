@@ -27,7 +27,17 @@ const summarySchema = stored({
   status: z.enum(["starting", "working", "waiting", "paused", "done", "ended"]),
   /** What `status` leaves unsaid. A word that only a later release knows is dropped. */
   detail: z
-    .enum(["stopping", "workflow-paused", "stopped", "failed", "expired", "not-started"])
+    .enum([
+      "stopping",
+      "workflow-paused",
+      "stopped",
+      "failed",
+      "expired",
+      "not-started",
+      "met",
+      "not-met",
+      "ungraded",
+    ])
     .optional()
     .catch(undefined),
   /** Why things have not reached the session, by the id of their command or call record. */

@@ -16,6 +16,9 @@ function optional<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> 
   return schema.optional().catch(undefined);
 }
 
+/** What an outcome gets if it names no number. */
+const DEFAULT_ATTEMPTS = 3;
+
 const blocks = z.array(z.object({ type: z.string(), text: optional(z.string()) })).catch([]);
 
 /** Content blocks as one text. `omitted` counts the characters past `maxChars`. */
@@ -55,6 +58,12 @@ const failure = z.object({
   retry_status: optional(z.object({ type: z.string() })),
 });
 
+const rubric = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), content: z.string() }),
+  z.object({ type: z.literal("file"), file_id: z.string() }),
+]);
+export type GoalRubric = z.infer<typeof rubric>;
+
 const eventSchema = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("agent.message"), content: content(MESSAGE_CHARS) }),
   onThread.extend({
@@ -74,6 +83,20 @@ const eventSchema = z.discriminatedUnion("type", [
     result: z.enum(["allow", "deny"]),
   }),
   base.extend({ type: z.literal("user.message"), content: blocks }),
+  base.extend({
+    type: z.literal("user.define_outcome"),
+    outcome_id: z.string(),
+    description: z.string().catch(""),
+    rubric: optional(rubric),
+    max_iterations: z.number().catch(DEFAULT_ATTEMPTS),
+  }),
+  base.extend({
+    type: z.literal("span.outcome_evaluation_end"),
+    outcome_id: z.string(),
+    iteration: z.number().catch(0),
+    result: z.string().catch(""),
+    explanation: z.preprocess((text) => [{ type: "text", text: text ?? "" }], content(MESSAGE_CHARS)),
+  }),
   onThread.extend({ type: z.literal("user.interrupt") }),
   base.extend({ type: z.literal("agent.thread_message_sent"), content: content(MESSAGE_CHARS) }),
   base.extend({
@@ -154,6 +177,7 @@ export function parseEvent(raw: unknown): RunEvent | undefined {
 /** What we send to a session. */
 export type UserEvent =
   | { type: "user.message"; content: MessageBlock[] }
+  | { type: "user.define_outcome"; description: string; rubric: GoalRubric; max_iterations?: number }
   | { type: "user.interrupt"; session_thread_id?: string }
   | { type: "user.tool_confirmation"; tool_use_id: string; result: "allow" | "deny"; deny_message?: string }
   | {
@@ -171,6 +195,8 @@ export function fingerprint(event: UserEvent | EventOf<UserEvent["type"]>): stri
   switch (event.type) {
     case "user.message":
       return `message:${event.content.map((block) => ("text" in block ? block.text : "")).join("")}`;
+    case "user.define_outcome":
+      return `goal:${event.description}`;
     case "user.interrupt":
       return `interrupt:${event.session_thread_id ?? ""}`;
     case "user.tool_confirmation":

@@ -120,7 +120,7 @@ function foldOwnStatus(state: SessionState, thread: Thread, status: Status): voi
   insert(thread.turnEnds, status);
   touchTurn(state, thread, at);
   touchTurn(state, thread, at + 1);
-  put(state, { kind: "turn-end", key: `end:${thread.id}:${status.id}`, thread: thread.id, at, status });
+  put(state, { kind: "turn-end", key: keyOf.turnEnd(thread.id, status), thread: thread.id, at, status });
 }
 
 /** Shown once for each cap. */

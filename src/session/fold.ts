@@ -6,6 +6,7 @@ import {
   type RunEvent,
   type UserEvent,
 } from "./events.js";
+import { foldGoal, foldGrading } from "./fold-goals.js";
 import {
   foldSaid,
   foldStatus,
@@ -72,6 +73,13 @@ function apply(state: SessionState, stream: string, event: Stored, at: number): 
     case "user.message":
     case "user.interrupt":
       foldSent(state, stream, event, at);
+      break;
+    case "user.define_outcome":
+      foldSent(state, stream, event, at);
+      if (stream === MAIN) foldGoal(state, event, at);
+      break;
+    case "span.outcome_evaluation_end":
+      if (stream === MAIN) foldGrading(state, event, at);
       break;
     case "session.thread_created":
       foldThreadCreated(state, event, at);
@@ -225,9 +233,11 @@ function foldSent(state: SessionState, stream: string, event: EventOf<UserEvent[
       at: processedAt ?? state.echoes.get(event.id)?.at,
     });
   }
-  if (event.type === "user.message") state.promptedAt = Math.max(state.promptedAt, at);
-  if (event.type === "user.message" && stream === MAIN && processedAt) {
-    const text = event.content.map((block) => block.text ?? "").join(" ");
+  const isPrompt = event.type === "user.message" || event.type === "user.define_outcome";
+  if (isPrompt) state.promptedAt = Math.max(state.promptedAt, at);
+  if (isPrompt && stream === MAIN && processedAt) {
+    const text =
+      "content" in event ? event.content.map((block) => block.text ?? "").join(" ") : event.description;
     insert(state.messages, { at, id: event.id, text: structuredClone(text.slice(0, DETAIL_CHARS)) });
   }
   if (event.type === "user.interrupt" && stream === MAIN && processedAt) {

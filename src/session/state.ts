@@ -1,4 +1,4 @@
-import type { Failure, Text } from "./events.js";
+import type { Failure, GoalRubric, Text } from "./events.js";
 import type { Timed } from "./timeline.js";
 
 /** The coordinator's thread. Its events come on the session's own stream. */
@@ -54,6 +54,24 @@ export interface Workflow {
   end?: Timed & { result: string; error?: Failure };
 }
 
+/** A task whose work is graded against a rubric: what the API calls an outcome. */
+export interface Goal extends Timed {
+  id: string;
+  description: string;
+  rubric?: GoalRubric;
+  maxAttempts: number;
+}
+
+export interface Grading extends Timed {
+  id: string;
+  goal: string;
+  /** From 1. */
+  attempt: number;
+  /** An open set of words. Only `needs_revision` leaves the goal open. */
+  result: string;
+  reason: Text;
+}
+
 /** Something that Slack shows, apart from the run card and the requests. */
 export type Entry = Timed & { key: string; thread: string } & (
     | { kind: "message" | "task" | "report"; content: Text }
@@ -62,6 +80,7 @@ export type Entry = Timed & { key: string; thread: string } & (
     | { kind: "activity"; since: number }
     | { kind: "error"; error: Failure }
     | { kind: "turn-end"; status: Status }
+    | { kind: "grading"; grading: Grading }
     | { kind: "budget"; capCents: number }
     | { kind: "subagent" | "advisor"; child: string }
     | { kind: "workflow"; workflow: string }
@@ -85,9 +104,11 @@ export interface SessionState {
   results: Map<string, Timed & { output: Text; isError: boolean; fromUser: boolean }>;
   /** What clients have sent to the session, by event id. */
   echoes: Map<string, { fingerprint: string; at?: number }>;
-  /** The messages and interrupts that the session has processed. `text` is only the opening. */
+  /** The messages, goals and interrupts that the session has processed. `text` is only the opening. */
   messages: (Timed & { id: string; text: string })[];
   interrupts: (Timed & { id: string; thread?: string })[];
+  goals: Goal[];
+  gradings: Grading[];
   /** The last time that the coordinator was given something to act on. */
   promptedAt: number;
   costCents: number;
@@ -113,6 +134,8 @@ export function createState(budgetCents: number): SessionState {
     echoes: new Map(),
     messages: [],
     interrupts: [],
+    goals: [],
+    gradings: [],
     promptedAt: 0,
     costCents: 0,
     budgets: [{ at: 0, cents: budgetCents }],
@@ -153,5 +176,6 @@ export const keyOf = {
     `activity:${thread}:${after?.id ?? "start"}`,
   retrying: (thread: string, after: Status | undefined): string =>
     `retrying:${thread}:${after?.id ?? "start"}`,
+  turnEnd: (thread: string, end: Status): string => `end:${thread}:${end.id}`,
   budget: (capCents: number): string => `budget:${capCents}`,
 };

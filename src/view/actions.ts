@@ -20,6 +20,7 @@ export const ACTION = {
   stopWorkflow: "stop_workflow",
   raise: "raise_budget",
   close: "close",
+  tryAgain: "try_again",
 } as const;
 
 /** Home's own buttons, which act on no run. */

@@ -8,6 +8,7 @@ import { ACTION } from "./actions.js";
 import { adoptedLine, gapLines } from "./adoption.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
 import { nameOf, type ViewContext } from "./context.js";
+import { goalBlocks, tryAgainButton } from "./goals.js";
 import { costWords, stateWords, undeliveredLines } from "./run-state.js";
 import type { Content } from "./text/limits.js";
 import { repeatsLine } from "./triggers.js";
@@ -43,6 +44,7 @@ export function runCard(view: ViewContext): Content {
     blocks: [
       section(dotted(`*${title}*`, state)),
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
+      ...goalBlocks(view),
       ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
       ...sections([...undeliveredLines(view.snapshot), ...subagentLines(view)]),
       ...sections(run.adoption && !hasEnded(run) ? gapLines(run.adoption) : []),
@@ -65,6 +67,7 @@ export function runCard(view: ViewContext): Content {
       ),
       ...actions(
         waiting > 1 && button("Review", ACTION.review, ref, "primary"),
+        run.summary.status === "done" && tryAgainButton(view),
         canBeStopped(view.snapshot) && button("Stop", ACTION.stop, ref, "danger"),
       ),
     ],

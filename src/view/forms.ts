@@ -14,6 +14,7 @@ import { codeBlocks, inputPreview, type Pages } from "./text/tool-input.js";
 import { usd } from "./words.js";
 
 export const REVIEW_CALLS = 30;
+const HINT_CHARS = 500;
 
 export function modal(
   title: string,
@@ -63,18 +64,37 @@ export interface RunFormData {
   agents: string[];
   agent?: string;
   budgetCents: number;
+  /** The config's rubrics by name, and what the flags gave. */
+  rubrics?: string[];
+  rubric?: string;
+  attempts?: string | number;
   /** Comes back with the submission, which does not say where the form was opened. */
   metadata: string;
   onMessage: boolean;
 }
 
-export function runForm({ agents, agent, budgetCents, metadata, onMessage }: RunFormData): ModalView {
+function rubricFields({ rubrics = [], rubric, attempts }: RunFormData): InputBlock[] {
+  const named = rubrics.length > 0 ? `, or one of: ${rubrics.join(", ")}` : "";
+  const hint = plain(`What must be true of the work, in words${named}`, HINT_CHARS);
+  return [
+    { ...textField("rubric", "Rubric", true, rubric), optional: true, hint },
+    {
+      ...textField("attempts", "Attempts to meet it", false, attempts?.toString()),
+      optional: true,
+      hint: plain("3 if left empty"),
+    },
+  ];
+}
+
+export function runForm(data: RunFormData): ModalView {
+  const { agents, agent, budgetCents, metadata, onMessage } = data;
   const options = agents.slice(0, LIMITS.selectOptions).map((name) => option(name, name));
   const chosen = options.find(({ value }) => value === agent) ?? options[0];
   const blocks = [
     field("agent", "Agent", { type: "static_select", options, initial_option: chosen }),
     textField("prompt", "Prompt", true),
     textField("budget", "Budget in dollars", false, usd(budgetCents).slice(1)),
+    ...rubricFields(data),
     ...(onMessage ? [context("The message and its thread go along as context.")] : []),
   ];
   return modal("Run an agent", blocks, { id: FORM.run, submit: "Run", metadata });

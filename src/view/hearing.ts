@@ -60,7 +60,7 @@ export function asideHint(bot: string): string {
 }
 
 export function strayFlagHint(flag: string): string {
-  return `${code(flag)} set nothing, and goes to the agent as words: a flag counts only before the prompt that starts a run.`;
+  return `${code(flag)} set nothing, and goes to the agent as words: a flag counts only before the prompt.`;
 }
 
 export const UNHEARD = {

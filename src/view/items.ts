@@ -17,6 +17,7 @@ import { activity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
+import { goalTurnEnd, gradingItem } from "./goals.js";
 import { heldOffer } from "./held.js";
 import type { Item } from "./item.js";
 import { errorNotice, stopNotice } from "./notices.js";
@@ -24,10 +25,8 @@ import { requestCard } from "./request.js";
 import { undeliveredLines } from "./run-state.js";
 import type { Content } from "./text/limits.js";
 import { liveText, textItem } from "./texts.js";
-import { duration, mention, mentions, usd } from "./words.js";
+import { duration, LONG_TURN_MS, mention, mentions, usd } from "./words.js";
 import { workflowCard } from "./workflow-card.js";
-
-const LONG_TURN_MS = 60_000;
 
 type Base = Pick<Item, "key" | "where" | "priority">;
 
@@ -126,7 +125,12 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
     case "error":
       return [fixed(base, line(errorNotice(entry.error)))];
     case "turn-end":
-      return turnEnd(view, base, thread, entry.status);
+      return (
+        (thread === MAIN && goalTurnEnd(view, base, entry.status)) ||
+        turnEnd(view, base, thread, entry.status)
+      );
+    case "grading":
+      return [gradingItem(view, base, entry.grading)];
     case "budget":
       return [budgetItem(view, base, entry.capCents)];
     case "advisor":

@@ -59,6 +59,10 @@ export const HELD: Record<Obstacle, string> = {
 };
 
 export function undeliverableNote(run: Run, why: Undeliverable): string {
+  if (why === "goal-open")
+    return "Your message was not sent: the agent is still working to the last rubric. Send it again once that has ended, or reply `stop` first. A reply without a rubric goes at once.";
+  if (why === "goal-replaced")
+    return "Nothing was sent: that has been tried again already, or has a newer rubric.";
   if (why === "closing") return "The run is being closed, so your message was not sent.";
   if (why === "stopped") return "The run was stopped, so your message was not sent.";
   return `${sessionOf(run) ? "Your message was not sent. " : ""}${endingOf(run)}`;

@@ -8,6 +8,7 @@ export const HELP = [
   "*Start a run*",
   "`/agent run <prompt>` starts one here. A bare `/agent run` opens a form.",
   "Flags go before the prompt: `--agent NAME`, `--budget 25`, `--repo NAME`.",
+  '`--rubric NAME` or `--rubric "all tests pass"` has the work graded, and revised for up to `--attempts 3`.',
   "In a thread, mention me or use the message shortcut *Run an agent on this*. You can also DM me.",
   "`/agent attach <session id or Console link>` brings in a session that was started elsewhere.",
   "",

@@ -12,6 +12,7 @@ import { costWords, stateWords } from "./run-state.js";
 import { mention } from "./words.js";
 
 export const DEFAULT_PROMPT = "Look into this.";
+export const DEFAULT_TASK = "Make the work so far meet the rubric.";
 export const NO_RUNS = "No runs here yet. Start one with `/agent run <prompt>`.";
 export const NO_AGENTS = "No agent may run here.";
 export const DECIDE_ON_CARD = "Decide this one on its own card.";
@@ -31,7 +32,7 @@ export const MESSAGE_FAILED = {
 
 export const FLAG_PROBLEMS = {
   unknown: (name: string) =>
-    `There is no \`--${name}\` flag. Use \`--agent\`, \`--budget\` or \`--repo\`, or put \`--\` before a prompt that starts with a dash.`,
+    `There is no \`--${name}\` flag. Use \`--agent\`, \`--budget\`, \`--repo\`, \`--rubric\` or \`--attempts\`, or put \`--\` before a prompt that starts with a dash.`,
   noValue: (name: string, example: string) => `\`--${name}\` needs a value, as in \`${example}\`.`,
   repeated: (name: string) => `\`--${name}\` is given twice. Keep one of them.`,
 };

@@ -24,6 +24,21 @@ const says = (text: string): object[] => [{ type: "text", text }];
 
 /** A session with one of each kind of entry, as [stream, event]. */
 const HISTORY: [string, object][] = [
+  [
+    MAIN,
+    { type: "user.define_outcome", outcome_id: "goal", rubric: { type: "text", content: "Tests pass" } },
+  ],
+  [MAIN, { type: "session.status_running" }],
+  [
+    MAIN,
+    {
+      type: "span.outcome_evaluation_end",
+      outcome_id: "goal",
+      result: "max_iterations_reached",
+      explanation: "One fails.",
+    },
+  ],
+  [MAIN, { type: "session.status_idle", stop_reason: { type: "end_turn" } }],
   [MAIN, { type: "session.status_running" }],
   [MAIN, { type: "agent.tool_use", id: "read", name: "read", input: { file_path: "db.log" } }],
   [MAIN, { type: "agent.tool_result", tool_use_id: "read", content: says("lock wait") }],

@@ -2,6 +2,9 @@ import type { Posted } from "../run/delivery.js";
 import type { Quorum } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 
+/** After a turn this long, the requester may have left, and is mentioned. */
+export const LONG_TURN_MS = 60_000;
+
 export function usd(cents: number): string {
   return `$${(cents / 100).toFixed(cents % 100 === 0 ? 0 : 2)}`;
 }

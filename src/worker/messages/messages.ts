@@ -3,9 +3,11 @@ import { explain } from "../../agents/errors.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { ASIDE, CLAIMED } from "../../run/echoes.js";
 import type { MessageCommand, Obstacle } from "../../run/message.js";
+import { eventOf } from "../../run/message-event.js";
 import type { MessageFacts } from "../../run/message-steps.js";
 import { maySend, nextForMessages, obstacleOf, restage } from "../../run/message-steps.js";
 import { hasEnded } from "../../run/run.js";
+import { goalStanding } from "../../session/goals.js";
 import { budgetCents, isAtBudget, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
@@ -35,6 +37,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     ready: reader.ready,
     atBudget: isAtBudget(state),
     refusedNow: refusal?.circumstances === circumstances(),
+    goal: goalStanding(state),
     record: cache.record,
   });
 
@@ -85,16 +88,12 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (!attemptAt && refusal?.id === message.id && Date.now() < refusal.retryAt) return refusal.retryAt;
     if (!content) return prepareMessage(owner, message);
 
-    const attempt = await sender.send(
-      message.id,
-      { type: "user.message", content },
-      {
-        attemptAt,
-        writtenAt: message.automatic ? undefined : message.at,
-        mark: message.automatic ? ASIDE : CLAIMED,
-        record: (at) => recordAttempt(message, at),
-      },
-    );
+    const attempt = await sender.send(message.id, eventOf(state, message, content), {
+      attemptAt,
+      writtenAt: message.automatic ? undefined : message.at,
+      mark: message.automatic ? ASIDE : CLAIMED,
+      record: (at) => recordAttempt(message, at),
+    });
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") return refused(message, attempt.error);
     refusal = undefined;

@@ -2,6 +2,7 @@ import { isRemainder } from "../../run/held.js";
 import { note } from "../../run/inbox.js";
 import type { CarriedFile, MessageCommand } from "../../run/message.js";
 import type { MessageBlock } from "../../session/events.js";
+import { goalWithId } from "../../session/goals.js";
 import { labelOf } from "../../session/progress.js";
 import { label } from "../../view/blocks.js";
 import { fileNotices, leftOutNotice } from "../../view/hearing.js";
@@ -38,7 +39,11 @@ export async function prepareMessage(owner: Owner, message: MessageCommand): Pro
 /** The person's words are a block of their own, exactly as typed. */
 function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlock[] {
   const { run } = cache.snapshot;
-  const { author, about, context, text, files } = message;
+  const { author, about, context, text, files, retryOf } = message;
+  if (retryOf) {
+    const again = `${label(author.name)} asks in Slack for another try: the work so far has not met the rubric.`;
+    return [{ type: "text", text: `${goalWithId(state, retryOf)?.description}\n\n${again}` }];
+  }
   const subagent = about && labelOf(state, about, run.agentName ?? run.agent);
   const concerning = subagent ? `, about your subagent ${subagent} (thread ${about})` : "";
   const opening = author.id

@@ -10,7 +10,7 @@ export function tellAuthor(
 ): Promise<void> {
   const { run } = owner.cache.snapshot;
   const channel = message.about ? (run.companion ?? run.channel) : run.channel;
-  const responseUrl = message.ts ? undefined : run.responseUrl;
+  const responseUrl = message.ts || message.retryOf ? undefined : run.responseUrl;
   // A private message in a thread shows only once the thread has replies.
   const threadTs = message.threadTs === message.ts || !message.ts ? undefined : message.threadTs;
   return tell(owner, { user: message.author.id, channel, threadTs, responseUrl }, mrkdwn, handedBack);

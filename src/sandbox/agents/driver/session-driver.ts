@@ -1,5 +1,6 @@
 import { found } from "../errors.js";
 import { releaseInterrupts } from "../model/interrupts.js";
+import type { Finding, Outcome } from "../model/outcome.js";
 import { type Received, sendFromConsole } from "../model/send.js";
 import type { Message, Session } from "../model/session.js";
 import { updateSession } from "../model/session-admin.js";
@@ -112,6 +113,20 @@ export class SessionDriver extends ThreadDriver {
     return new WorkflowDriver(this.#session, name, plan);
   }
 
+  /** Whether an outcome has yet to reach a final result. */
+  get hasOpenOutcome(): boolean {
+    return !!this.#session.openOutcome;
+  }
+
+  startsGrading(): void {
+    this.#graded().startEvaluation();
+  }
+
+  /** Plays the grader for one iteration. The turn goes on until `endsTurn`. */
+  grades(finding: Finding, explanation = ""): void {
+    this.#graded().evaluate(finding, explanation);
+  }
+
   /** Writes to the outputs folder, which no event announces. Returns the file's id. */
   writesOutput(name: string, content: string | Uint8Array, options: OutputOptions = {}): string {
     const { files, settings } = this.#session.service;
@@ -150,6 +165,16 @@ export class SessionDriver extends ThreadDriver {
     sendFromConsole(this.#session, { type: "user.message", content: textBlocks(text) });
   }
 
+  outcomeInConsole(description: string, rubric: string, max_iterations?: number): void {
+    const type = "user.define_outcome";
+    sendFromConsole(this.#session, {
+      type,
+      description,
+      rubric: { type: "text", content: rubric },
+      max_iterations,
+    });
+  }
+
   interruptInConsole(): void {
     sendFromConsole(this.#session, { type: "user.interrupt" });
   }
@@ -171,6 +196,13 @@ export class SessionDriver extends ThreadDriver {
 
   delete(): void {
     this.#session.delete();
+  }
+
+  #graded(): Outcome {
+    this.act();
+    const outcome = this.#session.openOutcome;
+    if (!outcome) throw new Error("The session has no open outcome");
+    return outcome;
   }
 
   /** A model can start other threads in the same response as a call that asks, and still wait on that call. */

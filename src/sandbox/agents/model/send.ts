@@ -1,16 +1,17 @@
 import { found, invalid, parse, Refusal } from "../errors.js";
-import { newId, textOf } from "../support.js";
+import { newId, textBlocks, textOf } from "../support.js";
 import type { Confirmation, CustomResult } from "./call.js";
 import type { WireEvent } from "./feed.js";
 import { acceptInterrupt } from "./interrupts.js";
-import type { Session } from "./session.js";
+import { Outcome } from "./outcome.js";
+import type { Message, Session } from "./session.js";
 import { sendSchema, type UserEvent, type UserEventOf } from "./session-schemas.js";
 
 /** An event that the client sent, and what became of it. `ignored` is a 200 with no effect. */
 export type Received = (UserEvent | { type: "malformed" }) & {
   outcome: "accepted" | "ignored" | "refused";
   reason?: string;
-  /** The text of a message or a result. */
+  /** The text of a message or a result, or an outcome's description. */
   text: string;
   atMs: number;
 };
@@ -18,8 +19,8 @@ export type Received = (UserEvent | { type: "malformed" }) & {
 /** What an event that is not refused will do. */
 type Plan = { apply(): WireEvent } | { ignored: string; echo: boolean };
 
-function planMessage(session: Session, event: UserEventOf<"user.message">): Plan {
-  const { settings, files } = session.service;
+function requireOpenToWork(session: Session, type: UserEvent["type"]): void {
+  const { settings } = session.service;
   const blocking = [...session.waitingCalls].filter(
     ({ thread }) =>
       thread.isPrimary || thread.outlastsInterrupts || settings.messagesWhileChildWaits === "refuse",
@@ -27,10 +28,23 @@ function planMessage(session: Session, event: UserEventOf<"user.message">): Plan
   if (blocking.length > 0 && session.params.async_tools.type === "disabled") {
     const ids = blocking.map((call) => call.id).join(", ");
     throw invalid(
-      `Invalid user.message event: waiting on responses to events [${ids}]; only user.tool_confirmation, user.custom_tool_result or user.interrupt may be sent`,
+      `Invalid ${type} event: waiting on responses to events [${ids}]; only user.tool_confirmation, user.custom_tool_result or user.interrupt may be sent`,
     );
   }
   if (session.isAtCap) throw invalid("The session has reached its budget: raise or remove it to continue");
+}
+
+function handToModel(session: Session, message: Message): void {
+  if (session.firstMessage) session.replies.put(message);
+  else {
+    session.firstMessage = message;
+    session.service.onFirstMessage(session);
+  }
+}
+
+function planMessage(session: Session, event: UserEventOf<"user.message">): Plan {
+  const { files } = session.service;
+  requireOpenToWork(session, event.type);
   for (const block of event.content) {
     if (block.type !== "text" && block.source.type === "file") files.get(block.source.file_id);
   }
@@ -38,13 +52,24 @@ function planMessage(session: Session, event: UserEventOf<"user.message">): Plan
     apply() {
       const queued = session.enqueue({ ...event, id: newId("sevt") });
       session.startQueuedTurn();
-      const message = { id: queued.id, content: event.content, text: textOf(event.content) };
-      if (session.firstMessage) session.replies.put(message);
-      else {
-        session.firstMessage = message;
-        session.service.onFirstMessage(session);
-      }
+      handToModel(session, { id: queued.id, content: event.content, text: textOf(event.content) });
       return queued;
+    },
+  };
+}
+
+function planOutcome(session: Session, event: UserEventOf<"user.define_outcome">): Plan {
+  requireOpenToWork(session, event.type);
+  if (session.openOutcome) throw invalid("Only one outcome can be open at a time");
+  if (event.rubric.type === "file") session.service.files.get(event.rubric.file_id);
+  return {
+    apply() {
+      const outcome = new Outcome(session.primary, event);
+      session.outcomes.push(outcome);
+      const echo = outcome.announce();
+      session.primary.wake();
+      handToModel(session, { id: echo.id, content: textBlocks(event.description), text: event.description });
+      return echo;
     },
   };
 }
@@ -84,6 +109,8 @@ function plan(session: Session, event: UserEvent): Plan {
   switch (event.type) {
     case "user.message":
       return planMessage(session, event);
+    case "user.define_outcome":
+      return planOutcome(session, event);
     case "user.interrupt":
       return planInterrupt(session, event);
     case "user.tool_confirmation":
@@ -109,7 +136,7 @@ function note(
   outcome: Received["outcome"],
   reason?: string,
 ): void {
-  const text = "content" in event ? textOf(event.content) : "";
+  const text = "content" in event ? textOf(event.content) : "description" in event ? event.description : "";
   session.received.push({ ...event, outcome, ...(reason && { reason }), text, atMs: Date.now() });
 }
 

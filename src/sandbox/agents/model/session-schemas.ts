@@ -39,9 +39,19 @@ const message = tagged("user.message").extend({
   content: z.array(z.discriminatedUnion("type", [text, image, document])).min(1),
 });
 
-/** `user.tool_result`, `user.define_outcome` and `system.message` are not modelled, so they are refused. */
+const outcome = tagged("user.define_outcome").extend({
+  description: z.string().min(1),
+  rubric: z.discriminatedUnion("type", [
+    tagged("text").extend({ content: z.string().min(1).max(262_144) }),
+    fileSource,
+  ]),
+  max_iterations: z.int().min(1).max(20).nullish(),
+});
+
+/** `user.tool_result` and `system.message` are not modelled, so they are refused. */
 const userEvent = z.discriminatedUnion("type", [
   message,
+  outcome,
   tagged("user.interrupt").extend({ session_thread_id: id.nullish() }),
   tagged("user.tool_confirmation")
     .extend({ tool_use_id: id, result: z.enum(["allow", "deny"]), deny_message: z.string().nullish() })
@@ -98,7 +108,10 @@ export const createSessionSchema = object({
   environment_id: id,
   async_tools: z.union([tagged("enabled"), tagged("disabled")]).default({ type: "disabled" }),
   budget: budget.optional(),
-  initial_events: z.array(message).max(50).default([]),
+  initial_events: z
+    .array(z.discriminatedUnion("type", [message, outcome]))
+    .max(50)
+    .default([]),
   metadata: metadataSchema.default({}),
   resources: z.array(resource).default([]),
   title: z.string().max(500).nullish(),

@@ -8,6 +8,7 @@ import type { Call } from "./call.js";
 import type { StreamFault } from "./event-faults.js";
 import type { WireEvent } from "./feed.js";
 import type { StoredFile } from "./files.js";
+import type { Outcome } from "./outcome.js";
 import type { Received } from "./send.js";
 import type { Service } from "./service.js";
 import type { SessionParams, UserEventOf } from "./session-schemas.js";
@@ -35,6 +36,7 @@ export class Session {
   readonly calls = new Map<string, Call>();
   readonly waitingCalls = new Set<Call>();
   readonly openWorkflows = new Set<string>();
+  readonly outcomes: Outcome[] = [];
   readonly resources: SessionResource["resources"] = [];
   /** Input files by the path at which the agent finds them. */
   readonly mounts = new Map<string, StoredFile>();
@@ -81,6 +83,10 @@ export class Session {
 
   get isAtCap(): boolean {
     return this.costCents >= this.capCents;
+  }
+
+  get openOutcome(): Outcome | undefined {
+    return this.outcomes.find(({ isOpen }) => isOpen);
   }
 
   spawn(agent: Thread["agent"], workflowRunId: string | null = null): Thread {
@@ -197,7 +203,7 @@ export class Session {
       status: this.status,
       usage: this.#usage(),
       stats: {},
-      outcome_evaluations: [],
+      outcome_evaluations: this.outcomes.map((outcome) => outcome.toJSON()),
       deployment_id: this.deploymentId,
       created_at: this.createdAt,
       updated_at: this.primary.feed.history.at(-1)?.processed_at ?? this.createdAt,

@@ -147,6 +147,7 @@ export class Thread {
     const wasBusy = this.isWorking || this.openCalls.size > 0;
     this.#abandonTurn("The turn was interrupted");
     for (const call of this.openCalls) call.close("Interrupted by the user", true);
+    if (this.isPrimary) this.session.openOutcome?.interrupt();
     if (wasBusy) this.rest();
     if (this.agent.type === "advisor") this.terminate();
     this.interrupts.put({});

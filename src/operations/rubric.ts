@@ -1,0 +1,37 @@
+import { isRubricName, MAX_ATTEMPTS } from "../config/rubrics.js";
+import type { Config } from "../config/schema.js";
+import type { Rubric } from "../run/message.js";
+import { Refusal } from "../support/errors.js";
+import { RUBRIC } from "../view/rubric-refusals.js";
+import { findName } from "./run-options.js";
+
+/** As a person types them, or the config has them. */
+export interface RubricOptions {
+  /** A name under `rubrics`, or a rubric in words. */
+  rubric?: string;
+  attempts?: string | number;
+}
+
+/** Undefined if none was asked for. Throws a `Refusal` if what was asked for cannot be had. */
+export function rubricFor(config: Config, { rubric = "", attempts = "" }: RubricOptions): Rubric | undefined {
+  const [asked, count] = [rubric.trim(), String(attempts).trim()];
+  if (!asked && count) throw new Refusal(RUBRIC.attemptsAlone);
+  return asked
+    ? { text: textFor(config, asked), attempts: count ? attemptsFor(count) : undefined }
+    : undefined;
+}
+
+function textFor({ rubrics, limits }: Config, asked: string): string {
+  if (asked.length > limits.message_chars) throw new Refusal(RUBRIC.tooLong(limits.message_chars));
+  if (!isRubricName(asked)) return asked;
+  const names = Object.keys(rubrics);
+  const text = rubrics[findName(names, asked) ?? ""];
+  if (!text) throw new Refusal(RUBRIC.unknown(asked, names));
+  return text;
+}
+
+function attemptsFor(typed: string): number {
+  const count = /^\d+$/.test(typed) ? Number(typed) : 0;
+  if (count < 1 || count > MAX_ATTEMPTS) throw new Refusal(RUBRIC.badAttempts(typed, MAX_ATTEMPTS));
+  return count;
+}
