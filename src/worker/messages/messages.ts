@@ -1,5 +1,6 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain } from "../../agents/errors.js";
+import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { ASIDE, CLAIMED } from "../../run/echoes.js";
 import type { MessageCommand, Obstacle } from "../../run/message.js";
@@ -13,6 +14,7 @@ import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
 import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
+import { failureNotes, refusedPromptNote } from "../../view/unattended.js";
 
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
@@ -46,6 +48,15 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     await cache.change(() => ({ done: [message.id] }));
   }
 
+  /** A prompt from the config has no author to hand it back to. */
+  async function giveUp(message: MessageCommand, cause: string): Promise<undefined> {
+    if (message.author.id || message.automatic) return handBack(message, refusedMessageNote(cause));
+    await cache.change(({ run }) => ({
+      done: [message.id],
+      put: failureNotes(message.id, refusedPromptNote(cause), toldOfFailure(owner.config, run)),
+    }));
+  }
+
   async function hold(message: MessageCommand, by: Obstacle): Promise<undefined> {
     const isHeld = await cache.change((snapshot) => restage(snapshot, message, { kind: "held", by }));
     owner.deliveries.done(message.id);
@@ -64,8 +75,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     };
     if (obstacleOf(cache.snapshot, facts()) || hasEnded(cache.snapshot.run))
       refusal = { ...refusal, count: 0, retryAt: 0 };
-    else if (!isAboutTiming || count >= REFUSALS)
-      return handBack(message, refusedMessageNote(explain(error)));
+    else if (!isAboutTiming || count >= REFUSALS) return giveUp(message, explain(error));
     return refusal.retryAt;
   }
 

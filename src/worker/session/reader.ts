@@ -1,6 +1,7 @@
 import { explain, statusOf as httpStatus, isAccessProblem, isBadKey } from "../../agents/errors.js";
 import { follow, listEvents } from "../../agents/follow.js";
 import { retrieveSession, type Session } from "../../agents/sessions.js";
+import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
 import { end, hasEnded, requireSession, sessionOf } from "../../run/run.js";
 import type { RunEvent } from "../../session/events.js";
@@ -8,6 +9,7 @@ import { fold, noteBudget } from "../../session/fold.js";
 import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { badKeyNote, SESSION_ENDINGS } from "../../view/notes.js";
+import { withMentions } from "../../view/unattended.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 
@@ -143,7 +145,10 @@ export function createSessionReader(owner: Owner): SessionReader {
           // A subagent's thread can be unknown for a moment, and a deleted session ends the run.
           if (!isAccessProblem(err) || (thread !== MAIN && !isBadKey(err)) || hasEnded(cache.snapshot.run))
             return;
-          const text = badKeyNote(explain(err));
+          const text = withMentions(
+            badKeyNote(explain(err)),
+            toldOfFailure(owner.config, cache.snapshot.run),
+          );
           void loops.persist(() => noteOnce(owner, "bad-key", text));
         },
       },

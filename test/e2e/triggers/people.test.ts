@@ -76,3 +76,19 @@ scenario(
     expect(agents.sessions).toHaveLength(1);
   },
 );
+
+scenario(
+  "an alert outlasts a failed lookup, and approvers hear if its prompt is refused",
+  { config: pagesConfig(), slack: { retryDelaysMs: [] } },
+  async (world) => {
+    const { slack, agents, ana, expect } = world;
+    slack.fail("conversations.info", "500", { times: 3 });
+    agents.faults.next("events.send", 413);
+    const alert = await addWebhook(world)();
+    const told = await slack.waitForMessage({ text: "was not sent this run's prompt", thread: alert });
+    expect(told.notified).toEqual(["U0ANA", "U0BOB"]);
+    await ana.say("look at checkout", { thread: alert });
+    await agents.nextSession("look at checkout");
+    expect(agents.sessions).toHaveLength(1);
+  },
+);
