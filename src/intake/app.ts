@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import { App, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
+import { App, type AppOptions, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
 import type { Env } from "../config/settings.js";
 import { clientOptions, slackLogger } from "../slack/client.js";
 import { tokenError } from "../slack/errors.js";
@@ -7,6 +7,7 @@ import type { Http } from "../support/http.js";
 import { outageLog } from "../support/log.js";
 import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
+import { createDeferring, type Deferring } from "./deferring.js";
 import { registerHandlers } from "./handlers.js";
 import { followHomes } from "./home/follow.js";
 import { createListener } from "./messages.js";
@@ -21,13 +22,20 @@ export interface RunningIntake {
 
 /** Bolt acks an event before its listeners run, so a crash would lose it. This acks once it is recorded. */
 class PatientApp extends App {
-  readonly underWay = new Set<Promise<void>>();
+  readonly deferring: Deferring;
 
-  override async processEvent(event: ReceiverEvent): Promise<void> {
+  constructor(intake: Intake, options: AppOptions) {
+    super(options);
+    this.deferring = createDeferring(intake, (event) => this.handleAndAck(event));
+  }
+
+  override processEvent(event: ReceiverEvent): Promise<void> {
+    return this.deferring.receive(event);
+  }
+
+  private async handleAndAck(event: ReceiverEvent): Promise<void> {
     const isEvent = event.body.type === "event_callback";
-    const work = super.processEvent(isEvent ? { ...event, ack: async () => {} } : event);
-    this.underWay.add(work);
-    await work.finally(() => this.underWay.delete(work));
+    await super.processEvent(isEvent ? { ...event, ack: async () => {} } : event);
     if (isEvent) await event.ack();
   }
 }
@@ -58,7 +66,7 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
         installerOptions: { clientOptions: forSocket },
       })
     : new HTTPReceiver({ signingSecret: env.slackSigningSecret ?? "", logger });
-  const app = new PatientApp({
+  const app = new PatientApp(intake, {
     receiver,
     logger,
     clientOptions: options,
@@ -108,7 +116,7 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
     isConnected: () => connected,
     async close() {
       closing.abort();
-      await Promise.allSettled([...app.underWay, following]);
+      await Promise.allSettled([app.deferring.close(), following]);
       if (receiver instanceof SocketModeReceiver) await receiver.client.disconnect();
     },
   };

@@ -4,7 +4,8 @@ import { closeRun } from "../operations/stop.js";
 import { decodeRef } from "../view/actions.js";
 import { closeForm, closingForm } from "../view/close-form.js";
 import type { Intake } from "./context.js";
-import { openForm, type Submission } from "./interactions.js";
+import { openForm } from "./form-opener.js";
+import type { Submission } from "./interactions.js";
 import { type NamedRun, namedRun } from "./named-run.js";
 
 /** Asks first, unless the answer could only be refused. */

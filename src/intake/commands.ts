@@ -61,7 +61,11 @@ const run: Verb = async (intake, { actor, channel, rest, triggerId, responseUrl 
   if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
   const request = { ...parsed, channel, responseUrl };
   if (!parsed.prompt.trim()) return openRunForm(intake, actor, request, triggerId).then(() => []);
-  await startRun(intake, actor, { ...request, along: await alongWith(intake, parsed.prompt), once: [] });
+  await startRun(intake, actor, {
+    ...request,
+    along: await alongWith(intake, parsed.prompt),
+    once: [`start:${triggerId}`],
+  });
   const flag = strayFlag(parsed.prompt);
   return flag ? [strayFlagHint(flag)] : [];
 };

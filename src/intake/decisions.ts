@@ -24,6 +24,7 @@ import {
 } from "../view/forms.js";
 import { DECISION } from "../view/objections.js";
 import { DECIDE_ON_CARD, partialReviewForm } from "../view/replies.js";
+import { inputAsMessages } from "../view/slow-slack.js";
 import { codeBlocks, describeInput, inputPages, type Pages } from "../view/text/tool-input.js";
 import type { Intake } from "./context.js";
 import type { Handler, Press } from "./interactions.js";
@@ -89,7 +90,10 @@ export const viewInput: Handler = async (intake, press) => {
   const page = Math.min(Math.max(0, Number(press.ref.extra) || 0), pages.length - 1);
   const choice: Choice = { result: "allow", from: "full-input" };
   const mayAllow = !objectionTo(intake.config, run, record, terms, person, choice);
-  return { form: fullInputForm(run, record, pages, page, mayAllow) };
+  return {
+    form: fullInputForm(run, record, pages, page, mayAllow),
+    instead: () => inputAsMessages(record.tool, pages),
+  };
 };
 
 export const allowFullInput: Handler = async (intake, press) => {

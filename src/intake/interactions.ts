@@ -5,17 +5,18 @@ import { lookUp, refuse } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import type { Snapshot } from "../run/change.js";
-import { codeOf } from "../slack/errors.js";
 import { decodeSlackText } from "../slack/incoming-text.js";
 import { installationOf } from "../slack/installation.js";
 import type { Recipient } from "../slack/privately.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import type { Place } from "../store/homes.js";
 import { type Reason, Refusal } from "../support/errors.js";
-import { type Action, decodeRef, type Ref } from "../view/actions.js";
-import { ACCESS, COMMAND, RUN } from "../view/refusals.js";
+import { ACTION, type Action, decodeRef, type Ref } from "../view/actions.js";
+import { ACCESS, RUN } from "../view/refusals.js";
 import { notDoneForm } from "../view/replies.js";
+import type { Content } from "../view/text/limits.js";
 import { type Intake, sentenceFor } from "./context.js";
+import { createFormOpener, type FormOpener } from "./form-opener.js";
 import { redrawAfterPress } from "./home/publish.js";
 
 const SHOWN_IN_PLACE = ["settled", "voted"];
@@ -61,8 +62,9 @@ export interface Press {
   answers: Record<string, string>;
 }
 
-/** A form to show, and perhaps one to replace it with once that is ready. */
-export type Reply = { form: ModalView; fill?: () => Promise<ModalView> } | undefined;
+/** A form to show. `fill` gives one to replace it with, and `instead` what to say if Slack will not open it. */
+export type Reply =
+  { form: ModalView; fill?: () => Promise<ModalView>; instead?: () => Content[] } | undefined;
 export type Handler = (intake: Intake, press: Press) => Promise<Reply>;
 
 /** A refusal that belongs under one field of a form. */
@@ -144,44 +146,52 @@ const senderOf = (payload: Payload): Parameters<typeof isGenuine>[1] => ({
   triggerId: payload.trigger_id,
 });
 
-export async function openForm(
-  { slack }: Intake,
-  triggerId: string,
-  view: ModalView,
-): Promise<string | undefined> {
-  const opened = await slack
-    .call("views.open", (web) => web.views.open({ trigger_id: triggerId, view }), { once: true })
-    .catch((cause) => Promise.reject(new Refusal(COMMAND.formNotOpened, { cause })));
-  return opened.view?.id;
-}
+const OPENS_FORM: Action[] = [
+  ACTION.denyWithReason,
+  ACTION.respond,
+  ACTION.viewInput,
+  ACTION.review,
+  ACTION.details,
+  ACTION.raise,
+  ACTION.confirmArchive,
+];
 
-async function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<string> {
-  await slack
-    .call("views.update", (web) => web.views.update({ view_id: viewId, view }))
-    .catch((error) => {
-      // The person has closed the form, and wants nothing more from it.
-      if (codeOf(error) !== "not_found") throw error;
-    });
-  return viewId;
+async function showReply(
+  intake: Intake,
+  form: FormOpener,
+  reply: NonNullable<Reply>,
+  to: Recipient,
+): Promise<void> {
+  try {
+    await form.show(reply.form);
+  } catch (error) {
+    if (!reply.instead || !to.channel) throw error;
+    return tellPrivately(intake.slack, { ...to, isSecret: true }, reply.instead());
+  }
+  if (reply.fill) await form.show(await reply.fill());
 }
 
 export function handleButtons(app: App, intake: Intake, handlers: Record<Action, Handler>): void {
   app.action(new RegExp(`^(${Object.keys(handlers).join("|")})(:|$)`), async ({ body, context, ack }) => {
     const payload = payloadSchema.parse(body);
     const { view } = payload;
-    const show = (form: ModalView): Promise<string | undefined> =>
-      view?.type === "modal" ? updateForm(intake, view.id, form) : openForm(intake, payload.trigger_id, form);
+    const action = context.actionIdMatches[1] as Action;
+    const form = createFormOpener(intake, payload.trigger_id, view?.type === "modal" ? view.id : undefined);
+    const to: Recipient = {
+      user: payload.user.id,
+      channel: payload.channel?.id,
+      threadTs: threadOf(payload),
+      responseUrl: payload.response_url,
+    };
     const act = async (): Promise<Reply> => {
       if (!(await isGenuine(intake, senderOf(payload), body))) return undefined;
-      const handle = handlers[context.actionIdMatches[1] as Action];
-      return handle(intake, await pressOf(intake, payload, payload.actions?.[0]?.value ?? ""));
+      return handlers[action](intake, await pressOf(intake, payload, payload.actions?.[0]?.value ?? ""));
     };
 
     let refusal: string | undefined;
     try {
-      const reply = await act().finally(ack);
-      const viewId = reply && (await show(reply.form));
-      if (viewId && reply?.fill) await updateForm(intake, viewId, await reply.fill());
+      const reply = await (OPENS_FORM.includes(action) ? form.during(act()) : act()).finally(ack);
+      if (reply) await showReply(intake, form, reply, to);
     } catch (error) {
       // In Home the card itself will say so, and the second click of a double click deserves no form.
       const showsInPlace =
@@ -189,14 +199,8 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
       if (!showsInPlace) refusal = sentenceFor(intake, error);
     }
 
-    const to: Recipient = {
-      user: payload.user.id,
-      channel: payload.channel?.id,
-      threadTs: threadOf(payload),
-      responseUrl: payload.response_url,
-    };
     const say = (text: string): Promise<void> => tellPrivately(intake.slack, to, handBack(text));
-    if (refusal && view) await show(notDoneForm(refusal)).catch(() => say(refusal));
+    if (refusal && (view || form.isUsed)) await form.show(notDoneForm(refusal)).catch(() => say(refusal));
     else if (refusal) await say(refusal);
     if (view?.type === "home") await redrawAfterPress(intake, to.user, cardsIn(view));
   });
@@ -204,7 +208,13 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
 
 export type Submission = (
   intake: Intake,
-  form: { actor: PersonActor; metadata: string; answers: Press["answers"]; press(): Promise<Press> },
+  form: {
+    actor: PersonActor;
+    triggerId: string;
+    metadata: string;
+    answers: Press["answers"];
+    press(): Promise<Press>;
+  },
 ) => Promise<Reply>;
 
 /** A submission of a form that points at a run. */
@@ -221,6 +231,7 @@ export function handleForms(app: App, intake: Intake, handlers: Record<string, S
       try {
         const form = {
           actor: personActor(payload.user.id),
+          triggerId: payload.trigger_id,
           metadata,
           answers,
           press: () => pressOf(intake, payload, metadata),

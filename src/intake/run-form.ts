@@ -11,8 +11,9 @@ import { SHORTCUT } from "../view/actions.js";
 import { runForm } from "../view/forms.js";
 import { START } from "../view/refusals.js";
 import { type Intake, sentenceFor } from "./context.js";
+import { openForm } from "./form-opener.js";
 import { alongWith } from "./incoming.js";
-import { FieldRefusal, isGenuine, openForm, type Submission } from "./interactions.js";
+import { FieldRefusal, isGenuine, type Submission } from "./interactions.js";
 
 const metadataSchema = z.object({
   channel: z.string(),
@@ -55,7 +56,7 @@ export async function openRunForm(
   await openForm(intake, triggerId, form);
 }
 
-export const submitRunForm: Submission = async (intake, { actor, metadata, answers }) => {
+export const submitRunForm: Submission = async (intake, { actor, triggerId, metadata, answers }) => {
   const { subject, ...target } = metadataSchema.parse(JSON.parse(metadata));
   const { agent, prompt = "", budget = "" } = answers;
   if (!prompt.trim()) throw new Refusal(START.noPrompt);
@@ -64,10 +65,12 @@ export const submitRunForm: Submission = async (intake, { actor, metadata, answe
   } catch (error) {
     throw new FieldRefusal("budget", error as Refusal);
   }
-  const once = target.threadTs ? [await freeThreadClaim(intake, target.channel, target.threadTs)] : [];
+  const once = target.threadTs
+    ? [await freeThreadClaim(intake, target.channel, target.threadTs)]
+    : [`start:${triggerId}`];
   const along = await alongWith(intake, prompt, { subject });
-  if (!(await startRun(intake, actor, { ...target, agent, prompt, budget, along, once })))
-    throw new Refusal(START.threadHasRun);
+  const run = await startRun(intake, actor, { ...target, agent, prompt, budget, along, once });
+  if (!run && target.threadTs) throw new Refusal(START.threadHasRun);
   return undefined;
 };
 

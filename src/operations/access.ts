@@ -20,8 +20,8 @@ import { ACCESS, DEEDS, type Deed } from "../view/refusals.js";
 import type { Actor } from "./actor.js";
 import type { Services } from "./services.js";
 
-/** Leaves time to record the request, or to refuse it, before Slack wants its ack. */
-const LOOKUP_MS = 1_800;
+/** How long a Stop waits for Slack, if the person is known. */
+const STOP_LOOKUP_MS = 500;
 
 /** A run, or as much as is known of one that is about to start. */
 export type Subject = Partial<Run> & Pick<Run, "channel">;
@@ -63,7 +63,7 @@ export async function lookUp<T>(
   record?: CallRecord,
 ): Promise<T> {
   try {
-    return await within(LOOKUP_MS, lookup);
+    return await lookup;
   } catch (err) {
     const cause = codeOf(err) ?? "no answer";
     log.warn({ err, run: subject.id }, "lookup failed");
@@ -101,6 +101,19 @@ export async function authorise(
   const entries = whoMay(services.config, runPolicy(services.config, subject), act);
   const { id, name } = await authoriseAmong(services, subject, actor.id, entries, act);
   return { id, name };
+}
+
+/** A Stop destroys nothing and cannot wait, so if Slack is slow, what it last said of the person will do. */
+export async function authoriseStop(services: Services, run: Run, actor: Actor): Promise<Author> {
+  const { config, people } = services;
+  const policy = runPolicy(config, run);
+  const entries = whoMay(config, policy, "stop");
+  const known = people.lastKnown(actor.id, groupsIn(entries));
+  if (known && admitted(policy, known) && isAmong(entries, known, run.requester)) {
+    const answer = Promise.allSettled([people.person(actor.id, groupsIn(entries))]);
+    if (!(await within(STOP_LOOKUP_MS, answer).catch(() => false))) return { id: known.id, name: known.name };
+  }
+  return authorise(services, run, actor, "stop");
 }
 
 /** For a message that may not be meant for us, and so is not refused. */

@@ -1,5 +1,6 @@
 import { channelPolicy } from "../policy/channel.js";
 import type { Run } from "../run/run.js";
+import { allFresh } from "../slack/lookup-cache.js";
 import { Refusal } from "../support/errors.js";
 import { START } from "../view/refusals.js";
 import { audited, authorise, lookUp } from "./access.js";
@@ -21,12 +22,15 @@ export async function startRun(
   { budget, ...spec }: StartRequest,
 ): Promise<Run | undefined> {
   const subject = { channel: spec.channel, requester: actor.id };
-  const [requester] = await Promise.all([
-    authorise(services, subject, actor, "start"),
-    // Fills the cache for `createRun`: one slow lookup after another would miss Slack's ack.
-    lookUp(services, subject, actor.id, services.people.channel(spec.channel)),
-  ]);
   const policy = channelPolicy(services.config, spec.channel);
+  const channels = [spec.channel, policy.subagent_threads].filter((id) => id !== "here");
+  const [requester] = await allFresh(() =>
+    Promise.all([
+      authorise(services, subject, actor, "start"),
+      // Fills the cache, so that `createRun` waits for nothing once the person is authorised.
+      lookUp(services, subject, actor.id, Promise.all(channels.map(services.people.channel))),
+    ]),
+  );
   const budgetCents =
     budget === undefined
       ? undefined

@@ -6,7 +6,7 @@ import type { Run } from "../run/run.js";
 import { isClosing, isRepeatedStop, requestClose, requestStop, stopWorkflowCalls } from "../run/stopping.js";
 import { MAIN } from "../session/state.js";
 import { workflowStopNote } from "../view/replies.js";
-import { authorise } from "./access.js";
+import { authorise, authoriseStop } from "./access.js";
 import type { Actor } from "./actor.js";
 import { changeOpenRun } from "./change-run.js";
 import type { Services } from "./services.js";
@@ -16,7 +16,7 @@ const REPEAT_MS = 15_000;
 
 /** Returns the id of the Stop. The operator's is always queued, so that it can be waited for. */
 export async function stopRun(services: Services, run: Run, actor: Actor): Promise<string> {
-  const by = await authorise(services, run, actor, "stop");
+  const by = await authoriseStop(services, run, actor);
   const stop = newControl({ type: "stop" }, by, services.clock.now());
   await changeOpenRun(services, run.id, (snapshot) =>
     mergeChanges([
@@ -45,7 +45,10 @@ export async function controlSubagent(
   request: { type: "stop-thread" | "archive-thread"; thread: string; confirmed?: boolean },
 ): Promise<void> {
   const { type, thread } = request;
-  const control = newControl(request, await authorise(services, run, actor, "stop"), services.clock.now());
+  const by = await (type === "stop-thread"
+    ? authoriseStop(services, run, actor)
+    : authorise(services, run, actor, "stop"));
+  const control = newControl(request, by, services.clock.now());
   await changeOpenRun(services, run.id, (snapshot) => {
     if (snapshot.inbox.some((each) => each.type === type && each.thread === thread)) return undefined;
     return mergeChanges([
@@ -62,7 +65,7 @@ export async function stopWorkflow(
   actor: Actor,
   workflow: string,
 ): Promise<void> {
-  const by = await authorise(services, run, actor, "stop");
+  const by = await authoriseStop(services, run, actor);
   const text = `${by.name} asks you to end the workflow run ${workflow} now.`;
   const request = automaticMessage(by, text, services.clock.now());
   await changeOpenRun(services, run.id, (snapshot) => {

@@ -15,6 +15,8 @@ export interface Recipient {
   channel?: string;
   threadTs?: string;
   responseUrl?: string;
+  /** For what must not be kept in Slack, as a DM is. */
+  isSecret?: boolean;
 }
 
 /** A sentence, and the person's own text so that they need not type it again. */
@@ -63,6 +65,6 @@ export async function tellPrivately(slack: SlackApi, to: Recipient, contents: Co
   for (const content of contents) {
     await respond(content)
       .catch(() => whisper(content))
-      .catch(() => dm(content));
+      .catch((error) => (to.isSecret ? Promise.reject(error) : dm(content)));
   }
 }

@@ -38,6 +38,9 @@ export const key = {
   home: (user: string): string => `${PREFIX}:home:${user}`,
   homeLock: (user: string): string => `${PREFIX}:home:${user}:lock`,
   homeViewers: `${PREFIX}:home-viewers`,
+  /** The ids of requests that were acked before they were carried out, by when the hold on each lapses. */
+  deferred: `${PREFIX}:deferred`,
+  deferredRequest: (id: string): string => `${PREFIX}:deferred:${id}`,
   audit: `${PREFIX}:audit`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,
