@@ -133,24 +133,27 @@ function nextForStop(snapshot: Snapshot, stop: Stop, facts: ControlFacts): Contr
     const isUrgent = stage.kind === "pending" && !thread && snapshot.run.summary.status !== "paused";
     return isUrgent ? { do: "interrupt", event } : undefined;
   }
+  if (thread && stage.kind === "pending" && !isBusy(statusOf(state, thread)) && !isMidTask(state, thread))
+    return { do: "change", ...finish(stop, { kind: "not-working" }) };
   if (isAtBudget(state))
     return stage.kind === "deferred" ? undefined : { do: "change", ...atBudget(snapshot, stop) };
   if (stage.kind === "accepted") return confirmStop(snapshot, stop, stage, { ...facts, state });
-  if (thread && stage.kind === "pending" && !isBusy(statusOf(state, thread)))
-    return { do: "change", ...finish(stop, { kind: "not-working" }) };
   return { do: "interrupt", event };
 }
 
 /** At its budget a session ignores an interrupt, and a raise sets it going again. So the Stop waits for that. */
 function atBudget(snapshot: Snapshot, stop: Stop): Progress {
-  if (isClosing(snapshot)) return finish(stop, undefined, cancelMessages(snapshot, stop));
   const cancelledCalls = [...snapshot.calls.values()].some(
     ({ stoppedBy, thread }) => stoppedBy && (stop.type === "stop" || thread === stop.thread),
   );
-  if (stop.stage.kind === "pending" && !cancelledCalls)
+  const wasPaused = (stop.statusThen ?? "paused") === "paused";
+  if (stop.stage.kind === "pending" && wasPaused && !cancelledCalls && !isClosing(snapshot))
     return finish(stop, { kind: stop.type === "stop" ? "at-budget" : "not-working" });
   const deferred = restageControl(snapshot, stop, { kind: "deferred" }) ?? {};
-  return { change: mergeChanges([deferred, cancelMessages(snapshot, stop)]), report: { kind: "deferred" } };
+  return {
+    change: mergeChanges([deferred, cancelMessages(snapshot, stop)]),
+    report: isClosing(snapshot) ? undefined : { kind: "deferred" },
+  };
 }
 
 /** An accepted interrupt can wait behind a long tool, and a queued message can start a turn right after it. */
@@ -163,23 +166,28 @@ function confirmStop(
   const { state } = facts;
   const processedAt = state.echoes.get(accepted.echo)?.at;
   const done = (): ControlStep => ({ do: "change", ...stopped(snapshot, stop, facts) });
-  const doneAfterLook = (): ControlStep =>
-    facts.hasSeen(accepted.at) ? done() : { do: "look", after: accepted.at };
+  const again = (): ControlStep => ({
+    do: "change",
+    change: restageControl(snapshot, stop, { kind: "pending" }) ?? {},
+  });
+  const afterLook = (step: () => ControlStep): ControlStep =>
+    facts.hasSeen(accepted.at) ? step() : { do: "look", after: accepted.at };
+  const thread = stop.type === "stop" ? MAIN : stop.thread;
+  const hasRested = !!processedAt && hasRestedSince(state, thread, processedAt);
 
-  if (stop.type === "stop-thread") {
-    const status = statusOf(state, stop.thread);
-    if (!isBusy(status) || (processedAt && hasRestedSince(state, stop.thread, processedAt))) return done();
-    return isRunning(status) ? undefined : doneAfterLook();
+  if (!(thread === MAIN ? isAnyRunning(state) : isRunning(statusOf(state, thread)))) {
+    const isQuiet =
+      thread === MAIN
+        ? processedAt && !isBlocked(state) && !isExpecting(state) && !facts.isAwaiting
+        : !isBusy(statusOf(state, thread));
+    return isQuiet ? done() : afterLook(done);
   }
-  if (!isAnyRunning(state)) {
-    const isQuiet = processedAt && !isBlocked(state) && !isExpecting(state) && !facts.isAwaiting;
-    return isQuiet ? done() : doneAfterLook();
-  }
-  if (!processedAt) return undefined;
-  if (hasRestedSince(state, MAIN, processedAt))
-    return { do: "change", change: restageControl(snapshot, stop, { kind: "pending" }) ?? {} };
+  // One that came at the budget, just ahead of a raise, was dropped without a trace.
+  if (accepted.echo && !state.echoes.has(accepted.echo)) return afterLook(again);
+  // The coordinator may give a stopped subagent new work, but a stopped run gets none.
+  if (hasRested) return thread === MAIN ? again() : done();
   // A workflow can keep its session running, and ends only once the coordinator has been asked.
-  return openWorkflows(state).length > 0 ? doneAfterLook() : undefined;
+  return processedAt && thread === MAIN && openWorkflows(state).length > 0 ? afterLook(done) : undefined;
 }
 
 function hasRestedSince(state: SessionState, thread: string, at: number): boolean {
@@ -206,7 +214,7 @@ function stopped(snapshot: Snapshot, stop: Stop, facts: ControlFacts & { state: 
   const text = `${by.name} stopped this run. End every open workflow run (${workflows.map(({ name }) => name).join(", ")}) now, and start no other work.`;
   const report: Report = {
     kind: "stopped",
-    wasIdle: !!stop.wasIdle && !endedWork(state, stop),
+    wasIdle: stop.statusThen === "done" && !endedWork(state, stop),
     handedBack: heldReplies(inbox).filter((reply) => reply.at <= at).length,
     endsWorkflows: workflows.length > 0,
   };

@@ -25,15 +25,15 @@ export type Control = Request & {
   at: number;
   by: Author;
   stage: ControlStage;
-  /** On a Stop: the run was thought to be idle. */
-  wasIdle?: boolean;
+  /** On a Stop: the run's status as the person who pressed it saw it. */
+  statusThen?: string;
 };
 export type ControlOf<Type extends Control["type"]> = Extract<Control, { type: Type }>;
 
 const fields = {
   ...commandFields,
   by: authorSchema,
-  wasIdle: z.boolean().optional(),
+  statusThen: z.string().optional(),
   // The stage, as it is stored.
   attemptAt: z.number().optional(),
   accepted: stored({ echo: z.string(), at: z.number() }).optional(),

@@ -54,9 +54,9 @@ export function stopCall(record: CallRecord, by: Author, now: number): Change {
 export function requestStop({ run, calls, inbox }: Snapshot, stop: Control): Change {
   const at = Math.max(stop.at, ...inbox.filter(isUnsent).map((message) => message.at));
   const covered = [...calls.values()].filter(({ thread }) => covers(stop, thread));
-  const wasIdle = run.summary.status === "done" || undefined;
+
   return mergeChanges([
-    { put: [{ ...stop, at, wasIdle }] },
+    { put: [{ ...stop, at, statusThen: run.summary.status }] },
     ...covered.map((record) => stopCall(record, stop.by, at)),
   ]);
 }

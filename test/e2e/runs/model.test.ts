@@ -1,0 +1,26 @@
+import fc from "fast-check";
+import { scenario } from "../../harness/scenario.js";
+import { appSystem } from "../../run/model/app-system.js";
+import { checkPromises, Model, sequences } from "../../run/model/commands.js";
+
+const config = { defaults: { approvers: ["U0ANA", "U0BOB"] } };
+
+for (const [seed, clockSkewMs] of [
+  [1, 0],
+  [2, 10_000],
+  [3, -10_000],
+]) {
+  const [commands] = fc.sample(
+    sequences(25).filter((each) => [...each].length > 15),
+    { seed, numRuns: 1 },
+  );
+  scenario(
+    `the whole app keeps the promises through sequence ${seed}`,
+    { config, slack: { clockSkewMs } },
+    async (world) => {
+      const [model, real] = [new Model(), await appSystem(world)];
+      await fc.asyncModelRun(() => ({ model, real }), commands);
+      await checkPromises(model, real);
+    },
+  );
+}

@@ -1,0 +1,285 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import type { SessionDriver } from "../../../src/sandbox/agents/index.js";
+import type { SendFault, System, Who } from "./system.js";
+
+type Subagent = ReturnType<SessionDriver["subagent"]>;
+
+interface Request {
+  command: string;
+  call: ReturnType<SessionDriver["asks"]>;
+  thread: string;
+  hasAllow?: boolean;
+  isCancelled?: boolean;
+}
+
+interface Reply {
+  text: string;
+  /** A Stop or Close came while it could not have been on its way, or may have. */
+  cancelled?: "surely" | "perhaps";
+}
+
+/** What people and agents have done. It knows nothing of how Switchboard works. */
+export class Model {
+  requests: Request[] = [];
+  replies: Reply[] = [];
+  subagents: Subagent[] = [];
+  workflow?: ReturnType<SessionDriver["workflow"]>;
+  isClosed = false;
+  /** Whether the last word on the run was a Stop of live work. Undefined if the timing leaves that open. */
+  isStopped: boolean | undefined = false;
+  fault: SendFault;
+  release?: () => void;
+  raisedTo = 0;
+}
+
+const capOf = ({ state }: SessionDriver) => Number(state.budget?.max_list_cost.amount);
+const isAtCap = (session: SessionDriver) => Number(session.state.usage.list_cost?.amount) >= capOf(session);
+const isWaiting = ({ call }: Request) => call.stage === "confirmation";
+const heard = (session: SessionDriver) => session.accepted("user.message").map(({ text }) => text);
+const canAct = (session: SessionDriver, agent: Pick<Subagent, "status" | "interrupted"> = session) =>
+  agent.status === "running" && !agent.interrupted && !isAtCap(session);
+const coordinatorRuns = (model: Model, session: SessionDriver) =>
+  canAct(session) && !model.requests.some((each) => each.thread === session.threadId && isWaiting(each));
+
+function noteStop(model: Model, system: System, thread?: string) {
+  const { session, worksUnasked } = system;
+  const isStuck = model.fault === "refused" || model.fault === "lost";
+  const covered = model.requests.filter((each) => isWaiting(each) && (!thread || each.thread === thread));
+  for (const request of covered) request.isCancelled ||= !request.hasAllow || !worksUnasked || isStuck;
+  if (thread) return;
+  // At the budget, with no request to deny, Stop says that it has done nothing.
+  const isSure = model.isClosed || !isAtCap(session);
+  for (const reply of model.replies.filter(({ text }) => !heard(session).some((each) => each.includes(text))))
+    reply.cancelled = isSure && (!worksUnasked || isStuck) ? "surely" : (reply.cancelled ?? "perhaps");
+}
+
+function command(
+  name: string,
+  run: (model: Model, system: System) => unknown,
+): fc.AsyncCommand<Model, System> {
+  return {
+    check: () => true,
+    run: async (model, system) => void (await run(model, system)),
+    toString: () => name,
+  };
+}
+
+const pick = <T>(items: T[], index: number): T | undefined => items[index % items.length];
+
+const reply = (who: Who) =>
+  command(`${who} replies`, (model, system) => {
+    const text = `reply ${model.replies.length}.`;
+    model.replies.push({ text, cancelled: model.isClosed ? "surely" : undefined });
+    model.isStopped = model.isStopped === false ? false : undefined;
+    return system.reply(who, text);
+  });
+
+const vote = ([who, index, result]: [Who, number, "allow" | "deny"]) =>
+  command(`${who} presses ${result} on ${index}`, (model, system) => {
+    const request = pick(model.requests, index);
+    if (request) request.hasAllow ||= result === "allow";
+    return request && system.vote(who, request.command, result);
+  });
+
+const stop = (who: Who) =>
+  command(`${who} stops`, async (model, system) => {
+    const wasWorking = canAct(system.session) && !system.worksUnasked;
+    await system.stop(who);
+    noteStop(model, system);
+    model.isStopped = wasWorking || undefined;
+  });
+
+const close = (who: Who) =>
+  command(`${who} closes`, async (model, system) => {
+    await system.close(who);
+    model.isClosed = true;
+    noteStop(model, system);
+  });
+
+const raise = (who: Who) =>
+  command(`${who} raises`, (model, system) => {
+    const { session } = system;
+    if (!isAtCap(session) || session.state.archived_at || model.raisedTo > capOf(session)) return;
+    if (model.isClosed && !model.workflow) return;
+    model.raisedTo = capOf(session) + 100;
+    return system.raise(who, model.raisedTo);
+  });
+
+const controlSubagent = ([who, index, verb]: [Who, number, "stopSubagent" | "archive"]) =>
+  command(`${who}: ${verb} ${index}`, async (model, system) => {
+    const subagent = pick(model.subagents, index);
+    if (!subagent || model.isClosed) return;
+    const wasPressed = await system[verb](who, subagent.name, subagent.threadId);
+    if (wasPressed && verb === "stopSubagent") noteStop(model, system, subagent.threadId);
+  });
+
+const asks = (index: number) =>
+  command(`agent ${index} asks`, (model, system) => {
+    const { session } = system;
+    const agent = pick([session, ...model.subagents], index) as SessionDriver | Subagent;
+    if (
+      !canAct(session, agent) ||
+      model.requests.some((each) => each.thread === agent.threadId && isWaiting(each))
+    )
+      return;
+    return ask(model, system, agent);
+  });
+
+function ask(model: Model, system: System, agent: SessionDriver | Subagent, options = {}) {
+  const command = `rm ${model.requests.length}.log`;
+  const call = agent.asks("bash", { command }, options);
+  model.requests.push({ command, call, thread: agent.threadId, isCancelled: model.isClosed });
+  return system.shows(command);
+}
+
+const delegates = command("the coordinator delegates", (model, { session }) => {
+  if (coordinatorRuns(model, session))
+    model.subagents.push(session.subagent(`helper${model.subagents.length}`));
+});
+
+const startsWorkflow = command("a workflow starts, and asks", (model, system) => {
+  if (model.workflow || !coordinatorRuns(model, system.session)) return;
+  model.workflow = system.session.workflow("sweep", { outlastsInterrupts: true });
+  return ask(model, system, model.workflow.agent("sweeper"));
+});
+
+const reachesBudget = (withCall: boolean) =>
+  command(`the budget is reached${withCall ? " with a call open" : ""}`, async (model, system) => {
+    const { session } = system;
+    if (!coordinatorRuns(model, session)) return;
+    const shown = withCall && ask(model, system, session, { idle: "never" });
+    session.endsTurn("budget_reached");
+    model.isStopped &&= undefined;
+    await shown;
+  });
+
+const finishes = command("the agents finish", (model, { session }) => {
+  if (model.isStopped && !session.interrupted) model.isStopped = undefined;
+  finishWork(model, session);
+});
+
+function finishWork(model: Model, session: SessionDriver) {
+  for (const subagent of model.subagents) if (canAct(session, subagent)) subagent.reports("Done.");
+  if (isAtCap(session) || session.state.archived_at) return;
+  if (model.workflow && heard(session).some((text) => text.includes("End every open workflow"))) {
+    model.workflow.ends("stopped");
+    model.workflow = undefined;
+  }
+  if (session.status === "running") session.endsTurn();
+}
+
+const slowInterrupts = command("interrupts get slow, or catch up", (model, { session }) => {
+  const { release } = model;
+  model.release = release ? undefined : session.holdInterrupts();
+  release?.();
+});
+
+const sendsFail = (fault: SendFault) =>
+  command(`sends are ${fault ?? "mended"}`, (model, system) => {
+    model.fault = fault;
+    system.failSends(fault);
+  });
+
+const who = fc.constantFrom<Who>("ana", "bob");
+const index = fc.nat(3);
+const work = fc
+  .integer({ min: 1, max: 12 })
+  .map((steps) => command(`${steps} steps`, (_, system) => system.work(steps)));
+
+export const sequences = (maxCommands: number) =>
+  fc.commands(
+    [
+      who.map(reply),
+      who.map(reply),
+      who.map(stop),
+      fc.oneof(who.map(close), who.map(raise), who.map(raise)),
+      fc.tuple(who, index, fc.constantFrom("allow", "allow", "deny")).map(vote),
+      fc.tuple(who, index, fc.constantFrom("stopSubagent", "archive")).map(controlSubagent),
+      index.map(asks),
+      fc.oneof(fc.boolean().map(reachesBudget), fc.constantFrom(delegates, startsWorkflow)),
+      fc.constantFrom(delegates, finishes, slowInterrupts),
+      fc.constantFrom<SendFault>("refused", "lost", "unanswered", undefined).map(sendsFail),
+      fc.oneof(
+        fc.constant(command("a restart", (_, system) => system.restart())),
+        fc
+          .constantFrom("stop", "close")
+          .map((verb) => command(`a bare ${verb}`, (_, system) => system.bare(verb))),
+      ),
+      work,
+      work,
+    ],
+    { maxCommands, size: "max" },
+  );
+
+/** The words that would be true of the session as it is. */
+function trueState(model: Model, session: SessionDriver): RegExp {
+  const waiting = model.requests.filter(isWaiting).length;
+  if (session.state.archived_at) return /Ended/;
+  if (model.isClosed) return model.workflow && isAtCap(session) ? /Closing/ : /it should have been archived/;
+  if (waiting > 0) return new RegExp(`${waiting} waiting`);
+  if (isAtCap(session)) return /Paused at its budget/;
+  if (model.workflow || session.status === "running") return /Working/;
+  return model.isStopped === undefined ? /Stopped|Done/ : model.isStopped ? /Stopped/ : /Done/;
+}
+
+async function checkShown(model: Model, system: System) {
+  const { session } = system;
+  const { states, allowable, hasStop, hasRaise } = await system.shown();
+  const [state = ""] = states;
+  expect(states, "every surface agrees").toEqual(states.map(() => state));
+  expect(state, "the state is the session's").toMatch(trueState(model, session));
+  expect(allowable, "only what waits can be allowed").toEqual(
+    model.requests.filter(isWaiting).map(({ command }) => command),
+  );
+  expect(model.requests.filter((each) => isWaiting(each) && each.isCancelled)).toEqual([]);
+  expect(hasStop && /Done|Stopped|Ended/.test(state), "Stop on a finished run").toBe(false);
+  expect(hasRaise, "Raise").toBe(isAtCap(session) && !session.state.archived_at);
+}
+
+async function checkDelivered(model: Model, system: System) {
+  const { session } = system;
+  const { handedBack } = await system.shown();
+  const allowed = session.accepted("user.tool_confirmation").filter(({ result }) => result === "allow");
+  const wasAllowed = ({ call }: Request) => allowed.some((each) => each.tool_use_id === call.id);
+  expect(
+    model.requests
+      .filter((each) => wasAllowed(each) && (each.isCancelled || !each.hasAllow))
+      .map(({ command }) => command),
+    "allowed",
+  ).toEqual([]);
+
+  const arrived = heard(session).flatMap((text) => /reply \d+\.$/.exec(text.trim()) ?? []);
+  const kept = model.replies.filter(({ text }) => !handedBack.includes(text));
+  expect(arrived, "each reply arrives once and in order, or goes back").toEqual(kept.map(({ text }) => text));
+  expect(
+    kept.filter(({ cancelled }) => cancelled === "surely"),
+    "sent after a Stop",
+  ).toEqual([]);
+  expect(
+    model.replies.filter((each) => !kept.includes(each) && !each.cancelled),
+    "refused for no reason",
+  ).toEqual([]);
+  expect(system.touchedOtherRun(), "a command reached another run").toBe(false);
+}
+
+/** Mends what is broken, and checks the promises: as things stand, and again once nothing is left waiting. */
+export async function checkPromises(model: Model, system: System) {
+  const { session } = system;
+  system.failSends(undefined);
+  model.release?.();
+  const onceAgentsRest = (check: () => Promise<void>) =>
+    system.eventually(async () => {
+      finishWork(model, session);
+      await check();
+    });
+  await onceAgentsRest(() => checkShown(model, system));
+
+  await onceAgentsRest(async () => {
+    for (const request of model.requests.filter(isWaiting)) await system.vote("ana", request.command, "deny");
+    await raise("ana").run(model, system);
+    expect(isAtCap(session) && !session.state.archived_at).toBe(false);
+    await checkDelivered(model, system);
+    await checkShown(model, system);
+  });
+}
