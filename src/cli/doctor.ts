@@ -20,6 +20,7 @@ import { checkFollow } from "./doctor/follow.js";
 import { settingsInForce } from "./doctor/in-force.js";
 import { checkRedis } from "./doctor/redis.js";
 import { checkRules, offlineHeadcount } from "./doctor/rules.js";
+import { checkSchedules } from "./doctor/schedules.js";
 import { checkSlack } from "./doctor/slack.js";
 
 export interface DoctorOptions {
@@ -70,6 +71,8 @@ export async function doctor({ cwd, env, configOnly, print }: DoctorOptions): Pr
     "Tool names",
     malformed.map(({ problem, fix }) => fail(problem, fix)),
   );
+
+  if (settings) report("Schedules", checkSchedules(settings.config));
 
   if (settings && configOnly) {
     report("Rules", await checkRules(settings.config, offlineHeadcount));

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { References } from "./agent-schema.js";
 import { followSchema } from "./follow.js";
+import { scheduleSchema } from "./schedule.js";
 import { triggerSchema } from "./trigger.js";
 import { orEmpty, text } from "./values.js";
 
@@ -9,6 +10,9 @@ export function channelOnlyKeys(references: References) {
   return {
     triggers: orEmpty(z.record(text, triggerSchema(references)), {}).describe(
       "Alerts and reactions that start a run here, each under a name of your choice.",
+    ),
+    schedules: orEmpty(z.record(text, scheduleSchema(references)), {}).describe(
+      "Runs that start here by the clock, each under a name of your choice.",
     ),
     follow: orEmpty(z.array(followSchema(references)), []).describe(
       "Sessions that CI, the Console or a deployment starts, and that become runs here.",

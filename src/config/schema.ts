@@ -96,6 +96,11 @@ const limits = section({
   held_replies: count.prefault(20).describe("The most replies that one run holds while it cannot take them."),
   runs_per_person: count.prefault(25).describe("The most live runs that one person has."),
   live_runs: count.prefault(2000).describe("The most live runs in the workspace."),
+  schedules_per_channel: count.prefault(10).describe("The most schedules that people make in one channel."),
+  schedules_per_person: count.prefault(10).describe("The most schedules that one person has."),
+  schedule_gap_minutes: count
+    .prefault(15)
+    .describe("The least time between the firings of a schedule made in Slack."),
   file_mb: count.prefault(100).describe("The largest file carried either way, in megabytes."),
 });
 

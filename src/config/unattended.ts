@@ -24,6 +24,12 @@ export function runSources({ channels }: Config): RunSource[] {
       hasRequester: trigger.reaction !== undefined,
       needs: trigger.reaction === undefined ? undefined : REACTION_NEEDS,
     })),
+    ...Object.entries(own.schedules).map(([name, schedule]) => ({
+      channel,
+      path: ["schedules", name],
+      options: schedule,
+      hasRequester: false,
+    })),
     ...own.follow.map((entry, index) => ({
       channel,
       path: ["follow", index],

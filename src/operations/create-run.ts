@@ -79,7 +79,12 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   return (await services.transactions.create(run, { put, audit }, spec.once)) ? run : undefined;
 }
 
-async function placementFor(services: Services, { channel }: RunSpec, who: string): Promise<Placement> {
+/** Refuses a channel in which no run can start. */
+export async function placementFor(
+  services: Services,
+  { channel }: Pick<RunSpec, "channel">,
+  who: string,
+): Promise<Placement> {
   const { config, people } = services;
   const policy = channelPolicy(config, channel);
   const subject = { channel };

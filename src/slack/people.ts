@@ -22,6 +22,7 @@ const userSchema = z.object({
   real_name: optionalText,
   profile: z.object({ display_name: optionalText, real_name: optionalText }).catch({}),
   team_id: optionalText,
+  tz: optionalText,
   enterprise_user: z.object({ enterprise_id: z.string() }).optional().catch(undefined),
   deleted: flag,
   is_bot: flag,
@@ -38,6 +39,7 @@ export interface User {
   standing: "member" | "guest" | "outsider" | "gone";
   /** What the account is or was, whether or not it is still active. */
   kind: "member" | "guest" | "outsider" | "app";
+  timezone?: string;
 }
 
 export type { Channel };
@@ -76,6 +78,7 @@ export function toUser(id: string, raw: unknown, home: { team_id?: string; enter
     name: user.profile.display_name || user.profile.real_name || user.real_name || user.name,
     standing: user.deleted || kind === "app" ? "gone" : kind,
     kind,
+    timezone: user.tz,
   };
 }
 

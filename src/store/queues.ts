@@ -8,7 +8,7 @@ export const QUEUE_OPTIONS = { prefix: `${PREFIX}:queue`, skipVersionCheck: true
 /** A process that has not queued its job by now has died. */
 const UNWOKEN_MS = 2_000;
 /** The keys that BullMQ keeps after its last job has gone. */
-const STANDING_KEYS = ["meta", "id", "events", "marker"];
+export const STANDING_KEYS = ["meta", "id", "events", "marker"];
 
 export interface RunJob {
   run: string;

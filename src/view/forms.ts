@@ -33,7 +33,12 @@ export function modal(
 }
 
 /** A field's block id is its name in the submission. */
-function field(name: string, text: string, element: InputBlock["element"], optional = false): InputBlock {
+export function field(
+  name: string,
+  text: string,
+  element: InputBlock["element"],
+  optional = false,
+): InputBlock {
   return {
     type: "input",
     block_id: name,
@@ -43,7 +48,7 @@ function field(name: string, text: string, element: InputBlock["element"], optio
   };
 }
 
-function textField(name: string, text: string, multiline: boolean, initial?: string): InputBlock {
+export function textField(name: string, text: string, multiline: boolean, initial?: string): InputBlock {
   return field(name, text, {
     type: "plain_text_input",
     multiline,
@@ -52,7 +57,7 @@ function textField(name: string, text: string, multiline: boolean, initial?: str
   });
 }
 
-function option(text: string, value: string): PlainTextOption {
+export function option(text: string, value: string): PlainTextOption {
   return { text: plain(text), value };
 }
 

@@ -29,6 +29,7 @@ export const DEEDS = {
   seeDetails: "see the details",
   seeInput: "see the full input",
   review: "review these",
+  manageSchedule: "manage this schedule",
 };
 export type Deed = keyof typeof DEEDS;
 

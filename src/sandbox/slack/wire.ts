@@ -126,12 +126,13 @@ export function channelToWire({ id, name, kind, members, archived, extShared }: 
   };
 }
 
-export function personToWire({ id, name, realName, teamId, kind }: Person): Json {
+export function personToWire({ id, name, realName, teamId, kind, timezone }: Person): Json {
   return {
     id,
     name,
     team_id: teamId,
     real_name: realName,
+    tz: timezone,
     profile: {
       real_name: realName,
       display_name: name,

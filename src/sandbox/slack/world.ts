@@ -10,6 +10,7 @@ export interface Person {
   name: string;
   realName: string;
   teamId: string;
+  timezone?: string;
   kind: "member" | "guest" | "outsider" | "deactivated" | "bot";
 }
 

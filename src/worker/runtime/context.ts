@@ -12,6 +12,7 @@ import type { Directory } from "../../store/directory.js";
 import type { Lease } from "../../store/lease.js";
 import type { Queues } from "../../store/queues.js";
 import type { RunStore } from "../../store/runs.js";
+import type { Transactions } from "../../store/transact.js";
 import type { Mutex } from "../../support/async.js";
 import type { Logger } from "../../support/log.js";
 import type { Timing } from "../../support/timing.js";
@@ -26,6 +27,7 @@ export interface Services {
   store: RunStore;
   directory: Directory;
   queues: Queues;
+  transactions: Transactions;
   agents: AgentsApi;
   slack: SlackApi;
   people: People;

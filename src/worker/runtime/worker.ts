@@ -4,9 +4,11 @@ import { key } from "../../store/keys.js";
 import { createLeases } from "../../store/lease.js";
 import { UnreadableRunError } from "../../store/parse.js";
 import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../../store/queues.js";
+import { SCHEDULE_NEWS } from "../../store/schedules.js";
 import { sleep, within } from "../../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
+import { createScheduler } from "./scheduler.js";
 import { TurnTakingWorker } from "./taking-turns.js";
 import { stopUnreadable } from "./unreadable.js";
 
@@ -66,14 +68,6 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
     throw new WaitingError();
   }
 
-  const subscriber = store.redis.duplicate();
-  subscriber.on("error", () => {});
-  subscriber.on("message", (_, run: string) => owned.get(run)?.wake?.());
-  subscriber.on("ready", () => {
-    for (const ownership of owned.values()) ownership.wake?.();
-  });
-  await subscriber.subscribe(key.wakes);
-
   const options = {
     connection: store.redis,
     ...QUEUE_OPTIONS,
@@ -82,6 +76,20 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
     // By default a second crash would fail the job for good.
     maxStalledCount: 1_000_000,
   };
+  const scheduler = createScheduler(services, options);
+
+  const subscriber = store.redis.duplicate();
+  subscriber.on("error", () => {});
+  subscriber.on("message", (_, subject: string) =>
+    subject === SCHEDULE_NEWS ? void scheduler.sync() : owned.get(subject)?.wake?.(),
+  );
+  subscriber.on("ready", () => {
+    for (const ownership of owned.values()) ownership.wake?.();
+    void scheduler.sync();
+  });
+  await subscriber.subscribe(key.wakes);
+  await scheduler.sync();
+
   const concurrency = 2 * config.limits.live_runs;
   const runs = new TurnTakingWorker<RunJob>(QUEUE.runs, process, { ...options, concurrency }, STAND_BACK_MS);
   const timers = new Worker<RunJob>(QUEUE.timers, (job) => queues.wake(job.data.run), options);
@@ -106,7 +114,7 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
       draining = true;
       clearInterval(sweeper);
       subscriber.disconnect();
-      const closing = Promise.all([runs.close(), timers.close()]);
+      const closing = Promise.all([runs.close(), timers.close(), scheduler.close()]);
       for (const { stop } of owned.values()) stop.abort();
       await closing;
     },

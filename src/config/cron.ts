@@ -1,0 +1,44 @@
+import { CronExpressionParser } from "cron-parser";
+
+const NICKNAME = /^@(hourly|daily|weekly|monthly|yearly)$/;
+/** cron-parser reads H as a random value, drawn anew at each reading. */
+const RANDOM_FIELD = /(^|[\s,])H/i;
+const DAY_MINUTES = 24 * 60;
+
+/** Without the quotes and the alignment that it may have been copied with. */
+export function tidyCron(typed: string): string {
+  return typed
+    .replace(/[`"'‘’“”]/g, "")
+    .trim()
+    .replace(/\s+/g, " ");
+}
+
+/** What is wrong with a pattern, as a clause that follows its name. */
+export function cronProblem(cron: string): string | undefined {
+  if (!NICKNAME.test(cron) && cron.split(" ").length !== 5)
+    return "must have five fields (minute, hour, day, month, weekday), such as 0 9 * * 1-5";
+  if (RANDOM_FIELD.test(cron)) return "must name its times, which H does not";
+  try {
+    return CronExpressionParser.parse(cron, { tz: "UTC" }).hasNext()
+      ? undefined
+      : "names a day that never comes";
+  } catch (error) {
+    return `cannot be read (${(error as Error).message})`;
+  }
+}
+
+/** By the clock, and supposing that it fires on two days in a row. */
+export function shortestGapMinutes(cron: string): number {
+  const { hour, minute } = CronExpressionParser.parse(cron).fields;
+  const times = hour.values.flatMap((each) => minute.values.map((past) => each * 60 + past));
+  const firstTomorrow = Math.min(...times) + DAY_MINUTES;
+  return Math.min(...times.map((time, index) => (times[index + 1] ?? firstTomorrow) - time));
+}
+
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    return !!new Intl.DateTimeFormat("en", { timeZone });
+  } catch {
+    return false;
+  }
+}
