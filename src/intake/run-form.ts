@@ -2,6 +2,7 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { authorise } from "../operations/access.js";
 import { type PersonActor, personActor } from "../operations/actor.js";
+import { rubricFor } from "../operations/rubric.js";
 import { agentFor, reposFor, typedBudgetFor } from "../operations/run-options.js";
 import { freeThreadClaim, type StartRequest, startRun } from "../operations/start-run.js";
 import { channelPolicy } from "../policy/channel.js";
@@ -10,6 +11,8 @@ import { Refusal } from "../support/errors.js";
 import { SHORTCUT } from "../view/actions.js";
 import { runForm } from "../view/forms.js";
 import { START } from "../view/refusals.js";
+import { RUBRIC } from "../view/rubric-refusals.js";
+import { LIMITS } from "../view/text/limits.js";
 import { type Intake, sentenceFor } from "./context.js";
 import { openForm } from "./form-opener.js";
 import { alongWith } from "./incoming.js";
@@ -46,7 +49,13 @@ export async function openRunForm(
     Object.keys(intake.config.agents[name]?.repositories ?? {}),
   );
   reposFor([...new Set(offered)], request.repos ?? []);
+  rubricFor(intake.config, request);
+  const { rubric, attempts } = request;
+  if (rubric && rubric.length > LIMITS.inputChars) throw new Refusal(RUBRIC.tooLong(LIMITS.inputChars));
   const form = runForm({
+    rubrics: Object.keys(intake.config.rubrics),
+    rubric,
+    attempts,
     agents: policy.agents,
     agent: agentFor(policy, request.agent ?? policy.agent ?? policy.agents[0]),
     budgetCents: typedBudgetFor(policy, request.budget),
@@ -56,20 +65,35 @@ export async function openRunForm(
   await openForm(intake, triggerId, form);
 }
 
+function checkField(name: string, check: () => unknown): void {
+  try {
+    check();
+  } catch (error) {
+    throw error instanceof Refusal ? new FieldRefusal(name, error) : error;
+  }
+}
+
 export const submitRunForm: Submission = async (intake, { actor, triggerId, metadata, answers }) => {
   const { subject, ...target } = metadataSchema.parse(JSON.parse(metadata));
-  const { agent, prompt = "", budget = "" } = answers;
+  const { agent, prompt = "", budget = "", rubric, attempts } = answers;
   if (!prompt.trim()) throw new Refusal(START.noPrompt);
-  try {
-    typedBudgetFor(channelPolicy(intake.config, target.channel), budget);
-  } catch (error) {
-    throw new FieldRefusal("budget", error as Refusal);
-  }
+  checkField("budget", () => typedBudgetFor(channelPolicy(intake.config, target.channel), budget));
+  checkField("rubric", () => rubricFor(intake.config, { rubric }));
+  checkField("attempts", () => rubricFor(intake.config, { rubric, attempts }));
   const once = target.threadTs
     ? [await freeThreadClaim(intake, target.channel, target.threadTs)]
     : [`start:${triggerId}`];
   const along = await alongWith(intake, prompt, { subject });
-  const run = await startRun(intake, actor, { ...target, agent, prompt, budget, along, once });
+  const run = await startRun(intake, actor, {
+    ...target,
+    agent,
+    prompt,
+    budget,
+    rubric,
+    attempts,
+    along,
+    once,
+  });
   if (!run && target.threadTs) throw new Refusal(START.threadHasRun);
   return undefined;
 };
