@@ -1,6 +1,8 @@
 /** A schedule's record, and its transitions. The record, not the queue, knows which firings are dealt with. */
+
 import { z } from "zod";
 import type { Snapshot } from "./change.js";
+import { hasLiveWork } from "./choose-run.js";
 import { runStateOf } from "./run-state.js";
 import { nextTime } from "./schedule-times.js";
 import { stored } from "./stored.js";
@@ -135,18 +137,10 @@ export function afterStart(before: Schedule, at: number, start: Start): Schedule
 export function afterRun(schedule: Schedule, snapshot: Snapshot | undefined): Schedule {
   const over = { ...schedule, running: undefined };
   if (!snapshot) return over;
-  switch (runStateOf(snapshot).kind) {
-    case "failed":
-    case "not-started":
-      return failing(over, snapshot.run.createdAt);
-    case "done":
-    case "expired":
-    case "stopped":
-    case "ended":
-      return { ...over, failures: 0 };
-    default:
-      return schedule;
-  }
+  if (hasLiveWork(snapshot)) return schedule;
+  const { kind } = runStateOf(snapshot);
+  const hasFailed = kind === "failed" || kind === "not-started";
+  return hasFailed ? failing(over, snapshot.run.createdAt) : { ...over, failures: 0 };
 }
 
 export function noticeId({ id }: Schedule, { kind, at }: Notice): string {

@@ -1,4 +1,5 @@
 /** What people do to schedules. They only change records: a worker hears of it, and does the rest. */
+
 import { randomBytes } from "node:crypto";
 import { cronProblem, shortestGapMinutes } from "../../config/cron.js";
 import { channelPolicy } from "../../policy/channel.js";
@@ -13,6 +14,7 @@ import { admit, authorise, authoriseAmong, lookUp } from "../access.js";
 import type { PersonActor } from "../actor.js";
 import { placementFor } from "../create-run.js";
 import { haltedReason, tooLongReason } from "../limits.js";
+import { rubricFor } from "../rubric.js";
 import { agentFor, budgetFor } from "../run-options.js";
 import type { Services } from "../services.js";
 import { withRunSeen } from "./fire.js";
@@ -63,6 +65,7 @@ export async function createSchedule(
   const problem = prompt.trim() ? tooLongReason(services, prompt) : START.noPrompt;
   if (problem) throw new Refusal(problem);
   checkCron(services, cron);
+  rubricFor(services.config, request.options);
 
   const id = randomBytes(4).toString("hex");
   const options = { ...request.options, agent, budgetCents: budgetFor(policy, request.options.budgetCents) };
