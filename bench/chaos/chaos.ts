@@ -3,6 +3,7 @@ import { createWorld } from "../../test/harness/world.js";
 import { ALERT_CHANNEL, playAlerts } from "./alerts.js";
 import { type Backend, startBackend } from "./backend.js";
 import { startFleet } from "./fleet.js";
+import { channelsFor, originOf } from "./origins.js";
 import { PROCESS_FAULTS } from "./process-faults.js";
 import { startRun } from "./run.js";
 import { playTurns } from "./scenes.js";
@@ -49,7 +50,8 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
     stage.play(`user${number}`, async () => {
       // Spread out, so that the start of a run meets faults too.
       await stage.sleep((plan.stormMs * number) / plan.runs / 3);
-      await playTurns(await startRun(stage, `user${number}`), backend, number, () => isStormy);
+      const run = await startRun(stage, `user${number}`, originOf(number));
+      await playTurns(run, backend, number, () => isStormy);
     });
   }
   stage.play("alerts", () => playAlerts(stage, plan.stormMs));
@@ -96,7 +98,7 @@ export async function runChaos(plan: Plan): Promise<Outcome> {
     slack: { latencyMs: LATENCY_MS },
     agents: { latencyMs: LATENCY_MS, heartbeatMs: timing.silenceMs / 4 },
     lead: { tool_backends: { ship: { url: backend.url, secret_env: "SHIP_SECRET" } } },
-    config: { channels: ALERT_CHANNEL },
+    config: { channels: { ...ALERT_CHANNEL, ...channelsFor(plan.runs) } },
     env: { SHIP_SECRET: "a secret for the chaos run" },
   });
   const stage = createStage(world, timing);

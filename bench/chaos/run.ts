@@ -2,7 +2,8 @@ import type { CallDriver } from "../../src/sandbox/agents/driver/call-driver.js"
 import type { ThreadDriver } from "../../src/sandbox/agents/driver/thread-driver.js";
 import type { SessionDriver } from "../../src/sandbox/agents/index.js";
 import type { Message } from "../../src/sandbox/slack/index.js";
-import { createPerson, type Finder, type Person } from "./person.js";
+import { COMMAND } from "./origins.js";
+import { createPerson, type Finder } from "./person.js";
 import type { Check, Stage } from "./stage.js";
 
 type Pattern = string | RegExp;
@@ -15,48 +16,20 @@ export function occurrences(messages: Message[], pattern: Pattern): number {
   return messages.reduce((count, { text }) => count + text.split(pattern).length - 1, 0);
 }
 
-/** Each command that is typed has a prompt of its own, and may start one session at most. */
-async function begin(stage: Stage, person: Person): Promise<SessionDriver> {
-  const { agents } = stage.world;
-  const prompts: string[] = [];
-  const started = () => agents.sessions.filter(({ prompt }) => prompts.some((each) => prompt.includes(each)));
-  stage.expect(`${person.name}: a session for the command`, () => Math.min(1, started().length));
-  await person.command(
-    () => {
-      const prompt = stage.mark("prompt");
-      prompts.push(prompt);
-      const count = () => started().filter((each) => each.prompt.includes(prompt)).length;
-      stage.expect(`${person.name}: no second run for ${prompt}`, () => Math.max(1, count()));
-      return `/agent run ${prompt}`;
-    },
-    () => started().length,
-  );
-
-  const [session] = started() as [SessionDriver];
-  const dismiss = (other: SessionDriver) => {
-    if (other === session || !started().includes(other)) return;
-    stage.windows.push(`${person.name} saw a command fail that had been recorded, and started a second run`);
-    other.endsTurn();
-  };
-  started().forEach(dismiss);
-  agents.onSession(dismiss);
-  return session;
-}
-
-/** A person starts a run in a channel of their own. Whatever a script then does through it is checked. */
-export async function startRun(stage: Stage, name: string) {
+/** A run starts in a channel of its own, where one person watches it. Whatever a script then does through it is checked. */
+export async function startRun(stage: Stage, name: string, origin = COMMAND) {
   const { slack, agents } = stage.world;
   const channel = slack.addChannel(name);
   const person = createPerson(stage, name, channel);
-  const session = await begin(stage, person);
+  const session = await origin.begin(stage, person, channel);
   stage.threads.push(session);
   stage.note(`${name} has run ${runIdOf(session)}, session ${session.id}`);
 
   const posted = () =>
     slack.log.filter((each) => each.channel === channel.id && each.fromApp && !each.deleted && !each.onlyFor);
-  const cards = () =>
-    posted().filter(({ text, threadTs }) => !threadTs && text.includes(`run ${runIdOf(session)}`));
-  const card = cards().at(-1) as Message;
+  // A session made elsewhere does not know its run, so any run's card counts.
+  const cardText = new RegExp(`run ${runIdOf(session) ?? "[0-9a-f]{10}"}`);
+  const cards = () => posted().filter(({ text, threadTs }) => !threadTs && cardText.test(text));
   let awaited: Check["count"][] = [];
   function expect(what: string, count: Check["count"]): void {
     stage.expect(`${name}: ${what}`, count);
@@ -69,9 +42,11 @@ export async function startRun(stage: Stage, name: string) {
   const messagesWith = (text: string) =>
     session.accepted("user.message").filter((each) => each.text.includes(text));
 
-  expect("the run's card", () => cards().length);
+  await reach("the run's card", () => cards().length);
+  const card = cards().at(-1) as Message;
   expect("the run's session", () => {
-    const others = agents.sessions.filter((each) => each !== session && runIdOf(each) === runIdOf(session));
+    const id = runIdOf(session);
+    const others = agents.sessions.filter((each) => each !== session && id && runIdOf(each) === id);
     return 1 + others.length;
   });
   expect("the prompt in the session", () => messagesWith(session.prompt).length);
