@@ -102,10 +102,11 @@ const list: Verb = async (intake, invocation) => {
 
 const status: Verb = async (intake, invocation) => {
   await admit(intake, invocation.channel, invocation.actor.id);
-  const { snapshot, isVisible } = await chosenRun(intake, "status", invocation);
+  const chosen = await chosenRun(intake, "status", invocation);
   return async () => {
-    const { run, calls } = await recheckRun(intake, snapshot);
-    if (!isVisible) return [discreetRunLine(snapshot)];
+    const snapshot = await recheckRun(intake, chosen.snapshot);
+    const { run, calls } = snapshot;
+    if (!chosen.isVisible) return [discreetRunLine(snapshot)];
     const waiting = [...calls.values()].filter(awaitsPerson).slice(0, LISTED.requests);
     return statusLines(snapshot, endedReason(run)?.sentence, waiting);
   };
