@@ -1,4 +1,5 @@
 /** Reads about sessions that Switchboard need not have created. */
+
 import { createHash } from "node:crypto";
 import type { SessionListParams } from "@anthropic-ai/sdk/resources/beta/sessions/sessions";
 import { z } from "zod";
@@ -8,6 +9,7 @@ import type { Lineup } from "../config/roster.js";
 import { toolSchema } from "../config/tools.js";
 import { toMicros } from "../session/events.js";
 import type { HistoryCut } from "../session/history-cut.js";
+import { apiTokensSchema, tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
 import { missing } from "./sessions.js";
 
@@ -47,7 +49,7 @@ const resource = z.union([
 /** `vault_ids` and `resources` are required: a session that does not say what it holds is not let in. */
 const wireSchema = z.object({
   id: z.string(),
-  agent: z.looseObject({ id: z.string(), name: z.string() }),
+  agent: z.looseObject({ id: z.string(), name: z.string(), version: z.number().optional() }),
   title: z.string().nullish(),
   status: z.string(),
   created_at: z.string().transform(Date.parse).pipe(z.number()),
@@ -58,7 +60,7 @@ const wireSchema = z.object({
   vault_ids: z.array(z.string()),
   resources: z.array(resource),
   budget: z.object({ max_list_cost: cents }).nullish(),
-  usage: z.object({ list_cost: cents.nullish(), output_tokens: z.number().nullish() }).nullish(),
+  usage: apiTokensSchema.extend({ list_cost: cents.nullish() }).nullish(),
 });
 
 /** Nothing promises that `updated_at` moves with a turn, so what a turn spends is compared too. */
@@ -73,6 +75,7 @@ const sessionSchema = wireSchema.transform(
     id: session.id,
     agentId: session.agent.id,
     agentName: session.agent.name,
+    agentVersion: session.agent.version,
     lineup: lineupOf(session.agent),
     title: session.title?.trim() || undefined,
     createdAt: session.created_at,
@@ -84,6 +87,7 @@ const sessionSchema = wireSchema.transform(
     memoryStores: session.resources.flat(),
     budgetCents: session.budget?.max_list_cost ?? Infinity,
     costCents: session.usage?.list_cost ?? 0,
+    tokens: tokensIn(session.usage),
     fingerprint: fingerprintOf(session),
   }),
 );

@@ -2,6 +2,7 @@ import type { SessionCreateParams } from "@anthropic-ai/sdk/resources/beta/sessi
 import { z } from "zod";
 import { PRIORITY } from "../run/delivery.js";
 import type { UserEvent } from "../session/events.js";
+import { apiTokensSchema, tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
 import { statusOf } from "./errors.js";
 
@@ -9,12 +10,12 @@ import { statusOf } from "./errors.js";
 export const CLOCK_SKEW_MS = 60_000;
 
 const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
-const usage = z.object({ list_cost: cents.nullish() }).nullish();
+const usage = apiTokensSchema.extend({ list_cost: cents.nullish() }).nullish();
 
 const sessionSchema = z
   .object({
     id: z.string(),
-    agent: z.object({ name: z.string() }),
+    agent: z.object({ name: z.string(), version: z.number().optional() }),
     status: z.string(),
     created_at: z.string().transform(Date.parse),
     archived_at: z.string().nullish(),
@@ -25,11 +26,13 @@ const sessionSchema = z
   .transform((session) => ({
     id: session.id,
     agentName: session.agent.name,
+    agentVersion: session.agent.version,
     createdAt: session.created_at,
     status: session.archived_at ? "archived" : session.status,
     run: session.metadata?.switchboard_run,
     budgetCents: session.budget?.max_list_cost,
     costCents: session.usage?.list_cost ?? 0,
+    tokens: tokensIn(session.usage),
   }));
 
 const threadSchema = z

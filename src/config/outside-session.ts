@@ -5,6 +5,7 @@ export interface OutsideSession {
   id: string;
   agentId: string;
   agentName: string;
+  agentVersion?: number;
   /** Undefined if its tools are in a shape that we cannot read. */
   lineup: Lineup | undefined;
   title: string | undefined;
@@ -19,6 +20,7 @@ export interface OutsideSession {
   /** Infinity without a budget. */
   budgetCents: number;
   costCents: number;
+  tokens?: { input: number; output: number; cacheRead: number; cacheWrite: number };
   /** Changes whenever the session does something. */
   fingerprint: string;
 }

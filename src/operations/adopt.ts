@@ -38,11 +38,13 @@ export async function adoptSession(
   await requireMembership(services, channel, who);
 
   const prompt = session.title ?? ((await firstPrompt(agents, session.id, how)) || session.id);
+  const earlier = attacher || !isToday(session.createdAt) ? session : undefined;
   const adoption: Adoption = {
     via: attacher ? "attach" : "follow",
     deployment: session.deployment,
     createdAt: session.createdAt,
-    earlierCostCents: attacher || !isToday(session.createdAt) ? session.costCents : 0,
+    earlierCostCents: earlier?.costCents ?? 0,
+    earlierTokens: earlier?.tokens,
     cut: attacher && (await cutHistory(agents, session.id, how)),
     gaps: gapsOf(config, setting, session),
     fingerprint: session.fingerprint,

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { Tokens } from "../session/tokens.js";
+import { combineTokens, NO_TOKENS, tokensSchema } from "../session/tokens.js";
 import { stored } from "./stored.js";
 
 /** What a run knows of a session that was made elsewhere. */
@@ -10,6 +12,7 @@ export const adoptionSchema = stored({
   createdAt: z.number(),
   /** What it had cost before the day's spending began to count it. */
   earlierCostCents: z.number(),
+  earlierTokens: tokensSchema.optional(),
   /** Without it, the whole history is shown. */
   cut: stored({ through: z.number(), answer: z.string().optional() }).optional(),
   /** A sentence for each way in which its tools get past a rule. Not escaped. */
@@ -23,4 +26,9 @@ export type Adoption = z.output<typeof adoptionSchema>;
 /** The part of a run's cost that counts towards the caps. */
 export function chargedCents(run: { summary: { costCents: number }; adoption?: Adoption }): number {
   return Math.max(0, run.summary.costCents - (run.adoption?.earlierCostCents ?? 0));
+}
+
+export function chargedTokens(run: { summary: { tokens?: Tokens }; adoption?: Adoption }): Tokens {
+  const earlier = run.adoption?.earlierTokens ?? NO_TOKENS;
+  return combineTokens(run.summary.tokens ?? NO_TOKENS, earlier, (all, before) => Math.max(0, all - before));
 }

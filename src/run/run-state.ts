@@ -13,6 +13,7 @@ import {
 } from "../session/progress.js";
 import { MAIN, type SessionState } from "../session/state.js";
 import { firstAfter } from "../session/timeline.js";
+import { latestTokens } from "../session/tokens.js";
 import { awaitsPerson, type CallRecord, decisionOf } from "./call.js";
 import type { Snapshot } from "./change.js";
 import { ASIDE, echoMark } from "./echoes.js";
@@ -67,6 +68,7 @@ export function summarise(snapshot: Snapshot, facts: SummaryFacts): Summary {
           ? workflowDetail(snapshot, state)
           : undefined,
     costCents: Math.max(summary.costCents, state.costCents),
+    tokens: latestTokens(summary.tokens, state.tokens),
     budgetCents: budgetCents(state),
     workflows: openWorkflows(state).map(({ name }) => name),
   };

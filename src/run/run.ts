@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { tokensSchema } from "../session/tokens.js";
 import { adoptionSchema } from "./adoption.js";
 import { authorSchema, stored } from "./stored.js";
 
@@ -43,6 +44,7 @@ const summarySchema = stored({
   /** Why things have not reached the session, by the id of their command or call record. */
   undelivered: z.record(z.string(), z.string()).optional(),
   costCents: z.number(),
+  tokens: tokensSchema.optional(),
   budgetCents: budgetSchema,
   /** The names of the open workflows. */
   workflows: z.array(z.string()),
@@ -79,6 +81,8 @@ const storedRun = stored({
   adoption: adoptionSchema.optional(),
   workspaceUrl: z.string(),
   channel: z.string(),
+  /** As it was when the run began. A DM has none. */
+  channelName: z.string().optional(),
   /** The thread that the run was started in. Without one, it lives under its own card. */
   startedIn: z.string().optional(),
   /** Where subagents' cards go, if not to `channel`. */
@@ -94,6 +98,8 @@ const storedRun = stored({
   /** The agent's name in the config, and the one that the API gives it. */
   agent: z.string(),
   agentName: z.string().optional(),
+  /** The version of the agent that its session was created with. */
+  agentVersion: z.number().optional(),
   prompt: z.string(),
   /** The budget that it started with. */
   budgetCents: budgetSchema,
@@ -124,6 +130,10 @@ const storedRun = stored({
   workflowStops: z.record(z.string(), z.number()).optional(),
   /** The turn end whose output files have all been delivered. */
   outputsAfter: z.string().optional(),
+  /** What people made of its answer, by user id. */
+  feedback: z
+    .record(z.string(), stored({ vote: z.enum(["up", "down"]), reason: z.string().optional() }))
+    .optional(),
   // The phase, as it is stored.
   createAttemptAt: z.number().optional(),
   session: z.string().optional(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { apiTokensSchema } from "./tokens.js";
 
 /** A run keeps this much of one message, which is about ten Slack posts. The Console has the rest. */
 export const MESSAGE_CHARS = 30_000;
@@ -129,7 +130,7 @@ const eventSchema = z.discriminatedUnion("type", [
   base.extend({ type: z.literal(["session.error", "workflow_run.error"]), error: failure }),
   base.extend({
     type: z.literal("session.usage"),
-    usage: optional(z.object({ list_cost: optional(cents) })),
+    usage: optional(apiTokensSchema.extend({ list_cost: optional(cents) })),
     budget: optional(budget),
   }),
   // An update has only the fields that changed, so null means removed.

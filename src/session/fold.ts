@@ -18,6 +18,7 @@ import {
 } from "./fold-threads.js";
 import { ADVISOR, type Call, keyOf, MAIN, type SessionState, threadOf } from "./state.js";
 import { insert, latestAt } from "./timeline.js";
+import { latestTokens, tokensIn } from "./tokens.js";
 
 type Stored = Exclude<RunEvent, { type: "event_start" | "event_delta" }>;
 
@@ -114,6 +115,7 @@ function apply(state: SessionState, stream: string, event: Stored, at: number): 
 function foldUsage(state: SessionState, { usage, budget }: EventOf<"session.usage">, at: number): void {
   const costCents = usage?.list_cost ?? 0;
   state.costCents = Math.max(state.costCents, costCents);
+  state.tokens = latestTokens(state.tokens, tokensIn(usage));
   if (budget === undefined) return;
   noteBudget(state, budget, at);
   // An open call outranks the budget as the idle's reason, so only the usage shows that pause.

@@ -1,5 +1,7 @@
 import type { Failure, GoalRubric, Text } from "./events.js";
 import type { Timed } from "./timeline.js";
+import type { Tokens } from "./tokens.js";
+import { NO_TOKENS } from "./tokens.js";
 
 /** The coordinator's thread. Its events come on the session's own stream. */
 export const MAIN = "main";
@@ -112,6 +114,7 @@ export interface SessionState {
   /** The last time that the coordinator was given something to act on. */
   promptedAt: number;
   costCents: number;
+  tokens: Tokens;
   budgets: (Timed & { cents: number })[];
   deleted: boolean;
   /** What has changed since the reader last cleared these sets. */
@@ -138,6 +141,7 @@ export function createState(budgetCents: number): SessionState {
     gradings: [],
     promptedAt: 0,
     costCents: 0,
+    tokens: NO_TOKENS,
     budgets: [{ at: 0, cents: budgetCents }],
     deleted: false,
     changed: { entries: new Set(), calls: new Set(), threads: new Set() },

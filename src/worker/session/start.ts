@@ -76,9 +76,11 @@ export function startLoop(owner: Owner): Loop {
       notBefore = attempt.atMs;
       return notBefore;
     }
-    const { id: session, agentName } = attempt.value;
+    const { id: session, agentName, agentVersion } = attempt.value;
     owner.log.info({ session }, "session created");
-    await cache.change((now) => ({ run: { phase: withSession(now.run.phase, session), agentName } }));
+    await cache.change((now) => ({
+      run: { phase: withSession(now.run.phase, session), agentName, agentVersion },
+    }));
     return undefined;
   }
 

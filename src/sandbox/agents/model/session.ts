@@ -231,8 +231,16 @@ export class Session {
     return hasFailed || lastStop.stop_reason.type === "refusal" ? lastStop : stopped("end_turn");
   }
 
-  #usage(): { list_cost: { amount: string; currency: "USD" } } {
-    return { list_cost: { amount: String(Math.round(this.costCents)), currency: "USD" } };
+  /** Each cent buys the same made-up mix of tokens. */
+  #usage() {
+    const cents = Math.round(this.costCents);
+    return {
+      list_cost: { amount: String(cents), currency: "USD" as const },
+      input_tokens: 400 * cents,
+      output_tokens: 150 * cents,
+      cache_read_input_tokens: 5_000 * cents,
+      cache_creation: { ephemeral_5m_input_tokens: 200 * cents, ephemeral_1h_input_tokens: 50 * cents },
+    };
   }
 
   #end(): void {
