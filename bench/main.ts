@@ -2,14 +2,22 @@ import { cpus } from "node:os";
 import { alertStorm } from "./cases/alerts.js";
 import { busyChannels, fanOut, manyApprovals } from "./cases/bursts.js";
 import { besideCostlyMarkdown, besideReports } from "./cases/bystander.js";
+import { fileShares } from "./cases/file-shares.js";
 import { latency, liveText } from "./cases/latency.js";
+import { manyStarts } from "./cases/many-starts.js";
+import { missedReply } from "./cases/missed-reply.js";
 import { failover, finishedRun, longRun, thousandRuns } from "./cases/scale.js";
+import { startLatency } from "./cases/start-latency.js";
 import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 
 const CASES: Record<string, Case> = {
   ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
   ...{ failover, longRun, finishedRun, thousandRuns },
   alertStorm,
+  startLatency,
+  manyStarts,
+  missedReply,
+  fileShares,
   besideReports,
   besideCostlyMarkdown,
 };

@@ -2,6 +2,7 @@ import { type Wired, withServices } from "../../../src/app/services.js";
 import { loadSettings } from "../../../src/config/settings.js";
 import { authoriseStop } from "../../../src/operations/access.js";
 import { personActor } from "../../../src/operations/actor.js";
+import { key } from "../../../src/store/keys.js";
 import { scenario } from "../../harness/scenario.js";
 import { aCall, aRun } from "../../run/records.js";
 
@@ -28,10 +29,13 @@ scenario(
 
     await world.start("slack");
     await Promise.all([
-      bob.openHome("100"),
+      bob.openHome("more wait for you"),
       ...empty.map((channel) => ana.command("/agent run look around", { channel })),
     ]);
-    await expect.poll(() => world.redis.zcard("switchboard:recent")).toBe(140);
+    const home = bob.currentHome();
+    const more = Number(/(\d+) more wait/.exec(home.text)?.[1]);
+    expect(more + home.buttons.filter((label) => label === "Allow").length).toBe(100);
+    await expect.poll(() => world.redis.zcard(key.recent)).toBe(140);
     expect(ana.privately().filter(({ text }) => !text.includes("I have your command"))).toEqual([]);
     const lookups = slack.calls.filter(({ method }) => /^(conversations|users)\./.test(method));
     expect(lookups.length).toBeLessThan(20);
