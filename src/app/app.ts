@@ -10,6 +10,7 @@ import { type Logger, outageLog } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
 import { startFollowing } from "../worker/follow/following.js";
 import { startWorker } from "../worker/runtime/worker.js";
+import { startSpendingUpkeep } from "../worker/spending/upkeep.js";
 import { goneAgentWarnings } from "./gone-agents.js";
 import { startServer } from "./server.js";
 import { createBase, wire } from "./services.js";
@@ -75,6 +76,7 @@ export async function startApp({
             throw error;
           });
     const following = worker && startFollowing(back);
+    if (worker) closers.add(startSpendingUpkeep(back));
     closers.add(() => Promise.all([intake?.close(), worker?.close(), following?.close()]));
 
     started = true;

@@ -14,6 +14,7 @@ const COMMANDS = Object.entries({
   runs: async () => (await import("./runs.js")).registerRuns,
   rules: async () => (await import("./rules.js")).registerRules,
   audit: async () => (await import("./audit.js")).registerAudit,
+  usage: async () => (await import("./usage.js")).registerUsage,
 });
 
 const { description, version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));

@@ -51,6 +51,9 @@ function policySchema({ agentName }: References) {
     max_budget_usd: cents.describe(
       "The most that a run may be given. Default: 100, or `budget_usd` if larger.",
     ),
+    daily_budget_usd: cents.describe("The cap on what is spent here in one UTC day. Default: none."),
+    monthly_budget_usd: cents.describe("The same for one calendar month. Default: none."),
+    exempt_from_workspace_cap: flag.describe("Start runs here even at the workspace's caps. Default: false."),
     starters: people.describe("Who may start a run. Default: everyone who is admitted here."),
     approvers: people
       .min(1, "must name someone")
@@ -76,11 +79,24 @@ function policySchema({ agentName }: References) {
     .extend({ rules: rules.describe("Rules for runs here. A channel's are tried before the defaults'.") });
 }
 
+function withCaps<Keys extends { daily_budget_usd?: number | null; monthly_budget_usd?: number | null }>(
+  keys: Keys,
+) {
+  const { daily_budget_usd, monthly_budget_usd, ...rest } = keys;
+  return {
+    ...rest,
+    ...withoutUnset({
+      daily_budget_cents: daily_budget_usd ?? undefined,
+      monthly_budget_cents: monthly_budget_usd ?? undefined,
+    }),
+  };
+}
+
 /** Amounts and times have been parsed, so their keys take the new units. */
 function withUnits<Keys extends z.output<ReturnType<typeof policySchema>>>(keys: Keys) {
   const { budget_usd, max_budget_usd, remind_after, escalate_after, expire_after, ...rest } = keys;
   return {
-    ...rest,
+    ...withCaps(rest),
     ...withoutUnset({
       budget_cents: budget_usd,
       max_budget_cents: max_budget_usd,
@@ -119,18 +135,26 @@ export function configSchema(references: References) {
     channels: orEmpty(z.record(channelId, channel), {}).describe(
       "Settings by channel id. Each takes any key of `defaults`, and some of its own.",
     ),
-    admins: orEmpty(z.array(userOrGroup), []).describe("Users and user groups who may stop any run."),
+    admins: orEmpty(z.array(userOrGroup), []).describe(
+      "Users and user groups who may stop any run, see all spending, and are warned of caps.",
+    ),
     daily_budget_usd: cents.nullish().describe("The workspace's cap for one UTC day. Default: none."),
-    audit_retention: durationMs.prefault("365d").describe("How long audit entries are kept."),
+    monthly_budget_usd: cents
+      .nullish()
+      .describe("The workspace's cap for one calendar month. Default: none."),
+    person_daily_budget_usd: cents.nullish().describe("Each person's cap for one UTC day. Default: none."),
+    audit_retention: durationMs
+      .prefault("365d")
+      .describe("How long the audit log and the usage ledger are kept."),
     console_url: httpUrl
       .prefault("https://platform.claude.com/workspaces/default/sessions")
       .transform((url) => url.replace(/\/+$/, ""))
       .describe("Where a run card's Console link points, less the session id."),
     limits: orEmpty(limits, {}).describe("Past one of these, a request is refused and the limit is named."),
-  }).transform(({ defaults, daily_budget_usd, audit_retention, ...rest }) => ({
-    ...rest,
+  }).transform(({ defaults, person_daily_budget_usd, audit_retention, ...rest }) => ({
+    ...withCaps(rest),
     defaults: { ...CHANNEL_DEFAULTS, ...defaults },
-    ...withoutUnset({ daily_budget_cents: daily_budget_usd ?? undefined }),
+    ...withoutUnset({ person_daily_budget_cents: person_daily_budget_usd ?? undefined }),
     audit_retention_ms: audit_retention,
   }));
 }

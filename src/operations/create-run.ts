@@ -13,7 +13,7 @@ import { dotted, label } from "../view/blocks.js";
 import { START } from "../view/refusals.js";
 import { usd } from "../view/words.js";
 import { audited, lookUp, refuse, type Subject } from "./access.js";
-import { dailyCapReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
+import { capReachedReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
 import { type RubricOptions, rubricFor } from "./rubric.js";
 import { agentFor, budgetFor, reposFor } from "./run-options.js";
 import type { Services } from "./services.js";
@@ -49,7 +49,7 @@ export interface RunSpec extends RubricOptions {
 }
 
 type Options = Pick<Run, "agent" | "budgetCents" | "repos" | "overrides">;
-type Placement = Pick<Run, "workspaceUrl" | "companion">;
+type Placement = Pick<Run, "workspaceUrl" | "channelName" | "companion">;
 
 /**
  * The one way to start a run, so the channel's settings, the limits, the halt and the audit hold for every origin.
@@ -94,7 +94,7 @@ export async function placementFor(
   if (found.isShared && !policy.allow_shared_channels)
     await refuse(services, subject, who, "start: shared channel", START.sharedChannel);
   const companion = await lookUp(services, subject, who, companionFor(services, policy, found));
-  return { workspaceUrl: identity.url, companion };
+  return { workspaceUrl: identity.url, channelName: found.name, companion };
 }
 
 /** A run is never copied to a wider audience, so only a public channel's subagents move, and never outside. */
@@ -123,7 +123,7 @@ async function optionsFor(services: Services, spec: RunSpec, who: string): Promi
 async function checkLimits(services: Services, subject: Subject, who: string): Promise<void> {
   const reasons = await Promise.all([
     haltedReason(services),
-    dailyCapReason(services),
+    capReachedReason(services, subject),
     tooManyRunsReason(services, subject.requester),
   ]);
   const reason = reasons.find(Boolean);
@@ -173,12 +173,13 @@ function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings
 
 /** The config's repositories and overrides go only into sessions that are created here. */
 function adopting(run: Run, { session, adoption }: NonNullable<RunSpec["adopts"]>): Run {
-  const { agentName, budgetCents, costCents } = session;
+  const { agentName, agentVersion, budgetCents, costCents } = session;
   return {
     ...run,
     adoption,
     phase: { kind: "open", session: session.id },
     agentName,
+    agentVersion,
     budgetCents,
     repos: [],
     overrides: [],

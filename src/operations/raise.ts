@@ -8,7 +8,7 @@ import { usd } from "../view/words.js";
 import { audited, authorise, refuse } from "./access.js";
 import type { Actor } from "./actor.js";
 import { changeOpenRun, endedReason } from "./change-run.js";
-import { dailyCapReason, haltedReason } from "./limits.js";
+import { capReachedReason, haltedReason } from "./limits.js";
 import { typedBudgetFor } from "./run-options.js";
 import type { Services } from "./services.js";
 
@@ -24,7 +24,7 @@ export async function authoriseRaise(services: Services, run: Run, actor: Actor)
     endedReason(run) ??
     atMostReason(services, run) ??
     (await haltedReason(services)) ??
-    (await dailyCapReason(services));
+    (await capReachedReason(services, run));
   if (reason) await refuse(services, run, actor.id, `raise: ${reason.sentence}`, reason);
   return by;
 }

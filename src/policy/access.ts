@@ -1,7 +1,10 @@
 /** The lists of who may do what to a run, beyond those that the config names outright (`whoMay`). */
+
 import type { Config } from "../config/schema.js";
 import type { CallRecord } from "../run/call.js";
 import type { Run } from "../run/run.js";
+import type { Spender } from "../run/spending.js";
+import { spendersOf } from "../run/spending.js";
 import { channelPolicy } from "./channel.js";
 import { isAmong, type Person } from "./people.js";
 import { ruleLists } from "./rules.js";
@@ -41,4 +44,12 @@ export function whoMayTakeOver(config: Config, run: Run): string[] {
 /** Whether a run can be named by its id from this channel. `person` comes with the groups of `admins`. */
 export function mayNameRun(config: Config, run: Run, person: Person, channel: string): boolean {
   return run.channel === channel || isAmong(["requester", ...config.admins], person, run.requester);
+}
+
+/** Whose spending a person may see from this channel. `person` comes with the groups of `admins`. */
+export function spendersSeenBy(config: Config, person: Person, channel: string): Spender[] {
+  const isAdmin = isAmong(config.admins, person, undefined);
+  return spendersOf(channel, person.id)
+    .filter(({ kind }) => isAdmin || kind !== "workspace")
+    .reverse();
 }

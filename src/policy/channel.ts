@@ -9,6 +9,9 @@ export interface ChannelPolicy {
   agents: string[];
   budget_cents: number;
   max_budget_cents: number;
+  daily_budget_cents?: number;
+  monthly_budget_cents?: number;
+  exempt_from_workspace_cap?: boolean;
   starters: string[];
   approvers: string[];
   steerers: string[];

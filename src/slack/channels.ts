@@ -18,6 +18,8 @@ export const channelSchema = z.object({
 type Conversation = z.output<typeof channelSchema>;
 
 export interface Channel {
+  /** A private channel's must not be shown to those outside it. */
+  name?: string;
   isPublic: boolean;
   isDm: boolean;
   isShared: boolean;
@@ -26,6 +28,7 @@ export interface Channel {
 
 export function toChannel(channel: Conversation): Channel {
   return {
+    name: channel.name,
     isPublic: !channel.is_private && !channel.is_im && !channel.is_mpim,
     isDm: channel.is_im,
     isShared: channel.is_ext_shared || channel.is_pending_ext_shared,

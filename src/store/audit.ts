@@ -10,7 +10,7 @@ import { DAY_MS, key } from "./keys.js";
 const INPUT_CHARS = 64_000;
 const PAGE_ENTRIES = 500;
 /** The log's lifetime after a write by someone who does not know the retention. A server's next write sets it right. */
-const UNKNOWN_RETENTION_MS = 100 * 365 * DAY_MS;
+export const UNKNOWN_RETENTION_MS = 100 * 365 * DAY_MS;
 
 export const AUDIT_COLUMNS = [
   "at",

@@ -41,6 +41,13 @@ export const key = {
   /** The ids of requests that were acked before they were carried out, by when the hold on each lapses. */
   deferred: `${PREFIX}:deferred`,
   deferredRequest: (id: string): string => `${PREFIX}:deferred:${id}`,
+  /** The cents that the workspace, each channel and each person spent in a day or a month. */
+  spenders: (period: string): string => `${PREFIX}:spenders:${period}`,
+  /** A day's entries in the usage ledger, and the days that have any. */
+  usage: (day: string): string => `${PREFIX}:usage:${day}`,
+  usageDays: `${PREFIX}:usage:days`,
+  /** Runs last active before this time are known to be in the ledger. */
+  usageCheckedAt: `${PREFIX}:usage:checked`,
   audit: `${PREFIX}:audit`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,

@@ -1,15 +1,17 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type CallRecord, callSchema } from "../run/call.js";
-import { type AuditEntry, type Change, inOrder, type Snapshot } from "../run/change.js";
+import { type AuditEntry, applyChange, type Change, inOrder, type Snapshot } from "../run/change.js";
 import { commandSchema } from "../run/inbox.js";
 import { type Run, runSchema } from "../run/run.js";
+import { changesUsage } from "../run/usage.js";
 import { MAIN } from "../session/state.js";
 import { auditWrites } from "./audit.js";
 import { type Commit, createCommit, type Guards, type Verdict, type Write } from "./commit.js";
 import { key } from "./keys.js";
 import { parseFields, parseRecord, UnreadableRunError } from "./parse.js";
 import { defineScript } from "./script.js";
+import { usageWrites } from "./usage.js";
 import { changeWrites, index, pointerWrites } from "./writes.js";
 
 /** A call record's id is its step, a dash and its call's id. */
@@ -34,6 +36,8 @@ export interface RunStore {
   readAll(runIds: string[], onUnreadable?: (error: UnreadableRunError) => void): Promise<Snapshot[]>;
   /** Applies a change that was worked out from `before`. With `wakes`, it is noted until its job is queued. */
   write(before: Snapshot, change: Change, options: Guards & { wakes?: boolean }): Promise<Verdict>;
+  /** Adds to the usage ledger whatever it lacks of this run. `write` does so by itself. */
+  book(snapshot: Snapshot, atMs: number): Promise<Verdict>;
   /** A call record, whether or not it is settled. */
   record(snapshot: Snapshot, id: string): Promise<CallRecord | undefined>;
   settled(runId: string): Promise<Map<string, CallRecord>>;
@@ -101,15 +105,31 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
       };
     },
 
-    async write({ revision, run: before }, change, { wakes, ...guards }) {
-      const run = { ...before, ...change.run };
+    async write(before, change, { wakes, ...guards }) {
+      const { revision } = before;
+      const after = applyChange(before, change);
+      const { run } = after;
       const isNew = revision === 0;
+      const booking = {
+        before: isNew ? undefined : before,
+        after,
+        atMs: Date.now(),
+        retentionMs: auditRetentionMs,
+      };
       return commit(run.id, { ...guards, revision }, [
-        ...changeWrites(isNew ? undefined : before, run, change),
+        ...changeWrites(booking.before?.run, run, change),
+        ...(isNew || changesUsage(before, after) ? await usageWrites(redis, booking) : []),
         ...(await auditOf(run, change.audit ?? [], change.inputs)),
         ...(isNew && run.startedIn ? pointerWrites(run.id, run.channel, run.startedIn, MAIN) : []),
         ...(wakes ? index(key.unwoken, `${run.id}:${revision}`) : []),
       ]);
+    },
+
+    async book(snapshot, atMs) {
+      const booking = { before: snapshot, after: snapshot, atMs, retentionMs: auditRetentionMs };
+      const writes = await usageWrites(redis, booking);
+      const guards = { revision: snapshot.revision, housekeeping: true };
+      return writes.length > 0 ? commit(snapshot.run.id, guards, writes) : "done";
     },
 
     async record({ run, calls }, id) {

@@ -61,11 +61,6 @@ export const LIMIT = {
     "halted",
     "The operator has stopped all runs. Nothing starts until they run `switchboard runs resume`.",
   ),
-  dailyCap: (capCents: number, resetsAtMs: number) =>
-    reason(
-      "daily_cap",
-      `The workspace has reached its daily cap of ${usd(capCents)}. It resets at <!date^${resetsAtMs / 1000}^{time}|00:00 UTC>.`,
-    ),
   tooLong: (chars: number, limit: number) =>
     reason(
       "too_long",

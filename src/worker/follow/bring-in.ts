@@ -1,6 +1,6 @@
 import type { OutsideSession } from "../../config/outside-session.js";
 import { adoptSession } from "../../operations/adopt.js";
-import { dailyCapReason, haltedReason, tooManyRunsReason } from "../../operations/limits.js";
+import { capReachedReason, haltedReason, tooManyRunsReason } from "../../operations/limits.js";
 import { type Followed, obstacleTo } from "../../policy/adoption.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { announce } from "../../slack/announce.js";
@@ -55,7 +55,7 @@ async function standingReason(
   if (obstacle) return obstacleReason(obstacle);
   return (
     (await haltedReason(services)) ??
-    (await dailyCapReason(services)) ??
+    (await capReachedReason(services, entry)) ??
     (await tooManyRunsReason(services, undefined))
   );
 }

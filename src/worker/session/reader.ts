@@ -8,6 +8,7 @@ import type { RunEvent } from "../../session/events.js";
 import { fold, noteBudget } from "../../session/fold.js";
 import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
+import { latestTokens } from "../../session/tokens.js";
 import { badKeyNote, SESSION_ENDINGS } from "../../view/notes.js";
 import { withMentions } from "../../view/unattended.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
@@ -72,6 +73,7 @@ export function createSessionReader(owner: Owner): SessionReader {
 
   function absorb(session: Session | undefined): void {
     state.costCents = Math.max(state.costCents, session?.costCents ?? 0);
+    state.tokens = latestTokens(state.tokens, session?.tokens);
     createdAt = session?.createdAt ?? createdAt;
     const cap = session?.budgetCents ?? 0;
     if (cap > budgetCents(state)) noteBudget(state, cap, state.latestAt + 1);

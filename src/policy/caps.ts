@@ -1,0 +1,50 @@
+import type { Config } from "../config/schema.js";
+import { type Cap, type CapUse, type Period, type Spender, type Spent, spendersOf } from "../run/spending.js";
+import { channelPolicy } from "./channel.js";
+
+const WARNING_PERCENT = 80;
+
+function limitsOf(config: Config, spender: Spender): Partial<Record<Period, number>> {
+  if (spender.kind === "person") return { day: config.person_daily_budget_cents };
+  const settings = spender.kind === "channel" ? channelPolicy(config, spender.id) : config;
+  return { day: settings.daily_budget_cents, month: settings.monthly_budget_cents };
+}
+
+export function capsOf(config: Config, spender: Spender): Cap[] {
+  const limits = limitsOf(config, spender);
+  return (["day", "month"] as const).flatMap((period) => {
+    const cents = limits[period];
+    return cents === undefined ? [] : { spender, period, cents };
+  });
+}
+
+export function hasCaps(config: Config): boolean {
+  const sections = [config, config.defaults, ...Object.values(config.channels)];
+  return (
+    !!config.person_daily_budget_cents ||
+    sections.some((each) => each.daily_budget_cents ?? each.monthly_budget_cents)
+  );
+}
+
+/** The caps that a new run, or a raise, must be under. */
+export function capsOn(config: Config, channel: string, requester: string | undefined): Cap[] {
+  const isExempt = channelPolicy(config, channel).exempt_from_workspace_cap;
+  return spendersOf(channel, requester)
+    .filter(({ kind }) => !(isExempt && kind === "workspace"))
+    .flatMap((spender) => capsOf(config, spender));
+}
+
+export function useOf(cap: Cap, spent: Spent): CapUse {
+  return { ...cap, spentCents: spent(cap.spender, cap.period) };
+}
+
+/** Of those that are reached, one that resets last, so that the time in a refusal is when to try again. */
+export function bindingCap(caps: Cap[], spent: Spent): Cap | undefined {
+  const reached = caps.filter((cap) => levelOf(useOf(cap, spent)) === "reached");
+  return reached.find(({ period }) => period === "month") ?? reached[0];
+}
+
+export function levelOf({ cents, spentCents }: CapUse): "reached" | "near" | undefined {
+  if (spentCents >= cents) return "reached";
+  return spentCents * 100 >= cents * WARNING_PERCENT ? "near" : undefined;
+}

@@ -1,0 +1,39 @@
+/** Who spends, and over what time. Days and months are UTC's. */
+
+export type Period = "day" | "month";
+
+export type Spender = { kind: "workspace" } | { kind: "channel" | "person"; id: string };
+export const WORKSPACE: Spender = { kind: "workspace" };
+
+export interface Cap {
+  spender: Spender;
+  period: Period;
+  cents: number;
+}
+
+/** What each spender has spent in the present day and month. */
+export type Spent = (spender: Spender, period: Period) => number;
+
+export interface CapUse extends Cap {
+  spentCents: number;
+}
+
+export function spendersOf(channel: string, user: string | undefined): Spender[] {
+  const person: Spender[] = user ? [{ kind: "person", id: user }] : [];
+  return [WORKSPACE, { kind: "channel", id: channel }, ...person];
+}
+
+/** Such as 2026-03-01. */
+export function dayOf(atMs: number): string {
+  return new Date(atMs).toISOString().slice(0, 10);
+}
+
+/** Such as 2026-03-01, or 2026-03. */
+export function periodName(period: Period, day: string): string {
+  return period === "day" ? day : day.slice(0, 7);
+}
+
+export function periodEndMs(period: Period, atMs: number): number {
+  const at = new Date(atMs);
+  return period === "day" ? at.setUTCHours(24, 0, 0, 0) : Date.UTC(at.getUTCFullYear(), at.getUTCMonth() + 1);
+}

@@ -1,0 +1,69 @@
+import { type Amounts, addAmounts, NOTHING, type UsageEntry } from "./usage.js";
+
+/** `last` is the latest entry of the same run. */
+const KEYS = {
+  channel: (entry) => entry.channel,
+  agent: (entry) => entry.agent,
+  version: (_, last) => String(last.agentVersion ?? ""),
+  user: (entry) => entry.user ?? "",
+  origin: (entry) => entry.origin,
+  outcome: (_, last) => last.outcome,
+  day: (entry) => entry.day,
+} satisfies Record<string, (entry: UsageEntry, last: UsageEntry) => string>;
+
+export type Dimension = keyof typeof KEYS;
+export const DIMENSIONS = Object.keys(KEYS) as Dimension[];
+
+export interface UsageGroup {
+  /** Its value in each of the dimensions that were asked for. */
+  keys: string[];
+  /** A run that spans days or people counts in each of its groups. Its feedback counts only in the last. */
+  runs: Set<string>;
+  used: Amounts;
+  up: number;
+  down: number;
+}
+
+/** Days come in order, and otherwise the costliest first. */
+export function groupUsage(entries: UsageEntry[], by: Dimension[]): UsageGroup[] {
+  const latest = new Map<string, UsageEntry>();
+  for (const entry of entries)
+    if (entry.part >= (latest.get(entry.run)?.part ?? 0)) latest.set(entry.run, entry);
+
+  const groups = new Map<string, UsageGroup>();
+  for (const entry of entries) {
+    const last = latest.get(entry.run) ?? entry;
+    const keys = by.map((dimension) => KEYS[dimension](entry, last));
+    const name = JSON.stringify(keys);
+    const group = groups.get(name) ?? emptyGroup(keys);
+    groups.set(name, group);
+    group.runs.add(entry.run);
+    group.used = addAmounts(group.used, entry.used);
+    if (entry !== last) continue;
+    group.up += entry.up;
+    group.down += entry.down;
+  }
+
+  const dayAt = by.indexOf("day");
+  const byDay = (a: UsageGroup, b: UsageGroup): number =>
+    (a.keys[dayAt] ?? "").localeCompare(b.keys[dayAt] ?? "");
+  return [...groups.values()].sort((a, b) => byDay(a, b) || b.used.costCents - a.used.costCents);
+}
+
+export function totalUsage(entries: UsageEntry[]): UsageGroup {
+  return groupUsage(entries, [])[0] ?? emptyGroup([]);
+}
+
+function emptyGroup(keys: string[]): UsageGroup {
+  return { keys, runs: new Set(), used: NOTHING, up: 0, down: 0 };
+}
+
+/** The latest name of each person and channel, by id. The entries come oldest day first. */
+export function namesIn(entries: UsageEntry[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const { channel, channelName, user, userName } of entries) {
+    if (channelName) names.set(channel, channelName);
+    if (user && userName) names.set(user, userName);
+  }
+  return names;
+}

@@ -1,0 +1,82 @@
+/** The usage ledger: a hash of entries for each day, and a list of those days. */
+import type { Redis } from "ioredis";
+import type { Snapshot } from "../run/change.js";
+import { dayOf } from "../run/spending.js";
+import { type Booked, book, bookedSchema, type UsageEntry, usageEntrySchema } from "../run/usage.js";
+import { UNKNOWN_RETENTION_MS } from "./audit.js";
+import type { Write } from "./commit.js";
+import { DAY_MS, key } from "./keys.js";
+import { parseRecord } from "./parse.js";
+import { spendingWrites } from "./spending.js";
+import { hset } from "./writes.js";
+
+export interface Booking {
+  /** Undefined for a new run. */
+  before: Snapshot | undefined;
+  after: Snapshot;
+  atMs: number;
+  retentionMs: number;
+}
+
+/** They must be committed under the revision of `before`, which proves that nothing else was booked meanwhile. */
+export async function usageWrites(
+  redis: Redis,
+  { before, after, atMs, retentionMs }: Booking,
+): Promise<Write[]> {
+  const { id, createdAt } = after.run;
+  const booked = before && (await readBooked(redis, id));
+  // The first release kept no dates for a run's cost, so all of it goes to the day on which the run began.
+  const inherited = before && !booked ? book(undefined, before, createdAt) : undefined;
+  const next = book(booked ?? inherited, after, atMs);
+  if (JSON.stringify(booked) === JSON.stringify(bookedSchema.parse(next))) return [];
+  return [
+    ...(inherited ? entryWrites(undefined, inherited, retentionMs) : []),
+    ...entryWrites(booked ?? inherited, next, retentionMs),
+    hset(key.run(id, "run"), "booked", next),
+  ];
+}
+
+async function readBooked(redis: Redis, runId: string): Promise<Booked | undefined> {
+  const json = await redis.hget(key.run(runId, "run"), "booked");
+  return json ? parseRecord(bookedSchema, json, runId, "booked") : undefined;
+}
+
+function entryWrites(before: Booked | undefined, { last, total }: Booked, retentionMs: number): Write[] {
+  const addedCents = total.costCents - (before?.total.costCents ?? 0);
+  const keptMs = Math.min(retentionMs, UNKNOWN_RETENTION_MS);
+  return [
+    hset(key.usage(last.day), `${last.run}:${last.part}`, last),
+    ["PEXPIREAT", key.usage(last.day), expiryOf(last.day, keptMs)],
+    ["ZADD", key.usageDays, Date.parse(last.day), last.day],
+    ["PEXPIRE", key.usageDays, DAY_MS + keptMs],
+    ...(addedCents > 0 ? spendingWrites(last, addedCents) : []),
+  ];
+}
+
+function expiryOf(day: string, retentionMs: number): number {
+  return Date.parse(day) + DAY_MS + retentionMs;
+}
+
+/** Makes every day's lifetime that of the retention now in force, which may not be the one that it was written under. */
+export async function applyRetention(redis: Redis, retentionMs: number): Promise<void> {
+  const days = await redis.zrangebyscore(key.usageDays, "-inf", "+inf");
+  await Promise.all(days.map((day) => redis.pexpireat(key.usage(day), expiryOf(day, retentionMs))));
+  await redis.zremrangebyscore(key.usageDays, "-inf", Date.now() - DAY_MS - retentionMs);
+  await redis.pexpire(key.usageDays, DAY_MS + retentionMs);
+}
+
+/** The entries of every day that has a moment from `sinceMs` on and before `untilMs`. */
+export async function readUsage(redis: Redis, sinceMs = 0, untilMs?: number): Promise<UsageEntry[]> {
+  const days = await redis.zrangebyscore(
+    key.usageDays,
+    Date.parse(dayOf(sinceMs)),
+    untilMs === undefined ? "+inf" : `(${untilMs}`,
+  );
+  const pages: UsageEntry[][] = [];
+  // A day at a time, so that Redis serves the running app in between.
+  for (const day of days) {
+    const page = await redis.hvals(key.usage(day));
+    pages.push(page.map((json) => usageEntrySchema.parse(JSON.parse(json))));
+  }
+  return pages.flat();
+}
