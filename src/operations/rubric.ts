@@ -16,18 +16,16 @@ export interface RubricOptions {
 export function rubricFor(config: Config, { rubric = "", attempts = "" }: RubricOptions): Rubric | undefined {
   const [asked, count] = [rubric.trim(), String(attempts).trim()];
   if (!asked && count) throw new Refusal(RUBRIC.attemptsAlone);
-  return asked
-    ? { text: textFor(config, asked), attempts: count ? attemptsFor(count) : undefined }
-    : undefined;
+  return asked ? { ...lookUp(config, asked), attempts: count ? attemptsFor(count) : undefined } : undefined;
 }
 
-function textFor({ rubrics, limits }: Config, asked: string): string {
+function lookUp({ rubrics, limits }: Config, asked: string): Rubric {
   if (asked.length > limits.message_chars) throw new Refusal(RUBRIC.tooLong(limits.message_chars));
-  if (!isRubricName(asked)) return asked;
+  if (!isRubricName(asked)) return { text: asked };
   const names = Object.keys(rubrics);
   const text = rubrics[findName(names, asked) ?? ""];
   if (!text) throw new Refusal(RUBRIC.unknown(asked, names));
-  return text;
+  return { name: asked, text };
 }
 
 function attemptsFor(typed: string): number {

@@ -34,7 +34,12 @@ const blockSchema = z.discriminatedUnion("type", [
   stored({ type: z.literal("image"), source: stored({ type: z.literal("file"), file_id: z.string() }) }),
 ]);
 
-const rubricSchema = stored({ text: z.string(), attempts: z.number().optional() });
+const rubricSchema = stored({
+  /** Its name in the config, unless it was given in words. */
+  name: z.string().optional(),
+  text: z.string(),
+  attempts: z.number().optional(),
+});
 export type Rubric = z.output<typeof rubricSchema>;
 
 const storedMessage = stored({
@@ -100,6 +105,13 @@ export function toStoredMessage({ stage, ...message }: MessageCommand): z.input<
 
 export function setsGoal({ rubric, retryOf }: MessageCommand): boolean {
   return !!(rubric ?? retryOf);
+}
+
+/** What its author would have to type to send it again. */
+export function asTyped({ rubric, text }: MessageCommand): string {
+  if (!rubric) return text;
+  const attempts = rubric.attempts ? ` --attempts ${rubric.attempts}` : "";
+  return `--rubric ${rubric.name ?? `"${rubric.text}"`}${attempts} ${text}`;
 }
 
 export function automaticMessage(author: Author, text: string, at: number): MessageCommand {

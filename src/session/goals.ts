@@ -1,7 +1,7 @@
 /** The API's outcomes. They are goals here, since an `Outcome` is how a call ended. */
 import type { Goal, Grading, SessionState, Status } from "./state.js";
 import { MAIN } from "./state.js";
-import { firstAfter, latestAt } from "./timeline.js";
+import { firstAfter } from "./timeline.js";
 
 export type Verdict = "met" | "not-met" | "ungraded";
 
@@ -51,10 +51,4 @@ export function verdictOf(state: SessionState, goal: Goal): Verdict {
 export function closingTurnEnd(state: SessionState, goal: Goal): Status | undefined {
   const endAt = endOf(state, goal);
   return endAt === undefined ? undefined : firstAfter(state.threads.get(MAIN)?.turnEnds ?? [], endAt - 1);
-}
-
-/** The goal that the coordinator worked on in the turn with this end. */
-export function goalOfTurn(state: SessionState, end: Status): Goal | undefined {
-  const goal = latestAt(state.goals, end.at);
-  return goal && (closingTurnEnd(state, goal)?.at ?? Infinity) >= end.at ? goal : undefined;
 }

@@ -5,7 +5,6 @@ import {
   attemptOf,
   closingTurnEnd,
   endOf,
-  goalOfTurn,
   goalWithId,
   isMiss,
   latestGoal,
@@ -14,6 +13,7 @@ import {
 } from "../session/goals.js";
 import { waitedMs } from "../session/progress.js";
 import { type Goal, type Grading, MAIN, type Status } from "../session/state.js";
+import { latestAt } from "../session/timeline.js";
 import { ACTION } from "./actions.js";
 import { actions, button, context, dotted, line, safe, section } from "./blocks.js";
 import { nameOf, type ViewContext } from "./context.js";
@@ -77,23 +77,34 @@ export function tryAgainButton({ state, snapshot: { run } }: ViewContext): Butto
   return button("Try again", ACTION.tryAgain, { run: run.id, id: goal.id }, "primary");
 }
 
-/** What a turn that worked on a goal says as it ends, in place of "has finished". Undefined for any other turn. */
+/** What the coordinator's turn ends with in place of "has finished". Undefined if no rubric bears on it. */
 export function goalTurnEnd(view: ViewContext, base: Base, end: Status): Item[] | undefined {
   const { state } = view;
-  const goal = goalOfTurn(state, end);
+  const goal = latestAt(state.goals, end.at);
   if (!goal || end.reason !== "end_turn") return undefined;
-  const waited = waitedMs(state, end);
-  if (waited === 0) return [];
   const verdict = verdictOf(state, goal);
-  const { requester } = view.snapshot.run;
-  const isLong = waited > LONG_TURN_MS;
-  if (verdict === "met" && !(isLong && requester)) return [];
+  const closingAt = closingTurnEnd(state, goal)?.at ?? Infinity;
+  const isLater = end.at > closingAt;
+  if (isLater && verdict === "met") return undefined;
 
+  const waited = waitedMs(state, end);
+  const { requester } = view.snapshot.run;
+  const callsBack = waited > LONG_TURN_MS && requester && mention(requester);
+  const isNews = waited > 0 && verdict !== "met" && !isLater;
+  if (!callsBack && !isNews) return [];
+
+  const name = safe(nameOf(view, MAIN));
+  const after = waited > LONG_TURN_MS ? `, after ${duration(waited)}` : "";
+  const told = callsBack || mentions(view.toldOfFailure);
+  const sentence = (icon: string, words: string): string =>
+    [icon, told, name, words].filter(Boolean).join(" ");
   const { icon, ending } = VERDICTS[verdict];
-  const told = requester ? isLong && mention(requester) : mentions(view.toldOfFailure);
-  const sentence = `${safe(nameOf(view, MAIN))} ${ending}${isLong ? `, after ${duration(waited)}` : ""}.`;
-  const text = [icon, told, sentence].filter(Boolean).join(" ");
-  const again = goal === latestGoal(state) && tryAgainButton(view);
+  const text = isLater
+    ? sentence(icon, `has replied${after}. Its rubric is still not met.`)
+    : end.at < closingAt
+      ? sentence("⚠️", `has stopped${after}, before its work was graded. Reply here to go on.`)
+      : sentence(icon, `${ending}${after}.`);
+  const again = end.at === closingAt && goal === latestGoal(state) && tryAgainButton(view);
   return [{ ...base, final: !again, render: () => ({ text, blocks: [section(text), ...actions(again)] }) }];
 }
 

@@ -47,7 +47,7 @@ describe("a rubric as it is typed", () => {
   }
 
   it.each([
-    ["--rubric SAFE", { text: "no lock" }],
+    ["--rubric SAFE", { name: "SAFE", text: "no lock" }],
     ["—rubric “all tests pass” —attempts 20", { text: "all tests pass", attempts: 20 }],
     ["--rubric 'it doesn’t lock'", { text: "it doesn’t lock" }],
     ['--rubric "it prints "ok" at the end"', { text: 'it prints "ok" at the end' }],

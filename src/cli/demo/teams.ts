@@ -4,6 +4,7 @@ import { type Config, type Env, loadSettings, parseConfig, type Settings } from 
 import { startAgents } from "../../sandbox/agents/index.js";
 import { LIVE_TEAM } from "../../sandbox/demo/team/definitions.js";
 import { READ_ONLY_COMMANDS } from "../../sandbox/demo/team/lines.js";
+import { POSTMORTEM_RUBRIC } from "../../sandbox/demo/team/postmortem.js";
 import { installDemoTeam } from "../../sandbox/demo/team/team.js";
 import type { Closers } from "../../support/closers.js";
 import { OperatorError } from "../../support/errors.js";
@@ -45,11 +46,19 @@ export async function scriptedTeam({ approvers, alerts, folder, closers }: Stage
   return {
     settings: {
       ...loadSettings({ cwd: folder, env, needs: [] }),
-      config: configFor({ lead, triage }, approvers, { [alerts.channel]: { triggers: { pages } } }),
+      config: {
+        ...configFor({ lead, triage }, approvers, { [alerts.channel]: { triggers: { pages } } }),
+        rubrics: { postmortem: POSTMORTEM_RUBRIC },
+      },
     },
     about:
       "The app is real. Slack is a local stand-in and the agents are scripted, so nothing leaves this machine.",
-    suggestions: ["/agent run Why is checkout returning 500s?", "/agent run", "/agent help"],
+    suggestions: [
+      "/agent run Why is checkout returning 500s?",
+      "/agent run --rubric postmortem Write up the outage",
+      "/agent run",
+      "/agent help",
+    ],
   };
 }
 

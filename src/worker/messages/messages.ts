@@ -4,6 +4,7 @@ import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { ASIDE, CLAIMED } from "../../run/echoes.js";
 import type { MessageCommand, Obstacle } from "../../run/message.js";
+import { asTyped } from "../../run/message.js";
 import { eventOf } from "../../run/message-event.js";
 import type { MessageFacts } from "../../run/message-steps.js";
 import { maySend, nextForMessages, obstacleOf, restage } from "../../run/message-steps.js";
@@ -44,7 +45,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
   });
 
   async function handBack(message: MessageCommand, why: string): Promise<undefined> {
-    if (!message.automatic && message.author.id) await tellAuthor(owner, message, why, message.text);
+    if (!message.automatic && message.author.id) await tellAuthor(owner, message, why, asTyped(message));
     await cache.change(() => ({ done: [message.id] }));
   }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { scenario } from "../../harness/scenario.js";
+import { addWebhook } from "../triggers/support.js";
 
 const OUTCOME = "user.define_outcome";
 
@@ -68,8 +69,10 @@ describe.concurrent("a rubric", () => {
     await ana.say("why not?", { thread: card });
     await session.nextMessage();
     await slack.waitForEdit(card, "Working");
+    session.takes(2 * 60_000);
     session.endsTurn();
     await slack.waitForEdit(card, "❌ Rubric not met");
+    await slack.waitForMessage({ text: /has replied, after 2.*still not met/, thread: card });
     await ana.command("/agent list");
     await ana.waitForPrivate("❌ Rubric not met");
 
@@ -108,7 +111,7 @@ describe.concurrent("a rubric", () => {
       expect((await session.nextMessage()).text).toMatch(/ana writes in Slack:\ngo on$/);
 
       await ana.say('--rubric "it is fast" and speed it up', { thread: card });
-      await ana.waitForPrivate(/still working to the last rubric.*speed it up/s);
+      await ana.waitForPrivate(/still working to the last rubric.*--rubric "it is fast" and speed it up/s);
       await ana.say("use the cache", { thread: card });
       expect((await session.nextMessage()).text).toContain("use the cache");
 
@@ -146,9 +149,9 @@ describe.concurrent("a rubric", () => {
     { start: false },
     async (world) => {
       const { slack, agents, ana, expect } = world;
-      const pager = slack.addPerson("pager", { kind: "bot" });
+      const page = addWebhook(world);
       const triggers = {
-        pages: { from: pager.botId, prompt: "Triage it.", rubric: "names the cause", attempts: 1 },
+        pages: { from: "B0PAGER", prompt: "Triage it.", rubric: "names the cause", attempts: 1 },
       };
       world.configure({
         admins: ["U0ANA"],
@@ -156,7 +159,7 @@ describe.concurrent("a rubric", () => {
       });
       await world.start();
 
-      const alert = await slack.as(pager).say("FIRING: checkout");
+      const alert = await page({ title: "FIRING: checkout" });
       const triage = await agents.nextSession("Triage it.");
       expect(triage.prompt).toContain("FIRING: checkout");
       triage.grades("needs_revision", "No cause is named.");

@@ -2,7 +2,7 @@ import { type TestContext, vi } from "vitest";
 import type { World } from "../../harness/world.js";
 import type { System, Who } from "./system.js";
 
-const STATE = /(?:⏳|✋|⏸️|✅|⏹️|⚠️|⌛) [^·↗\n]+/u;
+const STATE = /(?:⏳|✋|⏸️|✅|❌|⏹️|⚠️|⌛) [^·↗\n]+/u;
 
 /** Requests can share a message, in which each one's buttons follow its command. */
 function allowableIn({ blocks }: { blocks: unknown[] }) {
@@ -43,7 +43,10 @@ export async function appSystem(world: World & { expect: TestContext["expect"] }
     worksUnasked: true,
     work: async () => {},
     // With a mention, so that it reaches the agent whoever else has written.
-    reply: (who, text) => world[who].mention(text, { thread: card }),
+    reply: (who, text, rubric) =>
+      world[who].mention(rubric ? `--rubric "${rubric.text}" --attempts ${rubric.attempts} ${text}` : text, {
+        thread: card,
+      }),
     async shows(command) {
       requests.set(
         command,

@@ -17,6 +17,7 @@ interface Reply {
   text: string;
   /** A Stop or Close came while it could not have been on its way, or may have. */
   cancelled?: "surely" | "perhaps";
+  hasRubric?: boolean;
 }
 
 /** What people and agents have done. It knows nothing of how Switchboard works. */
@@ -36,7 +37,10 @@ export class Model {
 const capOf = ({ state }: SessionDriver) => Number(state.budget?.max_list_cost.amount);
 const isAtCap = (session: SessionDriver) => Number(session.state.usage.list_cost?.amount) >= capOf(session);
 const isWaiting = ({ call }: Request) => call.stage === "confirmation";
-const heard = (session: SessionDriver) => session.accepted("user.message").map(({ text }) => text);
+const heard = (session: SessionDriver) =>
+  session.received
+    .filter(({ type, outcome }) => outcome === "accepted" && /message|define_outcome/.test(type))
+    .map(({ text }) => text);
 const canAct = (session: SessionDriver, agent: Pick<Subagent, "status" | "interrupted"> = session) =>
   agent.status === "running" && !agent.interrupted && !isAtCap(session);
 const coordinatorRuns = (model: Model, session: SessionDriver) =>
@@ -67,12 +71,15 @@ function command(
 
 const pick = <T>(items: T[], index: number): T | undefined => items[index % items.length];
 
-const reply = (who: Who) =>
-  command(`${who} replies`, (model, system) => {
+const reply = (who: Who, attempts?: number) =>
+  command(`${who} replies${attempts ? ` with a rubric and ${attempts} attempts` : ""}`, (model, system) => {
     const text = `reply ${model.replies.length}.`;
-    model.replies.push({ text, cancelled: model.isClosed ? "surely" : undefined });
+    // It goes back if the rubric before it is still open.
+    const mayClash = attempts && model.replies.some(({ hasRubric }) => hasRubric);
+    const cancelled = model.isClosed ? "surely" : mayClash ? "perhaps" : undefined;
+    model.replies.push({ text, cancelled, hasRubric: !!attempts });
     model.isStopped = model.isStopped === false ? false : undefined;
-    return system.reply(who, text);
+    return system.reply(who, text, attempts ? { text: "the logs are tidy", attempts } : undefined);
   });
 
 const vote = ([who, index, result]: [Who, number, "allow" | "deny"]) =>
@@ -154,6 +161,14 @@ const reachesBudget = (withCall: boolean) =>
     await shown;
   });
 
+const canGrade = (model: Model, session: SessionDriver) =>
+  session.hasOpenOutcome && !model.workflow && coordinatorRuns(model, session);
+
+const grades = (finding: Parameters<SessionDriver["grades"]>[0]) =>
+  command(`the grader finds: ${finding}`, (model, { session }) => {
+    if (canGrade(model, session)) session.grades(finding, "A reason.");
+  });
+
 const finishes = command("the agents finish", (model, { session }) => {
   if (model.isStopped && !session.interrupted) model.isStopped = undefined;
   finishWork(model, session);
@@ -166,6 +181,7 @@ function finishWork(model: Model, session: SessionDriver) {
     model.workflow.ends("stopped");
     model.workflow = undefined;
   }
+  while (canGrade(model, session)) session.grades(model.replies.length % 2 ? "satisfied" : "needs_revision");
   if (session.status === "running") session.endsTurn();
 }
 
@@ -190,8 +206,9 @@ const work = fc
 export const sequences = (maxCommands: number) =>
   fc.commands(
     [
-      who.map(reply),
-      who.map(reply),
+      who.map((name) => reply(name)),
+      fc.tuple(who, fc.constantFrom(undefined, 1, 2)).map((given) => reply(...given)),
+      fc.constantFrom("needs_revision", "needs_revision", "satisfied", "failed").map(grades),
       who.map(stop),
       fc.oneof(who.map(close), who.map(raise), who.map(raise)),
       fc.tuple(who, index, fc.constantFrom("allow", "allow", "deny")).map(vote),
@@ -212,6 +229,20 @@ export const sequences = (maxCommands: number) =>
     { maxCommands, size: "max" },
   );
 
+/** What a run is called once its work is over, by the service's own record of its last rubric. */
+function trueEnding(session: SessionDriver): string {
+  const last = session.state.outcome_evaluations.at(-1);
+  if (!last) return "Done";
+  if (last.result === "satisfied") {
+    const types = session.events.map(({ type }) => type);
+    const wasAskedMore = types.lastIndexOf("user.message") > types.lastIndexOf("span.outcome_evaluation_end");
+    return wasAskedMore ? "Met its rubric|Done" : "Met its rubric";
+  }
+  const hasMissed =
+    last.result === "max_iterations_reached" || (last.iteration > 0 && last.result !== "failed");
+  return hasMissed ? "Rubric not met" : "Could not be graded";
+}
+
 /** The words that would be true of the session as it is. */
 function trueState(model: Model, session: SessionDriver): RegExp {
   const waiting = model.requests.filter(isWaiting).length;
@@ -220,7 +251,8 @@ function trueState(model: Model, session: SessionDriver): RegExp {
   if (waiting > 0) return new RegExp(`${waiting} waiting`);
   if (isAtCap(session)) return /Paused at its budget/;
   if (model.workflow || session.status === "running") return /Working/;
-  return model.isStopped === undefined ? /Stopped|Done/ : model.isStopped ? /Stopped/ : /Done/;
+  if (model.isStopped) return /Stopped/;
+  return new RegExp(model.isStopped === undefined ? `Stopped|${trueEnding(session)}` : trueEnding(session));
 }
 
 async function checkShown(model: Model, system: System) {
@@ -233,7 +265,7 @@ async function checkShown(model: Model, system: System) {
     model.requests.filter(isWaiting).map(({ command }) => command),
   );
   expect(model.requests.filter((each) => isWaiting(each) && each.isCancelled)).toEqual([]);
-  expect(hasStop && /Done|Stopped|Ended/.test(state), "Stop on a finished run").toBe(false);
+  expect(hasStop && /Done|Stopped|Ended|rubric|graded/i.test(state), "Stop on a finished run").toBe(false);
   expect(hasRaise, "Raise").toBe(isAtCap(session) && !session.state.archived_at);
 }
 
@@ -260,6 +292,9 @@ async function checkDelivered(model: Model, system: System) {
     model.replies.filter((each) => !kept.includes(each) && !each.cancelled),
     "refused for no reason",
   ).toEqual([]);
+  expect(session.accepted("user.define_outcome"), "each rubric goes with its words").toHaveLength(
+    kept.filter(({ hasRubric }) => hasRubric).length,
+  );
   expect(system.touchedOtherRun(), "a command reached another run").toBe(false);
 }
 

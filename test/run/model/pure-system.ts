@@ -24,6 +24,7 @@ import {
 } from "../../../src/run/control-steps.js";
 import { ASIDE, CLAIMED, echoMark } from "../../../src/run/echoes.js";
 import { commandSchema, isControl, toStoredCommand } from "../../../src/run/inbox.js";
+import { eventOf } from "../../../src/run/message-event.js";
 import { maySend, nextForMessages, restage } from "../../../src/run/message-steps.js";
 import { end, hasEnded, runSchema, toStoredRun } from "../../../src/run/run.js";
 import { canBeStopped, summarise } from "../../../src/run/run-state.js";
@@ -45,6 +46,7 @@ import { DEFAULT_SETTINGS, type Settings } from "../../../src/sandbox/agents/set
 import { needOf } from "../../../src/session/calls.js";
 import { fingerprint, parseEvent, type UserEvent } from "../../../src/session/events.js";
 import { fold } from "../../../src/session/fold.js";
+import { goalStanding } from "../../../src/session/goals.js";
 import { isAtBudget } from "../../../src/session/progress.js";
 import { createState, MAIN, type SessionState } from "../../../src/session/state.js";
 import { createSlackClock } from "../../../src/slack/clock.js";
@@ -166,14 +168,20 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
 
   function sendMessage() {
     const record = (id: string) => snapshot.calls.get(id) ?? settled.get(id);
-    const facts = { ready: !!state, atBudget: !!state && isAtBudget(state), refusedNow: false, record };
+    const facts = {
+      ready: !!state,
+      atBudget: !!state && isAtBudget(state),
+      refusedNow: false,
+      goal: state && goalStanding(state),
+      record,
+    };
     const step = nextForMessages(snapshot, facts);
     if (!step) return;
     const { message } = step;
     if (step.do === "hold") return commit(restage(snapshot, message, { kind: "held", by: step.by }));
     if (step.do === "restage") return commit(restage(snapshot, message, step.stage));
     if (step.do === "hand-back") return handedBack.push(message.text) && commit({ done: [message.id] });
-    const event: UserEvent = { type: "user.message", content: [{ type: "text", text: message.text }] };
+    const event = eventOf(state ?? createState(1000), message, [{ type: "text", text: message.text }]);
     const noteAttempt = (at?: number) => {
       const wanted = maySend(snapshot, message, facts);
       return (
@@ -245,9 +253,9 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
     session,
     worksUnasked: false,
     work,
-    async reply(who, text) {
+    async reply(who, text, rubric) {
       clock.passed(slackNow());
-      commit({ put: [aMessage({ at: slackNow(), text, author: PEOPLE[who] })] });
+      commit({ put: [aMessage({ at: slackNow(), text, rubric, author: PEOPLE[who] })] });
     },
     shows: async () => trackCalls(read()),
     async vote(who, command, result) {

@@ -20,7 +20,7 @@ export interface System {
   session: SessionDriver;
   /** Whether the worker acts between `work` calls too, so that something may be on its way at any moment. */
   worksUnasked: boolean;
-  reply(who: Who, text: string): Promise<unknown>;
+  reply(who: Who, text: string, rubric?: { text: string; attempts: number }): Promise<unknown>;
   /** Resolves once the call's request has been shown. */
   shows(command: string): Promise<unknown>;
   /** Presses the request's button, even if the request has been settled since. */

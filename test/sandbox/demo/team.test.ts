@@ -79,3 +79,29 @@ test("the story waits at each cap, and carries on after a raise", async () => {
   }
   await waiting(3);
 });
+
+test.each([
+  [3, ["needs_revision", "satisfied"]],
+  [1, ["max_iterations_reached"]],
+])(
+  "with %i attempts at a rubric the gradings are %j, and another try meets it",
+  async (attempts, results) => {
+    const { session, send, stop, waiting } = await startDemo();
+    const rubric = { type: "text", content: "It names the cause" };
+    const outcome = {
+      type: "user.define_outcome",
+      description: "Write it up",
+      rubric,
+      max_iterations: attempts,
+    };
+    const gradings = () =>
+      session.events.flatMap(({ type, result }) => (type === "span.outcome_evaluation_end" ? result : []));
+    await waiting(3);
+    await send({ type: "user.interrupt" });
+    for (const expected of [results, [...results, "satisfied"]]) {
+      await send(outcome);
+      await expect.poll(stop).toEqual({ type: "end_turn" });
+      expect(gradings()).toEqual(expected);
+    }
+  },
+);

@@ -32,7 +32,7 @@ function tabulate(findings: Finding[]): string {
   return ["| Where | Finding |", "|---|---|", ...rows, "", verdict].join("\n");
 }
 
-/** The demo's one story. If no person started it, Lead asks no questions. It rejects with `Interrupted` when Lead is stopped. */
+/** The demo's main story. If no person started it, Lead asks no questions. It rejects with `Interrupted` when Lead is stopped. */
 export async function playIncident(lead: SessionDriver, paceMs: number): Promise<void> {
   const isAttended = lead.params.metadata?.slack_user !== undefined;
 

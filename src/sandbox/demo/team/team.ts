@@ -1,6 +1,7 @@
 import { type AgentsSandbox, ignoreInterrupted, type SessionDriver } from "../../agents/index.js";
 import { ASK_HUMAN, BUILT_IN_TOOLS } from "./definitions.js";
 import { playIncident } from "./incident.js";
+import { playPostmortem } from "./postmortem.js";
 
 type Tools = NonNullable<NonNullable<Parameters<AgentsSandbox["addAgent"]>[0]>["tools"]>;
 
@@ -29,23 +30,27 @@ const LEAD_TOOLS: Tools = [
 ];
 
 async function play(lead: SessionDriver, paceMs: number): Promise<void> {
-  let isPlaying = true;
+  let isPlaying = false;
 
   async function answerReplies(): Promise<void> {
     for (;;) {
       await lead.nextMessage();
       if (lead.interrupted) continue;
-      lead.says(SCRIPTED_REPLY);
+      if (!isPlaying && lead.hasOpenOutcome) void playStory();
+      else lead.says(SCRIPTED_REPLY);
       if (!isPlaying) lead.endsTurn();
     }
   }
 
-  async function playOnce(): Promise<void> {
-    await playIncident(lead, paceMs).catch(ignoreInterrupted);
+  async function playStory(): Promise<void> {
+    isPlaying = true;
+    const isRetry = lead.state.outcome_evaluations.length > 1;
+    const story = lead.hasOpenOutcome ? playPostmortem(lead, paceMs, isRetry) : playIncident(lead, paceMs);
+    await story.catch(ignoreInterrupted);
     isPlaying = false;
   }
 
-  await Promise.all([playOnce(), answerReplies()]);
+  await Promise.all([playStory(), answerReplies()]);
 }
 
 /** Saves the demo's agents, and plays each of Lead's sessions with about `paceMs` between steps. */
