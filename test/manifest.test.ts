@@ -133,6 +133,11 @@ scenario("an app made from the manifest works", { slack: { scopes, events, comma
   for (const verb of found(features.slash_commands[0].usage_hint, /\| (\w+)/g)) {
     const before = ana.privately().length;
     await ana.command(`/agent ${verb} 0000000000`);
+    if (verb === "schedule") {
+      await ana.form("Repeat");
+      await ana.closeForm();
+      continue;
+    }
     await expect.poll(() => ana.privately().length).toBe(before + 1);
     expect(ana.privately().at(-1).text).not.toContain(`There is no ${verb} command`);
   }

@@ -39,6 +39,7 @@ import { alongWith } from "./incoming.js";
 import { isGenuine } from "./interactions.js";
 import { type NamedRun, namedRun } from "./named-run.js";
 import { openRunForm } from "./run-form.js";
+import { openScheduleForm, showSchedules } from "./schedules/schedules.js";
 
 const LISTED = { runs: 10, requests: 10, searched: 50 };
 /** A command has three seconds in all, and the lookup of permissions comes after this. */
@@ -174,6 +175,8 @@ const VERBS = new Map<string, Verb>(
     list,
     status,
     agents,
+    schedule: openScheduleForm,
+    schedules: showSchedules,
     stop: control("stop"),
     close: control("close"),
     takeover: control("takeover"),
@@ -197,7 +200,7 @@ export function handleCommands(app: App, intake: Intake): void {
       }
     } catch (error) {
       await ack();
-      const typed = verb === "run" ? rest : VERBS.has(verb) ? "" : command.text;
+      const typed = verb === "run" || verb === "schedule" ? rest : VERBS.has(verb) ? "" : command.text;
       return tellPrivately(intake.slack, to, handBack(sentenceFor(intake, error), decodeSlackText(typed)));
     }
     await ack();

@@ -20,6 +20,7 @@ import { offeredBy } from "./incoming.js";
 import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
 import type { Listener } from "./messages.js";
 import { handleShortcut, submitRunForm } from "./run-form.js";
+import { handleSchedules } from "./schedules/schedules.js";
 
 /** A deleted message that has replies is not removed: it is changed into a tombstone. */
 const deletionSchema = z
@@ -60,6 +61,7 @@ async function onDeletion(
 export function registerHandlers(app: App, intake: Intake, listen: Listener): void {
   handleCommands(app, intake);
   handleShortcut(app, intake);
+  handleSchedules(app, intake);
   handleHome(app, intake);
 
   handleButtons(app, intake, {

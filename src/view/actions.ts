@@ -29,6 +29,7 @@ export type HomeAction = (typeof HOME_ACTION)[keyof typeof HOME_ACTION];
 
 export const FORM = {
   run: "run",
+  schedule: "schedule",
   deny: "deny",
   respond: "respond",
   fullInput: "full_input",

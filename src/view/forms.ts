@@ -78,7 +78,7 @@ export interface RunFormData {
   onMessage: boolean;
 }
 
-function rubricFields({ rubrics = [], rubric, attempts }: RunFormData): InputBlock[] {
+export function rubricFields({ rubrics = [], rubric, attempts }: RunFormData): InputBlock[] {
   const named = rubrics.length > 0 ? `, or one of: ${rubrics.join(", ")}` : "";
   const hint = plain(`What must be true of the work, in words${named}`, HINT_CHARS);
   return [

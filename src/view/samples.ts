@@ -1,4 +1,5 @@
 import type { KnownBlock, View } from "@slack/types";
+import { defined } from "../run/schedule.js";
 import { MAIN } from "../session/state.js";
 import { closeForm } from "./close-form.js";
 import type { ViewContext } from "./context.js";
@@ -18,6 +19,8 @@ import { entryItems, requestItem, runItem } from "./items.js";
 import { HELP, lines, runLine } from "./overview.js";
 import { requestCard } from "./request.js";
 import { sampleCall, sampleView } from "./sample-run.js";
+import { scheduledForm, scheduleForm } from "./schedule-form.js";
+import { managedReply } from "./schedules.js";
 
 /** A message, or a form or the Home tab. */
 export type Sample = { blocks: KnownBlock[] } | View;
@@ -38,6 +41,20 @@ export function samples(user: string): Record<string, Sample> {
   const settled = sampleCall("settled", { outcome: "allowed" });
   const view = sampleView(user, [call, cut, tool, question]);
   const { run } = view.snapshot;
+  const times = { cron: "0 9 * * 1-5", timezone: "Europe/Berlin" };
+  const schedule = defined(
+    undefined,
+    {
+      ...times,
+      id: "daily",
+      name: "daily",
+      channel: run.channel,
+      creator: user,
+      prompt: run.prompt,
+      options: {},
+    },
+    run.createdAt,
+  );
 
   return {
     "run card": runItem(view).render(),
@@ -64,6 +81,9 @@ export function samples(user: string): Record<string, Sample> {
       isIncomplete: false,
     }),
     "Run form": runForm({ agents: ["lead"], budgetCents: 1_000, metadata: "{}", onMessage: true }),
+    "Schedule form": scheduleForm({ agents: ["lead"], budgetCents: 1_000, metadata: "{}", timezone: "UTC" }),
+    "Scheduled form": scheduledForm(schedule),
+    "schedule with its buttons": managedReply(schedule, "resume"),
     "Deny form": denyForm(run, call),
     "Respond form": respondForm(run, tool),
     "Full input form": fullInputForm(run, cut, { length: 2, at: () => "rm old.log" }, 1, true),

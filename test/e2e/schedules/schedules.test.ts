@@ -1,0 +1,141 @@
+import { vi } from "vitest";
+import { doctor } from "../../../src/cli/doctor.js";
+import { readSchedules, updateSchedule } from "../../../src/store/schedules.js";
+import { scenario } from "../../harness/scenario.js";
+import { scheduleSoon } from "../../harness/schedule.js";
+import type { World } from "../../harness/world.js";
+import { auditRows } from "../approvals/support.js";
+
+const DAY_MS = 86_400_000;
+const channel = "C0GENERAL";
+const scheduleKeys = ({ redis }: World) => redis.keys("switchboard:*schedule*");
+const said = ({ slack }: World, text: string) => slack.findMessages({ text }).filter((each) => !each.onlyFor);
+
+async function list(person: World["ana"]) {
+  const before = person.privately().length;
+  await person.command("/agent schedules");
+  await vi.waitUntil(() => person.privately().length > before, 10_000);
+  return person.privately()[before];
+}
+
+/** Has the workers look now, as they do each minute. */
+const nudge = ({ redis }: World) => redis.publish("switchboard:wakes", "schedules");
+
+scenario(
+  "a person makes a schedule, runs it, pauses it and deletes it, which leaves nothing for good",
+  { config: { admins: ["U0CAT"], limits: { schedules_per_channel: 1 } } },
+  async (world) => {
+    const { slack, agents, redis, ana, bob, cat, expect } = world;
+    expect(await scheduleKeys(world)).toEqual([]);
+    world.people.ana.timezone = "Asia/Kolkata";
+    await ana.command("/agent schedule report on <b> & co");
+    await ana.form("Asia/Kolkata");
+    const refusal = async (answers) => (await ana.submit(answers)).errorsByBlock;
+    expect(await refusal({ time: "25:00" })).toEqual({ time: expect.stringContaining("not a time") });
+    expect(await refusal({ cron: "0 9 * * *" })).toEqual({ cron: expect.stringContaining("choose Cron") });
+    expect(await refusal({ repeat: "cron", cron: "* * * * *" })).toEqual({
+      cron: expect.stringContaining("15 minutes"),
+    });
+    await ana.submit({ repeat: "cron", cron: "30 9 29 2 *", budget: "3" });
+    await ana.form(/At 09:30.*February \(Asia\/Kolkata\).*Next:(.*29 Feb \d+, 09:30){3}/s);
+    await ana.closeForm();
+    await bob.command("/agent schedule");
+    await bob.waitForPrivate("limits.schedules_per_channel");
+
+    await bob.click(await list(bob), "Run now");
+    await bob.waitForPrivate("can manage this schedule");
+    await cat.click(await list(cat), "Run now");
+    await agents.nextSession("report on <b> & co");
+    await slack.waitForMessage({ text: /of \$3.*started by ana through schedule/s, thread: null });
+    const own = await list(ana);
+    await ana.click(own, "Run now");
+    await ana.waitForPrivate("has not finished");
+
+    const schedulers = () => redis.zcard("switchboard:queue:schedules:repeat");
+    await ana.click(own, "Pause");
+    await expect.poll(schedulers).toBe(0);
+    await ana.click(await ana.waitForPrivate({ button: "Resume" }), "Resume");
+    await expect.poll(schedulers).toBe(1);
+    await ana.click(own, "Delete");
+    await expect.poll(schedulers).toBe(0);
+    await ana.click(own, "Run now");
+    await ana.waitForPrivate("not here any more");
+
+    expect(agents.sessions).toHaveLength(1);
+    expect((await auditRows(world, "schedule")).map(({ who }) => who)).toEqual([
+      "U0ANA",
+      "U0CAT",
+      "U0ANA",
+      "U0ANA",
+      "U0ANA",
+    ]);
+    await world.stop();
+    for (const name of await scheduleKeys(world)) expect([name, await redis.pttl(name)]).not.toContain(-1);
+  },
+);
+
+scenario(
+  "a firing starts one run on two workers, three failures pause it, and so does a creator who has lost the right",
+  { config: { defaults: { starters: ["U0ANA"] } }, timing: { minuteMs: 60_000 } },
+  async (world) => {
+    const { slack, agents, redis, ana, expect } = world;
+    await world.start("worker");
+    await scheduleSoon(redis, 500, { id: "anas", channel, creator: "U0ANA", prompt: "the report" });
+    await scheduleSoon(redis, 500, { id: "bobs", channel, creator: "U0BOB", prompt: "the other" });
+    await slack.waitForMessage(/bobs.*is paused: it runs as @bob, who may no longer start/);
+
+    for (const count of [1, 2, 3]) {
+      if (count > 1) await ana.click(await list(ana), "Run now", { near: "the report" });
+      const session = await agents.nextSession("the report");
+      const card = await slack.waitForMessage({
+        text: `run ${session.params.metadata?.switchboard_run}`,
+        thread: null,
+      });
+      session.fails("model_request_failed_error");
+      await slack.waitForEdit(card, "Did not finish");
+    }
+    await nudge(world);
+    await slack.waitForMessage(/anas.*is paused: 3 of its runs in a row failed.*@ana/);
+    expect(agents.sessions).toHaveLength(3);
+    expect(said(world, "is paused")).toHaveLength(2);
+  },
+);
+
+scenario(
+  "after an outage, the config's schedules run if under an hour late and are otherwise reported",
+  { start: false },
+  async (world) => {
+    const { slack, agents, redis, expect } = world;
+    function daily(agoMinutes: number, prompt: string) {
+      const due = new Date(Date.now() - agoMinutes * 60_000);
+      return { cron: `${due.getUTCMinutes()} ${due.getUTCHours()} * * *`, prompt };
+    }
+    const rewind = (name: string) =>
+      updateSchedule(redis, `${channel}:${name}`, (each) => each && { ...each, dueAt: each.dueAt - DAY_MS });
+    const schedules = { recent: daily(30, "the recent one"), old: daily(90, "the old one") };
+    world.configure({ channels: { [channel]: { approvers: ["U0BOB"], schedules } } });
+    await world.start();
+    await world.stop();
+    await Promise.all([rewind("recent"), rewind("old")]);
+
+    await Promise.all([world.start(), world.start("worker")]);
+    await agents.nextSession("the recent one");
+    await slack.waitForMessage(/started by schedule .?recent/);
+    await slack.waitForMessage(/Schedule .?old.? missed/);
+    await rewind("recent");
+    await nudge(world);
+    await slack.waitForMessage(/Schedule .?recent.? skipped .*its last run/);
+    expect([agents.sessions.length, said(world, "missed").length]).toEqual([1, 1]);
+
+    const lines: string[] = [];
+    await doctor({ cwd: world.folder, env: world.env, print: (line) => lines.push(line) });
+    expect(lines.join("\n")).toMatch(/ok +channels.C0GENERAL.schedules.old: At \d\d:\d\d.*\(UTC\); next /);
+    expect(lines.join("\n")).toContain("the app is in #general, which has schedules");
+
+    await world.stop();
+    world.configure();
+    await world.start();
+    expect(await readSchedules(redis)).toEqual([]);
+    expect(await redis.keys("switchboard:queue:schedules:repeat*")).toEqual([]);
+  },
+);
