@@ -132,6 +132,13 @@ async function onePage(
   return (await api.read(how, () => events.list(session, query, { signal: how.signal }))).data;
 }
 
+const askedSchema = z.union([
+  z.object({ description: z.string() }).transform(({ description }) => description),
+  z
+    .object({ content: z.array(z.object({ text: z.string().optional() })) })
+    .transform(({ content }) => content.flatMap(({ text }) => text ?? []).join("\n")),
+]);
+
 /** What the session was first asked, if anything yet. */
 export async function firstPrompt(api: AgentsApi, session: string, how: ReadOptions): Promise<string> {
   const [first] = await onePage(
@@ -140,10 +147,7 @@ export async function firstPrompt(api: AgentsApi, session: string, how: ReadOpti
     { types: ["user.message", "user.define_outcome"], limit: 1 },
     how,
   );
-  const goal = z.object({ description: z.string() }).safeParse(first).data;
-  if (goal) return goal.description;
-  const content = z.object({ content: z.array(z.object({ text: z.string().optional() })) }).safeParse(first);
-  return (content.data?.content ?? []).flatMap(({ text }) => text ?? []).join("\n");
+  return askedSchema.safeParse(first).data ?? "";
 }
 
 /** Where the session's history ends now. The answer is read second, so that none falls between the two. */
