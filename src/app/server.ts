@@ -3,6 +3,7 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import type { Directory } from "../store/directory.js";
 import { OperatorError } from "../support/errors.js";
 import { renderMetrics, type Totals } from "../support/metrics.js";
+import { connectRoute } from "./connect-routes.js";
 import type { Wired } from "./services.js";
 
 export interface Routes {
@@ -22,7 +23,7 @@ async function totalsOf(directory: Directory): Promise<Totals> {
   return { liveRuns, openApprovals: waiting.length, oldestApprovalSeconds, spendTodayUsd: spentCents / 100 };
 }
 
-/** Health, readiness, metrics, and Slack's requests in HTTP mode. */
+/** Health, readiness, metrics, the pages of `/agent connect`, and Slack's requests in HTTP mode. */
 export async function startServer(services: Wired, routes: Routes, host?: string): Promise<Server> {
   const { store, directory, metrics, env } = services;
 
@@ -39,6 +40,8 @@ export async function startServer(services: Wired, routes: Routes, host?: string
     const path = request.url?.split("?")[0];
     const slackEvents = request.method === "POST" && path === "/slack/events" && routes.slackEvents();
     if (slackEvents) return slackEvents(request, response);
+    const connect = connectRoute(services, request.method, path);
+    if (connect) return connect(request, response);
     const [status, body] = await page(path);
     response
       .writeHead(status, {

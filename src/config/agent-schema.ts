@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { connectionsSchema } from "./connections.js";
 import type { ResourceKind } from "./lock.js";
 import { rules } from "./rule.js";
 import { mcpServerSchema, modelSchema, toolSchema } from "./tools.js";
-import { count, durationMs, flag, httpUrl, orEmpty, section, text } from "./values.js";
+import { count, durationMs, flag, httpUrl, orEmpty, person, section, text } from "./values.js";
 
 /** Schemas for the values that point outside themselves, so that one pass reports every mistake. */
 export interface References {
@@ -55,6 +56,15 @@ export function agentSchema({ resource, variable }: References) {
     id: resource("agent").describe("The agent's id, or its file's path."),
     environment: resource("environment").describe("The environment's id, or its file's path."),
     version: count.optional().describe("Pins the agent to this version. Default: the latest."),
+    starters: z
+      .array(person)
+      .optional()
+      .describe(
+        "Who may run it, anywhere. They must be among the channel's starters too. Default: all of those.",
+      ),
+    connections: connectionsSchema(variable).describe(
+      "MCP servers that a requester uses as themselves: each a name, or a mapping.",
+    ),
     vaults: orEmpty(z.array(resource("vault")), []).describe(
       "Vaults, by id or path, that every session gets.",
     ),

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { isConfidential } from "./connections.js";
 import { plainMessage } from "./problems.js";
 import { CURLY_QUOTED, httpUrl } from "./values.js";
 
@@ -21,6 +22,8 @@ export interface Env {
   redisUrl?: string;
   dataDir: string;
   port: number;
+  /** With no slash at its end. */
+  publicUrl?: string;
   logLevel: z.output<typeof envSchema>["LOG_LEVEL"];
   httpsProxy?: string;
   httpProxy?: string;
@@ -70,6 +73,14 @@ export const envSchema = z.object({
     .refine((port) => /^\d+$/.test(port) && Number(port) <= 65_535, "must be a port number, up to 65535")
     .default("3000")
     .describe("Serves `/healthz`, `/readyz`, `/metrics` and HTTP mode."),
+  SWITCHBOARD_PUBLIC_URL: optional
+    .refine(
+      (url) => !url || (URL.canParse(url) && isConfidential(new URL(url)) && !/[?#@\s]/.test(url)),
+      "must be an https URL with no query or password, such as https://switchboard.example.com",
+    )
+    .describe(
+      "Where people's browsers reach `PORT`, for `/agent connect`. It must be https, unless it is loopback.",
+    ),
   LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -143,6 +154,7 @@ export function parseEnv(
       redisUrl: data.REDIS_URL,
       dataDir: resolve(cwd, data.SWITCHBOARD_DATA_DIR),
       port: Number(data.PORT),
+      publicUrl: data.SWITCHBOARD_PUBLIC_URL && new URL(data.SWITCHBOARD_PUBLIC_URL).href.replace(/\/+$/, ""),
       logLevel: data.LOG_LEVEL,
       httpsProxy: data.HTTPS_PROXY,
       httpProxy: data.HTTP_PROXY,

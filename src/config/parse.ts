@@ -1,6 +1,7 @@
 import { type Document, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import type { AgentConfig, References } from "./agent-schema.js";
+import { sharedPersonalVaults } from "./connections.js";
 import { SettingsError } from "./error.js";
 import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
 import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
@@ -49,7 +50,7 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   const config =
     result.data && fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
   const problems = config
-    ? [...conflicts(config), ...unattendedProblems(config)]
+    ? [...conflicts(config), ...sharedPersonalVaults(config), ...unattendedProblems(config)]
     : (result.error?.issues.flatMap(problemsOf) ?? []);
   if (config && problems.length === 0) return config;
   throw new SettingsError(
@@ -66,6 +67,7 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
 function bareAgent(ids: { id: string; environment: string }): AgentConfig {
   return {
     ...ids,
+    connections: [],
     vaults: [],
     memory_stores: [],
     repositories: {},

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { agentSchema, type References } from "./agent-schema.js";
 import { channelOnlyKeys } from "./channel-only.js";
+import { personalVaultsSchema } from "./connections.js";
 import { rules } from "./rule.js";
 import {
   cents,
@@ -143,6 +144,9 @@ export function configSchema(references: References) {
       .nullish()
       .describe("The workspace's cap for one calendar month. Default: none."),
     person_daily_budget_usd: cents.nullish().describe("Each person's cap for one UTC day. Default: none."),
+    personal_vaults: personalVaultsSchema(references.resource("vault")).describe(
+      "Existing vaults, by the user id of the person whose credentials they hold.",
+    ),
     audit_retention: durationMs
       .prefault("365d")
       .describe("How long the audit log and the usage ledger are kept."),

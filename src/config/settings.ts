@@ -41,6 +41,7 @@ export function loadSettings(source: SettingsSource): Settings {
   const names = Object.values(config.agents).flatMap((agent) => [
     ...Object.values(agent.repositories).map((repository) => repository.token_env),
     ...Object.values(agent.tool_backends).map((backend) => backend.secret_env),
+    ...agent.connections.map((connection) => connection.client_secret_env),
   ]);
   const secrets = Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name)));
   const folder = dirname(resolve(cwd, configFile(variables)));

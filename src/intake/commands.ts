@@ -34,6 +34,7 @@ import {
 import { parseAttachArguments } from "./attach.js";
 import { confirmClose } from "./close.js";
 import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
+import { connectCommand, disconnectCommand } from "./connect.js";
 import { type Intake, sentenceFor } from "./context.js";
 import { alongWith } from "./incoming.js";
 import { isGenuine } from "./interactions.js";
@@ -177,6 +178,8 @@ const VERBS = new Map<string, Verb>(
     agents,
     schedule: openScheduleForm,
     schedules: showSchedules,
+    connect: connectCommand,
+    disconnect: disconnectCommand,
     stop: control("stop"),
     close: control("close"),
     takeover: control("takeover"),

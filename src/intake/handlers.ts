@@ -12,6 +12,7 @@ import { ACTION, FORM } from "../view/actions.js";
 import { archiveForm, raiseForm } from "../view/forms.js";
 import { submitClose } from "./close.js";
 import { handleCommands } from "./commands.js";
+import { submitConnect } from "./connect.js";
 import type { Intake } from "./context.js";
 import * as calls from "./decisions.js";
 import { openDetails } from "./details.js";
@@ -96,6 +97,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
 
   handleForms(app, intake, {
     [FORM.run]: submitRunForm,
+    [FORM.connect]: submitConnect,
     [FORM.close]: submitClose,
     [FORM.deny]: ofRun(calls.deny),
     [FORM.respond]: ofRun(calls.respond),

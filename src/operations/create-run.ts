@@ -13,6 +13,7 @@ import { dotted, label } from "../view/blocks.js";
 import { START } from "../view/refusals.js";
 import { usd } from "../view/words.js";
 import { audited, lookUp, refuse, type Subject } from "./access.js";
+import { actingAsFor, authoriseAgent } from "./acting-as.js";
 import { capReachedReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
 import { type RubricOptions, rubricFor } from "./rubric.js";
 import { agentFor, budgetFor, reposFor } from "./run-options.js";
@@ -48,7 +49,7 @@ export interface RunSpec extends RubricOptions {
   once: string[];
 }
 
-type Options = Pick<Run, "agent" | "budgetCents" | "repos" | "overrides">;
+type Options = Pick<Run, "actingAs" | "agent" | "budgetCents" | "repos" | "overrides">;
 type Placement = Pick<Run, "workspaceUrl" | "channelName" | "companion">;
 
 /**
@@ -63,6 +64,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   const who = spec.requester?.id ?? originName;
   const placement = await placementFor(services, spec, who);
   const options = await optionsFor(services, spec, who);
+  const actingAs = await accessFor(services, origin, spec, options.agent);
   await checkLimits(
     services,
     { channel: spec.channel, agent: options.agent, requester: spec.requester?.id },
@@ -70,7 +72,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   );
 
   const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
-  const fresh = newRun(origin, spec, message, { ...placement, ...options });
+  const fresh = newRun(origin, spec, message, { ...placement, ...options, actingAs });
   const run = spec.adopts ? adopting(fresh, spec.adopts) : fresh;
   const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
   const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
@@ -118,6 +120,18 @@ async function optionsFor(services: Services, spec: RunSpec, who: string): Promi
   const { repositories = {}, overrides = {} } = services.config.agents[agent] ?? {};
   const repos = reposFor(Object.keys(repositories), spec.repos ?? []);
   return { agent, budgetCents, repos, overrides: Object.keys(overrides) };
+}
+
+/** The agent's `starters` hold for every origin, but only a run that is started by hand acts as its requester. */
+async function accessFor(
+  services: Services,
+  origin: Origin,
+  { channel, requester }: RunSpec,
+  agent: string,
+): Promise<Run["actingAs"]> {
+  if (!requester) return undefined;
+  await authoriseAgent(services, { channel, agent }, requester.id);
+  return origin.kind === "person" ? actingAsFor(services, { channel, agent }, requester.id) : undefined;
 }
 
 async function checkLimits(services: Services, subject: Subject, who: string): Promise<void> {

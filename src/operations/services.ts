@@ -1,3 +1,5 @@
+import type { AgentsApi } from "../agents/api.js";
+import type { Env } from "../config/env.js";
 import type { Config } from "../config/schema.js";
 import type { SlackClock } from "../slack/clock.js";
 import type { People } from "../slack/people.js";
@@ -9,10 +11,12 @@ import type { Logger } from "../support/log.js";
 /** What every operation is handed. An operation turns a request down by throwing a `Refusal`. */
 export interface Services {
   config: Config;
+  env: Pick<Env, "publicUrl">;
   store: RunStore;
   directory: Directory;
   transactions: Transactions;
   people: People;
+  agents: AgentsApi;
   clock: SlackClock;
   log: Logger;
 }

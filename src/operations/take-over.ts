@@ -4,9 +4,10 @@ import { note } from "../run/inbox.js";
 import type { Run } from "../run/run.js";
 import { stamp } from "../run/stored.js";
 import { Refusal } from "../support/errors.js";
+import { CONNECTION } from "../view/connections.js";
 import { TAKEOVER } from "../view/refusals.js";
 import { takeoverNote } from "../view/replies.js";
-import { authoriseAmong, lookUp } from "./access.js";
+import { authoriseAmong, lookUp, refuse } from "./access.js";
 import type { PersonActor } from "./actor.js";
 import { changeOpenRun } from "./change-run.js";
 import type { Services } from "./services.js";
@@ -27,6 +28,14 @@ export async function takeOver(
   const { requester } = run;
   if (!requester) throw new Refusal(TAKEOVER.noRequester);
   if (user === requester) throw new Refusal(TAKEOVER.alreadyYours);
+  if (run.actingAs)
+    await refuse(
+      services,
+      run,
+      user,
+      "take over this run: it acts as a person",
+      CONNECTION.noTakeover(requester),
+    );
   const { name } = await authoriseAmong(
     services,
     run,

@@ -4,6 +4,7 @@ import type { AuditEntry, Change } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { allowanceFor, grant } from "./allowances.js";
 import { channelPolicy } from "./channel.js";
+import { allowancesInForce } from "./consent.js";
 import { admitted, type Person } from "./people.js";
 import { countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
@@ -13,7 +14,15 @@ export type Choice =
   | { result: "deny" | "answer" | "error"; text?: string };
 
 export type Objection =
-  "settled" | "not-admitted" | "not-approver" | "own-run" | "voted" | "unread" | "not-offered" | "agent-gone";
+  | "settled"
+  | "not-admitted"
+  | "not-approver"
+  | "own-run"
+  | "voted"
+  | "unread"
+  | "not-offered"
+  | "agent-gone"
+  | "not-alone";
 
 export interface Judgement {
   change: Change;
@@ -57,14 +66,15 @@ export function decide(
   }
 
   const votes = [...record.votes.filter(({ user }) => user !== person.id), voteOf(person)];
-  const audit = [entry("vote", `allow (${choice.from})`)];
+  const approves = countsTowards(terms, person, run).some((index) => !terms.quorums[index]?.isConsent);
+  const audit = [entry("vote", `${approves ? "allow" : "consent"} (${choice.from})`)];
   if (stillNeeded(terms, votes, run).length > 0)
     return { terms, change: { calls: [{ ...record, votes }], audit } };
 
   const decision: Decision = { result: "allow", via: "people", by: votes.map((vote) => vote.user), at };
   const change: Change = { calls: [withDecision({ ...record, votes }, decision)], audit };
   audit.push(entry("decision", "allow"));
-  if (choice.from === "allowance" && !allowanceFor(run.allowances, record, terms.parts)) {
+  if (choice.from === "allowance" && !allowanceFor(allowancesInForce(run), record, terms.parts)) {
     change.run = { allowances: [...run.allowances, grant(record, terms.parts, person.id)] };
     audit.push(entry("allowance", "granted"));
   }
@@ -95,7 +105,10 @@ export function objectionTo(
   if (hasVoted && stillNeeded(terms, record.votes, run).length > 0) return "voted";
   if (record.preview.cut && choice.from !== "full-input") return "unread";
   const offered = { card: true, "full-input": true, review: terms.batch, allowance: terms.allowance };
-  return offered[choice.from] ? undefined : "not-offered";
+  if (!offered[choice.from]) return "not-offered";
+  // An allowance takes the place of every later press, so one person's must be approval and consent at once.
+  const needsOthers = stillNeeded(terms, [voteOf(person)], run).length > 0;
+  return choice.from === "allowance" && needsOthers ? "not-alone" : undefined;
 }
 
 /** Settles an open call that needs nobody: by a rule, by a standing allowance, or because its time is up. */
@@ -113,7 +126,7 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (ruling.kind === "allow" && record.step !== "respond" && !terms.agentGone) {
     return settle("decision", "allow (rule)", { result: "allow", via: "rule", by: [] });
   }
-  const allowance = terms.allowance && allowanceFor(run.allowances, record, terms.parts);
+  const allowance = terms.allowance && allowanceFor(allowancesInForce(run), record, terms.parts);
   if (allowance)
     return settle("allowance", "used", { result: "allow", via: "allowance", by: [allowance.by] });
 

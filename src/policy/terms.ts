@@ -3,6 +3,7 @@ import type { CallRecord, Vote } from "../run/call.js";
 import type { Needs, Quorum, Ruling } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
+import { withConsent } from "./consent.js";
 import { askedFor, type Part } from "./parts.js";
 import { isAmong, type Person, quorumsOf, withRequester } from "./people.js";
 import { isAgentGone, quorumFor, ruledParts, ruleLists, rulingOn } from "./rules.js";
@@ -23,15 +24,22 @@ export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const ruling = rulingOn(parts, subject.tool, approvers);
   const answers = subject.step === "respond";
   const agentGone = isAgentGone(config, run);
-  if (ruling.kind === "ask" && !answers && !agentGone) return { ...ruling, ruling, parts, agentGone };
+  if (ruling.kind === "ask" && !answers && !agentGone) {
+    // Only the person whom a run acts as can grant an allowance in it, and so nobody if they may not approve.
+    const allowance =
+      ruling.allowance && (!run.actingAs || ruling.quorums.every((each) => each.selfApproval));
+    return { ...ruling, quorums: withConsent(ruling.quorums, run), allowance, ruling, parts, agentGone };
+  }
 
-  const usual = [quorumFor({}, answers ? [...new Set(["requester", ...approvers])] : approvers)];
+  const answerers = run.actingAs ? [run.actingAs.user] : [...new Set(["requester", ...approvers])];
+  const quorums = isRuled(ruling) ? ruling.quorums : [quorumFor({}, answers ? answerers : approvers)];
   return {
     ruling,
     parts,
     agentGone,
     rule: ruling.rule,
-    quorums: isRuled(ruling) ? ruling.quorums : usual,
+    // One person gives an answer, so consent to a ruled custom tool is asked for in a step before it.
+    quorums: answers ? quorums : withConsent(quorums, run),
     batch: false,
     allowance: false,
   };
@@ -42,9 +50,10 @@ function isRuled(ruling: Ruling): ruling is Extract<Ruling, { kind: "ask" }> {
 }
 
 /** Whether a custom tool that did not ask must be approved anyway, since answering it would not meet its rule. */
-export function needsOwnApproval(ruling: Ruling, hasBackend: boolean): boolean {
+export function needsOwnApproval(ruling: Ruling, hasBackend: boolean, run: Run): boolean {
   if (!isRuled(ruling)) return false;
-  return hasBackend || ruling.quorums.length > 1 || ruling.quorums.some(({ approvals }) => approvals > 1);
+  const quorums = withConsent(ruling.quorums, run);
+  return hasBackend || quorums.length > 1 || quorums.some(({ approvals }) => approvals > 1);
 }
 
 /** The quorums that this person's Allow counts towards. Whoever started a run never stops being its author. */

@@ -8,9 +8,11 @@ import { mentionable } from "./people.js";
 /** The channel's policy, in which the approvers take over any list that would otherwise name nobody. */
 export function runPolicy(
   config: Config,
-  { channel, requester }: Pick<Run, "channel" | "requester">,
+  { channel, requester, actingAs }: Pick<Run, "channel" | "requester" | "actingAs">,
 ): ChannelPolicy {
   const policy = channelPolicy(config, channel);
+  // Whoever steered it would be using that person's accounts.
+  if (actingAs) return { ...policy, steerers: [actingAs.user] };
   if (requester) return policy;
   const orApprovers = (people: string[]): string[] =>
     people.length > 0 && people.every((entry) => entry === "requester") ? policy.approvers : people;

@@ -22,6 +22,7 @@ export interface AuditEntry {
     | "stop"
     | "close"
     | "budget"
+    | "connection"
     | "schedule"
     | "takeover";
   /** A user id, or `operator` or `switchboard`. */

@@ -6,6 +6,8 @@ export interface Quorum {
   approvers: string[];
   approvals: number;
   selfApproval: boolean;
+  /** It is not a rule's, but the consent of the person whom the run acts as. */
+  isConsent?: boolean;
 }
 
 /** What the config says about one call. `rule` names the matching rules, for the audit log. */

@@ -91,6 +91,8 @@ const storedRun = stored({
   startedBy: z.string().optional(),
   requester: z.string().optional(),
   requesterName: z.string().optional(),
+  /** The person whose own vault the session holds, for these MCP servers. No change of the config undoes it. */
+  actingAs: stored({ user: z.string(), vault: z.string(), servers: z.array(z.string()) }).optional(),
   /** In a run without a requester, this person's plain replies reach the agent as a requester's would. */
   firstSteerer: z.string().optional(),
   /** How many alerts have repeated the one that started it. */

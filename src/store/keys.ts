@@ -48,6 +48,9 @@ export const key = {
   usageDays: `${PREFIX}:usage:days`,
   /** Runs last active before this time are known to be in the ledger. */
   usageCheckedAt: `${PREFIX}:usage:checked`,
+  /** An attempt to connect an account, and the id of a person's own vault. */
+  link: (id: string): string => `${PREFIX}:link:${id}`,
+  vault: (user: string): string => `${PREFIX}:vault:${user}`,
   audit: `${PREFIX}:audit`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,

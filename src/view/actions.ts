@@ -33,6 +33,7 @@ export const FORM = {
   deny: "deny",
   respond: "respond",
   fullInput: "full_input",
+  connect: "connect",
   archive: "archive_thread",
   review: "review",
   raise: "raise_budget",

@@ -51,6 +51,7 @@ export function runCard(view: ViewContext): Content {
       context(
         dotted(
           originLine(run),
+          actingLine(run),
           repeatsLine(run),
           cost,
           session && consoleLink(view.consoleUrl, session),
@@ -80,6 +81,10 @@ function originLine({ origin, adoption, requester, requesterName, startedBy }: R
   if (takeover) return takeover;
   const source = origin.kind !== "person" && `${origin.kind} ${code(origin.name)}`;
   return `started by ${[requesterName && safe(requesterName), source].filter(Boolean).join(" through ")}`;
+}
+
+function actingLine({ actingAs, requesterName = "" }: Run): string | undefined {
+  return actingAs && `acting as ${safe(requesterName)} on ${safe(actingAs.servers.join(", "), 200)}`;
 }
 
 function overrideLine({ overrides }: Run): string {

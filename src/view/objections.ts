@@ -26,6 +26,8 @@ const OBJECTIONS = {
   voted: (facts) => `You have already approved this, and one person counts once. ${needs(facts)}`,
   unread: () => "The input is cut, so it can be allowed only from the last page of View full input.",
   "agent-gone": ({ run }) => agentGoneLine(run.agent),
+  "not-alone": ({ run }) =>
+    `This run acts as ${people(["requester"], run.requester)}. Only they can allow a tool for the rest of it, and only if their own approval is enough. Use Allow instead.`,
   "not-offered": () => "This call's rule does not let it be decided that way.",
 } satisfies Record<string, (facts: Facts) => string>;
 

@@ -11,6 +11,7 @@ export const HELP = [
   '`--rubric NAME` or `--rubric "all tests pass"` has the work graded, and revised for up to `--attempts 3`.',
   "In a thread, mention me or use the message shortcut *Run an agent on this*. You can also DM me.",
   "`/agent attach <session id or Console link>` brings in a session that was started elsewhere.",
+  "`/agent connect` links an account of yours, for an agent that acts as you. `/agent disconnect` removes it.",
   "",
   "*While it runs*",
   "Reply in its thread to steer it. Approvals and questions arrive there, and in my Home tab.",

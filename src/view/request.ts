@@ -96,18 +96,25 @@ function openLines(run: Run, record: CallRecord, { missing, agentGone, asking }:
       lines.push("The input is cut. To allow it, read it to the end in View full input.");
     if (record.votes.length > 0) {
       const voters = mentions(record.votes.map((vote) => vote.user));
-      lines.push(`Approved by ${voters} · still needs ${quorums(missing, run.requester)}`);
+      // Where consent is asked for, a vote may be no approval.
+      const verb = run.actingAs ? "Agreed to" : "Approved";
+      lines.push(`${verb} by ${voters} · still needs ${quorums(missing, run.requester)}`);
     } else if (approvals > 1 || missing.length > 1) {
       // Naming people in a new post notifies them, which only the first card of a burst may do.
       const names =
         record.notifies.length > 0 &&
         missing.every(({ approvers }) => approvers.every((entry) => record.notifies.includes(entry)));
-      lines.push(
-        `Needs ${names ? quorums(missing, run.requester) : approvals > 1 ? `${approvals} approvals` : "approval under two rules"}`,
-      );
+      lines.push(`Needs ${names ? quorums(missing, run.requester) : unnamed(missing, approvals)}`);
     }
   }
   return lines;
+}
+
+function unnamed(missing: Needs["missing"], approvals: number): string {
+  const rules = missing.filter(({ isConsent }) => !isConsent).length;
+  const approval =
+    approvals > 1 ? `${approvals} approvals` : rules > 1 ? "approval under two rules" : "an approval";
+  return rules < missing.length ? `${approval}, and the requester's consent` : approval;
 }
 
 /** What became of a call. The session's events have the last word over our own decision. */

@@ -2,6 +2,7 @@ import type { KnownBlock, View } from "@slack/types";
 import { defined } from "../run/schedule.js";
 import { MAIN } from "../session/state.js";
 import { closeForm } from "./close-form.js";
+import { connectForm } from "./connections.js";
 import type { ViewContext } from "./context.js";
 import {
   archiveForm,
@@ -92,6 +93,7 @@ export function samples(user: string): Record<string, Sample> {
     "Raise form": raiseForm(run, 10_000),
     "Close form": closeForm(view.snapshot, true, run.channel),
     "Details form": detailsForm(view.state, MAIN, 0),
+    "Connect form": connectForm({ id: "link", url: "https://example.com/connect/link", server: "github" }),
     "notice form": noticeForm("Not done", "A reason"),
   };
 }

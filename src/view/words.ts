@@ -39,7 +39,8 @@ export function people(entries: string[], requester = ""): string {
 
 export function quorums(needed: Quorum[], requester: string | undefined): string {
   return needed
-    .map(({ approvals, approvers, selfApproval }) => {
+    .map(({ approvals, approvers, selfApproval, isConsent }) => {
+      if (isConsent) return `the consent of ${people(approvers)}`;
       const namesEachPerson = approvers.every((entry) => /^[UW]/.test(entry));
       const others = selfApproval || namesEachPerson ? "" : " (not the requester)";
       return `${plural(approvals, "approval")} from ${people(approvers, requester)}${others}`;

@@ -3,7 +3,7 @@ import { SessionDriver } from "./driver/session-driver.js";
 import { found, Interrupted } from "./errors.js";
 import { type ApiCall, Faults } from "./faults.js";
 import { serve } from "./http/server.js";
-import type { Catalog, Saved } from "./model/catalog.js";
+import type { Catalog, Saved, Secret } from "./model/catalog.js";
 import type { agentSchema, credentialSchema, environmentSchema } from "./model/catalog-schemas.js";
 import { Deployment, type deploymentSchema, type RunErrorType } from "./model/deployments.js";
 import type { StreamFault } from "./model/event-faults.js";
@@ -52,6 +52,8 @@ export interface AgentsSandbox {
     display_name?: string;
     credentials?: z.input<typeof credentialSchema>["auth"][];
   }): Saved;
+  /** Every vault, oldest first, with what no route returns. */
+  vaults(): (Saved & { secrets: Secret[] })[];
   addMemoryStore(params?: { name?: string; description?: string }): Saved;
   addDeployment(params: Prompted<typeof deploymentSchema>): DeploymentDriver;
   /** Starts a session as CI or the Console would. */
@@ -127,6 +129,8 @@ export async function startAgents({
       for (const auth of credentials) catalog.addCredential(vault.id, { auth });
       return vault;
     },
+    vaults: () =>
+      [...catalog.vaults.values()].map((vault) => ({ ...vault, secrets: catalog.secretsIn(vault.id) })),
     addMemoryStore: (params) => catalog.addMemoryStore({ name: "memory", ...params }),
     addDeployment(params) {
       const deployment = new Deployment(service, withPrompt(params));

@@ -82,7 +82,8 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     const { run } = cache.snapshot;
     const { ruling, agentGone } = termsOf(config, run, { ...call, step: need, caller });
     return gate ||
-      (!asks(state, call) && (agentGone || needsOwnApproval(ruling, !!backendOf(config, run, call.tool))))
+      (!asks(state, call) &&
+        (agentGone || needsOwnApproval(ruling, !!backendOf(config, run, call.tool), run)))
       ? "gate"
       : need;
   }

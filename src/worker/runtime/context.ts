@@ -1,4 +1,5 @@
 import type { AgentsApi } from "../../agents/api.js";
+import type { Env } from "../../config/env.js";
 import type { Config } from "../../config/schema.js";
 import { note } from "../../run/inbox.js";
 import type { SessionState } from "../../session/state.js";
@@ -23,6 +24,7 @@ import type { RunCache } from "./run-cache.js";
 /** What a worker is handed. */
 export interface Services {
   config: Config;
+  env: Env;
   secrets: Record<string, string>;
   store: RunStore;
   directory: Directory;

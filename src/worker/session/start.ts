@@ -16,6 +16,7 @@ import { SLOW_START, START_FAILED } from "../../view/notes.js";
 import { failureNotes } from "../../view/unattended.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
+import { vaultsFor } from "./vaults.js";
 
 const PATIENCE_MS = 30_000;
 const TITLE_CHARS = 100;
@@ -31,11 +32,12 @@ export function startLoop(owner: Owner): Loop {
   async function plan(run: Run, agent: AgentConfig): Promise<Params> {
     const checks = needsCoverage(config, run);
     const roster =
-      checks || agent.overrides.model
+      checks || agent.overrides.model || run.actingAs
         ? await agents.read({ priority: PRIORITY.answer, signal }, () => loadRoster(agents.client, agent))
         : undefined;
     const gaps = roster && checks ? coverageGaps(config, run, roster) : [];
     if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
+    const vaults = await vaultsFor(agents, run, agent.vaults, roster);
     const resources = resourcesParam(agent, run.repos, owner.secrets);
     return {
       agent: agentParam(agent, roster),
@@ -44,7 +46,7 @@ export function startLoop(owner: Owner): Loop {
       // A budget cannot be added later.
       budget: budgetParam(run.summary.budgetCents),
       metadata: { slack_channel: run.channel, ...(run.startedBy && { slack_user: run.startedBy }) },
-      ...(agent.vaults.length > 0 && { vault_ids: agent.vaults }),
+      ...(vaults.length > 0 && { vault_ids: vaults }),
       ...(resources.length > 0 && { resources }),
     };
   }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { configSchema } from "../../../src/config/schema.js";
 import { text } from "../../../src/config/values.js";
 import { decide, decideAlone } from "../../../src/policy/decide.js";
@@ -19,16 +20,23 @@ import {
 } from "./trials.js";
 
 const HOUR_MS = 3_600_000;
-const schema = configSchema({ resource: () => text, agentName: text, variable: text });
+const schema = configSchema({
+  resource: () => text,
+  agentName: text,
+  variable: text,
+  rubrics: z.object({}).default({}),
+});
 
 /** Plays a trial against the policy alone. A crash loses its press; one that loses a Deny lasts until calls expire. */
-function play({ people, defaultRules }: Workspace, { requester, agentRules, channel, rounds }: Trial) {
+function play({ people, defaultRules }: Workspace, each: Trial) {
+  const { requester, agentRules, channel, rounds } = each;
+  const actingAs = each.actsAsRequester ? { user: requester } : undefined;
   const config = schema.parse({
     agents: { lead: { id: "agent_1", environment: "env_1", rules: agentRules } },
     defaults: { rules: defaultRules, expire_after: "1h" },
     channels: { C1: channel },
   });
-  const run = { agent: "lead", channel: "C1", requester, startedBy: requester, allowances: [] };
+  const run = { agent: "lead", channel: "C1", requester, startedBy: requester, actingAs, allowances: [] };
   let snapshot: Snapshot = { revision: 0, run: run as unknown as Run, inbox: [], calls: new Map() };
   let now = 0;
   const calls: Call[] = [];
@@ -80,7 +88,7 @@ function play({ people, defaultRules }: Workspace, { requester, agentRules, chan
 }
 
 test("the policy allows exactly the calls that votes, an allowance or a rule justify", () => {
-  const seen = new Set<string | undefined>();
+  const seen = { plain: new Set<string | undefined>(), acting: new Set<string | undefined>() };
   const property = fc.property(
     workspace,
     fc.oneof({ arbitrary: trial, weight: 3 }, { arbitrary: allowanceTrial, weight: 1 }),
@@ -88,9 +96,10 @@ test("the policy allows exactly the calls that votes, an allowance or a rule jus
       const { calls, history, allowed } = play(policy, run);
       const grounds = justified(policy, run, history);
       expect(allowed).toEqual(calls.map((call) => grounds.has(call)));
-      for (const call of calls) seen.add(grounds.get(call));
+      for (const call of calls) seen[run.actsAsRequester ? "acting" : "plain"].add(grounds.get(call));
     },
   );
-  fc.assert(property, { seed: SEED, numRuns: 500 });
-  expect(seen).toEqual(new Set(["rule", "allowance", "one vote", "several votes", undefined]));
+  fc.assert(property, { seed: SEED, numRuns: 700 });
+  const all = new Set(["rule", "allowance", "one vote", "several votes", undefined]);
+  expect(seen).toEqual({ plain: all, acting: all });
 });

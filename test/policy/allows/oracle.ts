@@ -49,7 +49,8 @@ function reaches({ commands, input, allow }: Rule, call: Call, part: string | un
 /** The same for two rules that say the same, wherever they stand. */
 const gist = (rule: Partial<Rule>) => JSON.stringify(rule, [...Object.keys(rule).sort(), "file_path"]);
 
-function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requester }: Trial, call: Call) {
+function lawFor({ people, defaultRules }: Workspace, trial: Trial, call: Call) {
+  const { agentRules, channel, requester, actsAsRequester } = trial;
   const lists: Rule[][] = [agentRules, [...channel.rules, ...defaultRules]];
   const byPart = partsOf(call).map((part) =>
     lists.flatMap((rules) =>
@@ -81,6 +82,11 @@ function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requ
   const counts = (user: User, { names, self }: (typeof demands)[number]) =>
     isNamed(user, names) && (self || user !== requester);
 
+  const consents = (user: User) => actsAsRequester && user === requester;
+  const isMetBy = (voters: Set<User>) =>
+    (!actsAsRequester || voters.has(requester)) &&
+    demands.every((demand) => [...voters].filter((user) => counts(user, demand)).length >= demand.count);
+
   return {
     denies: matched.some((rule) => rule.deny),
     allows: asking.length === 0,
@@ -90,10 +96,9 @@ function lawFor({ people, defaultRules }: Workspace, { agentRules, channel, requ
       !asking.some((rule) => rule.allowance === false) &&
       (call.tool !== "bash" || askingParts.every((rules) => rules.some((rule) => rule.allowance))),
     scopes: askingParts.map((rules) => `${kindOf(call)} ${rules.map(gist).sort()}`),
-    mayDeny: (user: User) => demands.some(({ names }) => isNamed(user, names)),
-    mayVote: (user: User) => demands.some((demand) => counts(user, demand)),
-    isMetBy: (voters: Set<User>) =>
-      demands.every((demand) => [...voters].filter((user) => counts(user, demand)).length >= demand.count),
+    mayDeny: (user: User) => consents(user) || demands.some(({ names }) => isNamed(user, names)),
+    mayVote: (user: User) => consents(user) || demands.some((demand) => counts(user, demand)),
+    isMetBy,
   };
 }
 
@@ -110,7 +115,7 @@ export function justified(workspace: Workspace, trial: Trial, history: Happening
       card: true,
       "full-input": true,
       review: law.offersReview,
-      allowance: law.offersAllowance,
+      allowance: law.offersAllowance && law.isMetBy(new Set([user])),
     };
     if (law.denies || !law.mayVote(user) || !isOffered[way] || (call.isLong && way !== "full-input")) return;
     if (way === "allowance" && (uncertain || open.has(call))) allowances.push(law.scopes);

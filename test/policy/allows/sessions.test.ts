@@ -42,7 +42,7 @@ function foreseen(each: Trial) {
 // Whole runs are dear, so these are the first two that should show each kind of Allow.
 const trials = KINDS.flatMap((kind, index) =>
   fc.sample(
-    trial.filter((each) => foreseen(each).includes(kind)),
+    trial.filter((each) => !each.actsAsRequester && foreseen(each).includes(kind)),
     { seed: SEED * KINDS.length + index, numRuns: 2, unbiased: true },
   ),
 );

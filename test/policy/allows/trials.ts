@@ -109,6 +109,7 @@ const round = fc.record({ calls: list(call, 2, 3), presses: list(press, 5, 10) }
 /** One run: its agent's rules, its channel's settings, and two rounds of calls and presses. */
 export const trial = fc.record({
   requester: oneOf("U0ANA", "U0BOB"),
+  actsAsRequester: oneOf(false, false, true),
   agentRules: list(rule, 0, 3),
   channel: fc.record({
     approvers,

@@ -45,6 +45,8 @@ const listVaults = listing((catalog) => catalog.vaults.values());
 const getVault = on((catalog, { id }) => found(catalog.vaults.get(id), `Vault ${id}`));
 const createCredential = on((catalog, { id, body }) => catalog.addCredential(id, body));
 const listCredentials = listing((catalog, id) => catalog.credentials(id));
+const deleteCredential = on((catalog, { id, childId }) => catalog.deleteCredential(id, childId));
+const validateCredential = on((catalog, { id, childId }) => catalog.validateCredential(id, childId));
 const createStore = on((catalog, { body }) => catalog.addMemoryStore(body));
 const listStores = listing((catalog) => catalog.memoryStores.values(), datedListQuery);
 const getStore = on((catalog, { id }) => found(catalog.memoryStores.get(id), `Memory store ${id}`));
@@ -65,6 +67,8 @@ export const catalogRoutes = {
   "vaults.retrieve": route("GET", "vaults/*", getVault),
   "credentials.create": route("POST", "vaults/*/credentials", createCredential),
   "credentials.list": route("GET", "vaults/*/credentials", listCredentials),
+  "credentials.delete": route("DELETE", "vaults/*/credentials/*", deleteCredential),
+  "credentials.validate": route("POST", "vaults/*/credentials/*/mcp_oauth_validate", validateCredential),
   "memoryStores.create": route("POST", "memory_stores", createStore, MEMORY_BETA),
   "memoryStores.list": route("GET", "memory_stores", listStores, MEMORY_BETA),
   "memoryStores.retrieve": route("GET", "memory_stores/*", getStore, MEMORY_BETA),

@@ -159,7 +159,18 @@ export const credentialSchema = object({
       mcp_server_url: z.url(),
       access_token: z.string().min(1),
       expires_at: z.string().nullish(),
-      refresh: anyObject.nullish(),
+      refresh: object({
+        token_endpoint: z.url(),
+        client_id: z.string().min(1),
+        refresh_token: z.string().min(1),
+        token_endpoint_auth: z.union([
+          tagged("none"),
+          tagged("client_secret_basic").extend({ client_secret: z.string().min(1) }),
+          tagged("client_secret_post").extend({ client_secret: z.string().min(1) }),
+        ]),
+        scope: z.string().nullish(),
+        resource: z.string().nullish(),
+      }).nullish(),
     }),
     tagged("environment_variable").extend({
       secret_name: z.string().min(1),

@@ -27,6 +27,17 @@ export interface Environment extends Saved {
   config: NonNullable<z.output<typeof environmentSchema>["config"]>;
 }
 
+/** A credential as the service holds it. No route returns `auth`. */
+export interface Secret {
+  auth: z.output<typeof credentialSchema>["auth"];
+  /** What validation answers. The stand-in probes no server. */
+  status: "valid" | "invalid" | "unknown";
+}
+
+function subjectOf({ auth }: Pick<Secret, "auth">): string {
+  return auth.type === "environment_variable" ? auth.secret_name : auth.mcp_server_url;
+}
+
 function saved(prefix: string, type: string): Saved {
   const now = new Date().toISOString();
   return { id: newId(prefix), type, created_at: now, updated_at: now, archived_at: null };
@@ -41,6 +52,7 @@ export class Catalog {
   readonly memoryStores = new Map<string, Saved & z.output<typeof memoryStoreSchema>>();
   readonly #versions = new Map<string, { agent: Agent; params: object }[]>();
   readonly #credentials = new Map<string, Saved[]>();
+  readonly #secrets = new Map<string, Secret>();
 
   readonly agent = (id: string, version?: number): Agent => {
     const latest = found(this.agents.get(id), `Agent ${id}`);
@@ -110,12 +122,52 @@ export class Catalog {
     const credentials = this.credentials(vaultId);
     const params = parse(credentialSchema, body);
     if (credentials.length >= MAX_CREDENTIALS) throw invalid(`A vault holds ${MAX_CREDENTIALS} credentials`);
+    if (this.vaults.get(vaultId)?.archived_at) throw invalid(`Vault ${vaultId} is archived`);
+    if (this.secretsIn(vaultId).some((held) => subjectOf(held) === subjectOf(params)))
+      throw new Refusal(409, `The vault has a credential for ${subjectOf(params)}`);
     const auth = Object.fromEntries(
       Object.entries(params.auth).filter(([key]) => !SECRET_FIELDS.includes(key)),
     );
     const credential = { ...saved("vcrd", "vault_credential"), ...params, auth, vault_id: vaultId };
     credentials.push(credential);
+    this.#secrets.set(credential.id, { auth: params.auth, status: "valid" });
     return credential;
+  }
+
+  secretsIn(vaultId: string): Secret[] {
+    return this.credentials(vaultId).flatMap(({ id }) => this.#secrets.get(id) ?? []);
+  }
+
+  #credential(vaultId: string, id: string): Saved {
+    return found(
+      this.credentials(vaultId).find((each) => each.id === id),
+      `Credential ${id}`,
+    );
+  }
+
+  deleteCredential(vaultId: string, id: string): object {
+    const credential = this.#credential(vaultId, id);
+    this.#credentials.set(
+      vaultId,
+      this.credentials(vaultId).filter((each) => each !== credential),
+    );
+    this.#secrets.delete(id);
+    return { id, type: "vault_credential_deleted", vault_credential_id: id };
+  }
+
+  validateCredential(vaultId: string, id: string): object {
+    const { auth, status } = found(this.#secrets.get(this.#credential(vaultId, id).id), `Credential ${id}`);
+    if (auth.type !== "mcp_oauth") throw invalid("Only an mcp_oauth credential can be validated");
+    return {
+      type: "vault_credential_validation",
+      credential_id: id,
+      vault_id: vaultId,
+      status,
+      has_refresh_token: !!auth.refresh,
+      mcp_probe: null,
+      refresh: null,
+      validated_at: new Date().toISOString(),
+    };
   }
 
   addMemoryStore(body: unknown): Saved {
@@ -127,6 +179,8 @@ export class Catalog {
   archive(id: string): Saved {
     const item =
       this.agents.get(id) ?? this.environments.get(id) ?? this.vaults.get(id) ?? this.memoryStores.get(id);
-    return Object.assign(found<Saved>(item, id), { archived_at: new Date().toISOString() });
+    const archived = { archived_at: new Date().toISOString() };
+    for (const credential of this.#credentials.get(id) ?? []) Object.assign(credential, archived);
+    return Object.assign(found<Saved>(item, id), archived);
   }
 }

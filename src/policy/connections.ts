@@ -1,0 +1,26 @@
+import type { Connection } from "../config/connections.js";
+import type { Config } from "../config/schema.js";
+import { channelPolicy } from "./channel.js";
+
+/** A connection, and the agent whose MCP server it names. */
+export interface Offer extends Connection {
+  agent: string;
+}
+
+export function offersOf(config: Config, agents: string[]): Offer[] {
+  return agents.flatMap(
+    (agent) => config.agents[agent]?.connections.map((each) => ({ ...each, agent })) ?? [],
+  );
+}
+
+/** What can be connected from a channel, its default agent's first. */
+export function offersIn(config: Config, channel: string): Offer[] {
+  const { agent, agents } = channelPolicy(config, channel);
+  return offersOf(config, [...new Set([agent ?? [], agents].flat())]);
+}
+
+/** What to type after `/agent connect`. Two agents may mean different servers by one name. */
+export function connectWords(config: Config, { server, agent }: Pick<Offer, "server" | "agent">): string {
+  const alike = offersOf(config, Object.keys(config.agents)).filter((each) => each.server === server);
+  return alike.length > 1 ? `${server} --agent ${agent}` : server;
+}
