@@ -7,6 +7,7 @@ import { channelsFor, originOf } from "./origins.js";
 import { PROCESS_FAULTS } from "./process-faults.js";
 import { startRun } from "./run.js";
 import { playTurns } from "./scenes.js";
+import { playSchedules } from "./schedules.js";
 import { SET_ASIDE } from "./set-aside.js";
 import { createStage, type Stage } from "./stage.js";
 import { type StormPlan, storm } from "./storm.js";
@@ -55,6 +56,7 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
     });
   }
   stage.play("alerts", () => playAlerts(stage, plan.stormMs));
+  stage.play("schedules", () => playSchedules(stage, plan.stormMs));
   await storm(stage, fleet, kinds, plan, hits);
   isStormy = false;
   stage.note("the storm is over");

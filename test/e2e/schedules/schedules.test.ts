@@ -46,7 +46,7 @@ scenario(
     await bob.waitForPrivate("can manage this schedule");
     await cat.click(await list(cat), "Run now");
     await agents.nextSession("report on <b> & co");
-    await slack.waitForMessage({ text: /of \$3.*started by ana through schedule/s, thread: null });
+    await slack.waitForMessage({ text: /started by ana through schedule.*of \$3/, thread: null });
     const own = await list(ana);
     await ana.click(own, "Run now");
     await ana.waitForPrivate("has not finished");
