@@ -24,8 +24,8 @@ import type { Services } from "../services.js";
 export type FiringServices = Services & Omit<Announcer, "store">;
 
 /** The refusals that say that the creator may not, and those that pass with no change to the schedule. */
-const NO_RIGHT = ["not_listed", "not_admitted"];
-const PASSING = ["halted", "daily_cap", "runs_per_person", "live_runs"];
+const NO_RIGHT = ["not_listed", "not_admitted", "not_starter"];
+const PASSING = /^(halted|runs_per_person|live_runs|\w+_cap)$/;
 
 /**
  * Does whatever a schedule is owed. Each step is recorded before it is carried out, so any number of processes
@@ -94,7 +94,7 @@ async function tryToCreate(services: Services, schedule: Schedule, once: string)
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === "lookup_failed") throw error;
     if (NO_RIGHT.includes(error.code)) return { kind: "creator-refused" };
-    return { kind: "refused", why: error.sentence, isFailure: !PASSING.includes(error.code) };
+    return { kind: "refused", why: error.sentence, isFailure: !PASSING.test(error.code) };
   }
 }
 
