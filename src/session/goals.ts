@@ -13,7 +13,7 @@ export function goalWithId({ goals }: SessionState, id: string): Goal | undefine
   return goals.find((goal) => goal.id === id);
 }
 
-export function gradingsOf({ gradings }: SessionState, goal: Goal): Grading[] {
+function gradingsOf({ gradings }: SessionState, goal: Goal): Grading[] {
   return gradings.filter((grading) => grading.goal === goal.id);
 }
 

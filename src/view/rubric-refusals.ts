@@ -3,7 +3,7 @@ import { reason } from "./refusals.js";
 
 const LISTED_NAMES = 20;
 
-export function rubricNames(names: string[]): string {
+function rubricNames(names: string[]): string {
   const listed = names.slice(0, LISTED_NAMES).map((name) => code(name));
   return listed.join(", ") + (names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : "");
 }

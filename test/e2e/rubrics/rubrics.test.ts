@@ -196,4 +196,21 @@ describe.concurrent("a rubric", () => {
         ]);
     },
   );
+
+  const nightly = {
+    cron: "0 3 1 1 *",
+    timezone: "UTC",
+    prompt: "Audit it.",
+    rubric: "lists every host",
+    attempts: 2,
+  };
+  const channels = { C0GENERAL: { approvers: ["U0ANA"], schedules: { nightly } } };
+  scenario("of a schedule goes with its runs", { config: { admins: ["U0ANA"], channels } }, async (world) => {
+    const { agents, ana, expect } = world;
+    await ana.command("/agent schedules");
+    await ana.click(await ana.waitForPrivate({ button: "Run now" }), "Run now");
+    expect((await agents.nextSession("Audit it.")).received).toMatchObject([
+      { type: OUTCOME, max_iterations: 2, rubric: { content: "lists every host" } },
+    ]);
+  });
 });
