@@ -102,7 +102,10 @@ export function samples(user: string): Record<string, Sample> {
 function entries(view: ViewContext): Record<string, Sample> {
   return Object.fromEntries(
     [...view.state.entries.values()].flatMap((entry) =>
-      entryItems(view, entry).map((item) => [`${entry.kind} in a thread`, item.render()]),
+      entryItems(view, entry).map((item) => {
+        const isMiss = entry.kind === "turn-end" && entry.status.reason === "end_turn";
+        return [`${isMiss ? "missed rubric" : entry.kind} in a thread`, item.render()];
+      }),
     ),
   );
 }

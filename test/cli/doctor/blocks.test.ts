@@ -23,6 +23,7 @@ test("there is a sample of every form, and of every kind of entry", () => {
     " ",
   );
   expect(Object.keys(all)).toEqual(expect.arrayContaining(kinds.map((kind) => `${kind} in a thread`)));
+  expect(JSON.stringify(all["missed rubric in a thread"])).toContain("Try again");
   expect(all["message in a thread"].blocks.map(({ type }) => type)).toEqual(
     expect.arrayContaining(["rich_text", "table"]),
   );

@@ -75,7 +75,7 @@ overBoth("a bare /agent run opens a form for the agent, prompt and budget", with
   const ops = slack.addChannel("ops");
 
   await ana.command("/agent run", { channel: ops });
-  expect((await ana.form()).text).toBe("Agent\nPrompt\nBudget in dollars");
+  expect((await ana.form()).text).toMatch(/^Agent\nPrompt\nBudget in dollars\nRubric\n.*\nAttempts/);
   const answers = { Agent: "critic", Prompt: "is a < b && “c”?\n  --budget 1", "Budget in dollars": "lots" };
   expect((await ana.submit(answers)).errors).toEqual({
     "Budget in dollars": expect.stringContaining("is not an amount"),
@@ -105,7 +105,10 @@ overBoth("help and mistakes are answered privately, and start nothing", async (w
     ["/agent", help],
     ["/agent Help", help],
     [`/agent run --agent nobody ${prompt}`, "There is no agent nobody here. Choose with --agent: lead."],
-    [`/agent run —agnet lead ${prompt}`, "There is no --agnet flag. Use --agent, --budget or --repo"],
+    [
+      `/agent run —agnet lead ${prompt}`,
+      "There is no --agnet flag. Use --agent, --budget, --repo, --rubric or --attempts",
+    ],
     [`/agent run --budget lots ${prompt}`, "lots is not an amount. Give dollars"],
     [`/agent run --budget 5000 ${prompt}`, "The most that a run may have here is $100."],
     [`/agent ${prompt}`, "There is no tidy command. To start a run, begin with /agent run."],
