@@ -52,6 +52,8 @@ export const key = {
   link: (id: string): string => `${PREFIX}:link:${id}`,
   vault: (user: string): string => `${PREFIX}:vault:${user}`,
   audit: `${PREFIX}:audit`,
+  /** A hash of every schedule, by its id. */
+  schedules: `${PREFIX}:schedules`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,
   /** A pub/sub channel. Those are shared by all of a server's databases, but run ids do not collide. */

@@ -3,8 +3,9 @@ import { Queue, type RepeatOptions } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Schedule } from "../run/schedule.js";
 import { nextTime } from "../run/schedule-times.js";
+import { key } from "./keys.js";
 import { QUEUE_OPTIONS, STANDING_KEYS } from "./queues.js";
-import { SCHEDULE_LIFETIME_MS, SCHEDULES_KEY } from "./schedules.js";
+import { SCHEDULE_LIFETIME_MS } from "./schedules.js";
 
 export const SCHEDULE_QUEUE = "schedules";
 
@@ -60,7 +61,7 @@ export function openScheduleQueue(redis: Redis): ScheduleQueue {
     const schedulers = await queue.getJobSchedulers();
     const own = schedulers.flatMap(({ key: id, next }) => [`repeat:${id}`, `repeat:${id}:${next}`]);
     const names = [...STANDING_KEYS, "repeat", "delayed", ...own].map((name) => queue.toKey(name));
-    await Promise.all([SCHEDULES_KEY, ...names].map((name) => redis.pexpire(name, SCHEDULE_LIFETIME_MS)));
+    await Promise.all([key.schedules, ...names].map((name) => redis.pexpire(name, SCHEDULE_LIFETIME_MS)));
   }
 
   return {

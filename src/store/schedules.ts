@@ -1,10 +1,8 @@
 import type { Redis } from "ioredis";
 import { type Schedule, scheduleSchema } from "../run/schedule.js";
-import { DAY_MS, key, PREFIX } from "./keys.js";
+import { DAY_MS, key } from "./keys.js";
 import { parseRecord, skipUnreadable } from "./parse.js";
 
-/** A hash of every schedule, by its id. */
-export const SCHEDULES_KEY = `${PREFIX}:schedules`;
 /** Counted from the last time that a worker ran. */
 export const SCHEDULE_LIFETIME_MS = 365 * DAY_MS;
 /** Published to the workers, in place of a run's id, when a person has changed a schedule. */
@@ -31,7 +29,7 @@ interface Swap {
 
 async function swap(redis: Redis, { id, before, after, count, isNews }: Swap): Promise<boolean> {
   const args = [id, before, after, count ?? "", SCHEDULE_LIFETIME_MS, key.wakes, isNews ? SCHEDULE_NEWS : ""];
-  return (await redis.eval(SWAP, 1, SCHEDULES_KEY, ...args)) === 1;
+  return (await redis.eval(SWAP, 1, key.schedules, ...args)) === 1;
 }
 
 /** One that cannot be read holds up no other. */
@@ -44,11 +42,11 @@ function parse(json: string | null): Schedule | undefined {
 }
 
 export async function readSchedule(redis: Redis, id: string): Promise<Schedule | undefined> {
-  return parse(await redis.hget(SCHEDULES_KEY, id));
+  return parse(await redis.hget(key.schedules, id));
 }
 
 export async function readSchedules(redis: Redis): Promise<Schedule[]> {
-  return (await redis.hvals(SCHEDULES_KEY)).flatMap((json) => parse(json) ?? []);
+  return (await redis.hvals(key.schedules)).flatMap((json) => parse(json) ?? []);
 }
 
 /** `check` sees all the others, and throws to refuse. It is run again if one is added meanwhile. */
@@ -59,7 +57,7 @@ export async function addSchedule(
 ): Promise<void> {
   const write = { id: schedule.id, before: "", after: JSON.stringify(schedule), isNews: true };
   for (;;) {
-    const all = await redis.hgetall(SCHEDULES_KEY);
+    const all = await redis.hgetall(key.schedules);
     // A write whose reply was lost is sent again by the connection.
     if (schedule.id in all) return;
     const others = Object.values(all);
@@ -76,7 +74,7 @@ export async function updateSchedule(
   { isNews = false } = {},
 ): Promise<Schedule | undefined> {
   for (;;) {
-    const before = (await redis.hget(SCHEDULES_KEY, id)) ?? "";
+    const before = (await redis.hget(key.schedules, id)) ?? "";
     const current = parse(before);
     const changed = await change(current);
     const after = JSON.stringify(changed) ?? "";

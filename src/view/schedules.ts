@@ -33,7 +33,7 @@ export function timeInZone({ timezone }: Times, atMs: number): string {
   });
 }
 
-export function comingTimes(schedule: Schedule): string[] {
+function comingTimes(schedule: Schedule): string[] {
   return [schedule.dueAt, ...nextTimes(schedule, schedule.dueAt, 2)].map((at) => timeInZone(schedule, at));
 }
 

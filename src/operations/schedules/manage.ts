@@ -11,6 +11,7 @@ import { START } from "../../view/refusals.js";
 import { SCHEDULE } from "../../view/schedule-refusals.js";
 import type { ScheduleVerb } from "../../view/schedules.js";
 import { admit, authorise, authoriseAmong, lookUp } from "../access.js";
+import { authoriseAgent } from "../acting-as.js";
 import type { PersonActor } from "../actor.js";
 import { placementFor } from "../create-run.js";
 import { haltedReason, tooLongReason } from "../limits.js";
@@ -62,6 +63,7 @@ export async function createSchedule(
   const policy = channelPolicy(services.config, channel);
   const agent = agentFor(policy, request.options.agent);
   await authoriseScheduling(services, actor, channel, agent);
+  await authoriseAgent(services, { channel, agent }, actor.id);
   const problem = prompt.trim() ? tooLongReason(services, prompt) : START.noPrompt;
   if (problem) throw new Refusal(problem);
   checkCron(services, cron);

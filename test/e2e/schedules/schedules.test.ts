@@ -76,12 +76,20 @@ scenario(
 
 scenario(
   "a firing starts one run on two workers, three failures pause it, and so does a creator who has lost the right",
-  { config: { defaults: { starters: ["U0ANA"] } }, timing: { minuteMs: 60_000 } },
+  {
+    config: { defaults: { starters: ["U0ANA", "U0CAT"] } },
+    lead: { starters: ["U0ANA", "U0BOB"] },
+    timing: { minuteMs: 60_000 },
+  },
   async (world) => {
     const { slack, agents, redis, ana, expect } = world;
     await world.start("worker");
     await scheduleSoon(redis, 500, { id: "anas", channel, creator: "U0ANA", prompt: "the report" });
     await scheduleSoon(redis, 500, { id: "bobs", channel, creator: "U0BOB", prompt: "the other" });
+    await scheduleSoon(redis, 500, { id: "cats", channel, creator: "U0CAT", prompt: "the third" });
+    await slack.waitForMessage(/cats.*is paused: it runs as @cat/);
+    await world.cat.command("/agent schedule again");
+    expect((await world.cat.submit()).errors).toEqual({ Prompt: expect.stringContaining("can run lead") });
     await slack.waitForMessage(/bobs.*is paused: it runs as @bob, who may no longer start/);
 
     for (const count of [1, 2, 3]) {
@@ -97,7 +105,7 @@ scenario(
     await nudge(world);
     await slack.waitForMessage(/anas.*is paused: 3 of its runs in a row failed.*@ana/);
     expect(agents.sessions).toHaveLength(3);
-    expect(said(world, "is paused")).toHaveLength(2);
+    expect(said(world, "is paused")).toHaveLength(3);
   },
 );
 
