@@ -258,7 +258,7 @@ scenario(
     session.subagent("<!here> <@U0BOB>", written).reports(written);
     session.asks(NOISE, { command: written });
     const request = await cardFor(world, "wants to run <!channel> <@U0BOB>");
-    await ana.say(NOISE, { thread: card });
+    await ana.say(`tell ${NOISE}`, { thread: card });
     await slack.waitForEdit(request, "is held");
     await ana.click(request, "Deny with reason");
     await ana.form();

@@ -23,7 +23,7 @@ scenario("list and status show this channel's runs, privately", async (world) =>
 
   const list = await answerTo(cat, "/agent list");
   expect(list.text.split("\n")).toEqual([
-    expect.stringMatching(`drop the index.*Waiting.*bob · ${blocked.id}`),
+    expect.stringMatching(`drop the index.*1 waiting.*bob · ${blocked.id}`),
     expect.stringMatching(`tidy up.*Done.*\\$0.84 of \\$10 · ana · ${done.id}`),
   ]);
   expect(list.links.map(({ url }) => slack.follow(url))).toEqual([blocked.card, done.card]);
