@@ -1,3 +1,4 @@
+import type { EventListParams } from "@anthropic-ai/sdk/resources/beta/sessions/events";
 import type { Priority } from "../run/delivery.js";
 import { parseEvent, type RunEvent } from "../session/events.js";
 import { MAIN } from "../session/state.js";
@@ -12,11 +13,15 @@ export interface Source {
   thread: string;
 }
 
-/** The whole history, every time: an event can become listable after later ones, so no cursor is safe. */
+/** Only the session's own listing takes one. */
+export type EventFilter = Pick<EventListParams, "types" | "created_at[gte]">;
+
+/** From the start, every time: an event can become listable after later ones, so no cursor is safe. */
 export function listEvents(
   api: AgentsApi,
   { session, thread }: Source,
   how: ReadOptions,
+  filter?: EventFilter,
 ): Promise<RunEvent[]> {
   const { sessions } = api.client.beta;
   const options = { signal: how.signal };
@@ -24,7 +29,7 @@ export function listEvents(
     how,
     () =>
       thread === MAIN
-        ? sessions.events.list(session, { limit: PAGE_EVENTS }, options)
+        ? sessions.events.list(session, { ...filter, limit: PAGE_EVENTS }, options)
         : sessions.threads.events.list(thread, { session_id: session, limit: PAGE_EVENTS }, options),
     parseEvent,
   );
