@@ -1,6 +1,7 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import type { Mutex } from "../support/async.js";
 import { stampAttempt } from "../support/attempt.js";
+import { sharedNow } from "../support/clock.js";
 import type { Logger } from "../support/log.js";
 import type { AgentsApi } from "./api.js";
 import { isRefusal, statusOf, throttledMs } from "./errors.js";
@@ -36,7 +37,7 @@ export async function writeOnce<T>(api: AgentsApi, intent: Intent<T>): Promise<A
     const known = intent.known?.(attemptAt);
     if (known !== undefined) return { kind: "done", value: known };
     const settledAt = attemptAt + api.timing.doubtMs;
-    if (Date.now() < settledAt) return { kind: "later", atMs: settledAt };
+    if (sharedNow() < settledAt) return { kind: "later", atMs: settledAt };
     const found = await intent.lookUp(attemptAt);
     if (found !== undefined) return { kind: "done", value: found };
   }
@@ -56,6 +57,6 @@ async function attempt<T>(api: AgentsApi, intent: Intent<T>): Promise<Attempt<T>
     await intent.record(undefined);
     if (isRefusal(error)) return { kind: "refused", error };
     if (statusOf(error) === 429) api.metrics.throttled.inc({ service: "anthropic" });
-    return { kind: "later", atMs: Date.now() + (waitMs ?? 0), throttled: true, error };
+    return { kind: "later", atMs: sharedNow() + (waitMs ?? 0), throttled: true, error };
   }
 }

@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import type { Role, Settings } from "../config/settings.js";
 import { type RunningIntake, startIntake } from "../intake/app.js";
 import { createRenderer } from "../slack/render/renderer.js";
+import { followRedisClock } from "../store/clock.js";
 import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
 import { openQueues } from "../store/queues.js";
 import { checkFormat } from "../store/version.js";
@@ -53,6 +54,7 @@ export async function startApp({
     const hasty = await openRedis(location.options, { failFast: true });
     closers.add(() => hasty.disconnect());
     await checkFormat(patient);
+    closers.add(await followRedisClock(hasty));
     for (const warning of await redisWarnings(patient)) log.warn(warning);
     const queues = await openQueues(patient);
     closers.add(queues.close);

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { Directory } from "../store/directory.js";
+import { writeProblem } from "../store/outage.js";
+import { sharedNow } from "../support/clock.js";
 import { OperatorError } from "../support/errors.js";
 import { renderMetrics, type Totals } from "../support/metrics.js";
 import { connectRoute } from "./connect-routes.js";
@@ -19,7 +21,7 @@ async function totalsOf(directory: Directory): Promise<Totals> {
     directory.waiting(),
     directory.spentTodayCents(),
   ]);
-  const oldestApprovalSeconds = waiting[0] ? (Date.now() - waiting[0].openedAt) / 1000 : 0;
+  const oldestApprovalSeconds = waiting[0] ? (sharedNow() - waiting[0].openedAt) / 1000 : 0;
   return { liveRuns, openApprovals: waiting.length, oldestApprovalSeconds, spendTodayUsd: spentCents / 100 };
 }
 
@@ -32,7 +34,7 @@ export async function startServer(services: Wired, routes: Routes, host?: string
     if (path === "/metrics")
       return [200, await renderMetrics(metrics, await totalsOf(directory).catch(() => undefined))];
     if (path !== "/readyz") return [404, "not found\n"];
-    const problem = await store.redis.ping().then(routes.problem, () => "Redis is down");
+    const problem = (await writeProblem(store.redis)) ?? routes.problem();
     return problem ? [503, `${problem}\n`] : [200, "ok\n"];
   }
 

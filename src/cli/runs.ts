@@ -8,6 +8,8 @@ import { runningSessions } from "../operations/running-sessions.js";
 import { stopRun } from "../operations/stop.js";
 import { type Run, sessionOf } from "../run/run.js";
 import { runStateOf } from "../run/run-state.js";
+import type { RunStore } from "../store/runs.js";
+import { createTransactions } from "../store/transact.js";
 import { sleep } from "../support/async.js";
 import { OperatorError, Refusal } from "../support/errors.js";
 import { label } from "../view/blocks.js";
@@ -60,10 +62,18 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
     );
 }
 
+/** A full Redis must not keep a Stop from being recorded, with its audit entry and its denials. */
+function evenIfFull(services: Wired): Wired {
+  const { store, queues, log } = services;
+  const write: RunStore["write"] = (before, change, options) =>
+    store.write(before, change, { ...options, evenIfFull: true });
+  return { ...services, transactions: createTransactions({ ...store, write }, queues, log) };
+}
+
 /** Needs neither Slack nor a worker. Returns what happened, in words. */
 async function stop(services: Wired, run: Run): Promise<string> {
   const { store } = services;
-  const stopId = await stopRun(services, run, OPERATOR).catch((error) => {
+  const stopId = await stopRun(evenIfFull(services), run, OPERATOR).catch((error) => {
     if (!(error instanceof Refusal && error.code === "run_ended")) throw error;
   });
   if (!stopId) return "had already ended";

@@ -5,6 +5,7 @@ import { clientOptions, slackLogger } from "../slack/client.js";
 import { tokenError } from "../slack/errors.js";
 import type { Http } from "../support/http.js";
 import { outageLog } from "../support/log.js";
+import { createRecovery } from "./after-outage.js";
 import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
 import { createDeferring, type Deferring } from "./deferring.js";
@@ -88,8 +89,9 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
   const catchUp = (): void => {
     for (const find of findMissed) find();
   };
-  registerHandlers(app, intake, listen);
-  store.redis.on("ready", catchUp);
+  const recovery = createRecovery(intake, listen, catchUp, closing.signal);
+  registerHandlers(app, intake, recovery.listen);
+  store.redis.on("ready", recovery.begin);
 
   let connected = true;
   if (receiver instanceof SocketModeReceiver) {

@@ -7,6 +7,7 @@ import { carry, onlyQuestion, waitingReplies } from "../run/held.js";
 import type { MessageCommand } from "../run/message.js";
 import type { Utterance } from "../run/talk.js";
 import { msOf } from "../slack/history.js";
+import { sharedNow } from "../support/clock.js";
 import { wordsOf } from "../view/held.js";
 import type { Services } from "./services.js";
 
@@ -36,7 +37,7 @@ export async function answerByReply(
     record,
     person,
     { result: "answer", text: wordsOf([message]) },
-    Date.now(),
+    sharedNow(),
   );
   return objection ? {} : mergeChanges([change, carry([message], record.id)]);
 }

@@ -6,6 +6,7 @@ import type { Change, Snapshot } from "../run/change.js";
 import { carry, waitingReplies } from "../run/held.js";
 import type { MessageCommand } from "../run/message.js";
 import type { Run } from "../run/run.js";
+import { sharedNow } from "../support/clock.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { wordsOf } from "../view/held.js";
 import { DECISION, objectionReason } from "../view/objections.js";
@@ -71,7 +72,7 @@ export async function decideCall(
   const result = await transactions.update(call.run.id, async (snapshot) => {
     const { run } = snapshot;
     const record = (await store.record(snapshot, call.record.id)) ?? call.record;
-    const { change, terms, objection } = decide(config, run, record, call.person, choice, Date.now());
+    const { change, terms, objection } = decide(config, run, record, call.person, choice, sharedNow());
     if (!objection) return { change: { ...also?.(snapshot), ...change } };
     // A refusal changes nothing, so it need not wake the run.
     await Promise.all((change.audit ?? []).map((entry) => store.audit(run, entry)));

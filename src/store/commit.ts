@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { key, ONCE_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
-import { type Argument, defineScript } from "./script.js";
+import { type Argument, defineScript, EVEN_IF_FULL } from "./script.js";
 
 /** A Redis command and its arguments. */
 export type Write = [string, ...Argument[]];
@@ -13,6 +13,8 @@ export interface Guards {
   once?: string[];
   /** Housekeeping does not prolong a run's life. */
   housekeeping?: boolean;
+  /** Goes past `maxmemory`. For the operator's Stop alone. */
+  evenIfFull?: boolean;
 }
 
 export type Verdict = "done" | "stale" | "fenced" | "duplicate";
@@ -49,10 +51,11 @@ return "done"
  */
 export function createCommit(redis: Redis): Commit {
   const script = defineScript<Verdict>(redis, "switchboardCommit", LUA);
-  return (runId, { revision, epoch, once = [], housekeeping }, writes) => {
+  const forced = defineScript<Verdict>(redis, "switchboardForcedCommit", EVEN_IF_FULL + LUA);
+  return (runId, { revision, epoch, once = [], housekeeping, evenIfFull }, writes) => {
     const parts = key.allOfRun(runId);
     const expiresAt = housekeeping ? "" : Date.now() + RUN_LIFETIME_MS;
-    return script(
+    return (evenIfFull ? forced : script)(
       [...parts, ...once.map(key.once)],
       [
         ...[revision ?? "", epoch ?? "", expiresAt, ONCE_LIFETIME_MS, parts.length, runId],

@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import { Redis, type RedisOptions } from "ioredis";
 import { OperatorError } from "../support/errors.js";
+import { isReadOnly } from "./outage.js";
 import { attachPrivateRedis } from "./private-redis.js";
 
 export interface RedisLocation {
@@ -34,6 +35,8 @@ export async function openRedis(options: RedisOptions, { failFast }: { failFast:
   const redis = new Redis({
     ...options,
     retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),
+    // After a promotion the address leads to the new primary, but an open connection stays with the old one.
+    reconnectOnError: isReadOnly,
     ...(failFast
       ? {
           enableOfflineQueue: false,

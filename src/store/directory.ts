@@ -4,6 +4,9 @@ import type { Posted } from "../run/delivery.js";
 import { postedSchema } from "../run/delivery.js";
 import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 import { parseFields, parseRecord } from "./parse.js";
+import { EVEN_IF_FULL } from "./script.js";
+
+const HALT = `${EVEN_IF_FULL} redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])`;
 
 /** A card whose post has not been confirmed by then was refused, or its run is gone. */
 const POSTING_MS = 3_600_000;
@@ -79,7 +82,9 @@ export function createDirectory(redis: Redis): Directory {
     takenBy: async (name) => (await redis.get(key.once(name))) ?? undefined,
     isHalted: async () => (await redis.exists(key.halted)) === 1,
     async setHalted(halted) {
-      await (halted ? redis.set(key.halted, Date.now(), "PX", POINTER_LIFETIME_MS) : redis.del(key.halted));
+      await (halted
+        ? redis.eval(HALT, 1, key.halted, Date.now(), POINTER_LIFETIME_MS)
+        : redis.del(key.halted));
     },
   };
 }

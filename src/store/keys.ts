@@ -51,6 +51,8 @@ export const key = {
   /** An attempt to connect an account, and the id of a person's own vault. */
   link: (id: string): string => `${PREFIX}:link:${id}`,
   vault: (user: string): string => `${PREFIX}:vault:${user}`,
+  /** Never set. Writes that must change nothing name it. */
+  probe: `${PREFIX}:probe`,
   audit: `${PREFIX}:audit`,
   /** A hash of every schedule, by its id. */
   schedules: `${PREFIX}:schedules`,

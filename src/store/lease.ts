@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Bookmark, bookmarkSchema } from "../run/bookmark.js";
 import type { Change, Snapshot } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { postedSchema } from "../run/delivery.js";
@@ -16,7 +17,8 @@ const FRESH_MS = 1_000;
 const TAKE = `
 local revision, rested, lookAt = unpack(redis.call("HMGET", KEYS[1], "revision", "rested", "lookAt"))
 if not revision then return 0 end
-if revision == rested and (lookAt == "" or tonumber(lookAt) > tonumber(ARGV[1])) then return 0 end
+local time = redis.call("TIME")
+if revision == rested and (lookAt == "" or tonumber(lookAt) > time[1] * 1000 + time[2] / 1000) then return 0 end
 redis.call("HDEL", KEYS[1], "rested")
 return redis.call("HINCRBY", KEYS[1], "epoch", 1)`;
 
@@ -36,19 +38,21 @@ export interface Lease {
   /** False if the snapshot is out of date. */
   write(before: Snapshot, change: Change): Promise<boolean>;
   marks(): Promise<Map<string, string>>;
+  /** What the last owner to rest left, if it can be read. */
+  bookmark(): Promise<Bookmark | undefined>;
   /** To be called just before an outside write that no other write to the store precedes. */
   check(): Promise<void>;
   /** Takes the run off the lists of what is live and waiting, without reading it. */
   abandon(): Promise<void>;
   /** Ends the ownership, unless there is news. */
-  rest(snapshot: Snapshot, lookAt: number | undefined): Promise<boolean>;
+  rest(snapshot: Snapshot, lookAt: number | undefined, bookmark?: Bookmark): Promise<boolean>;
 }
 
 /** Takes a new epoch, which fences off any earlier owner. Undefined if the run is at rest or gone. */
 export function createLeases(store: RunStore): (runId: string) => Promise<Lease | undefined> {
   const take = defineScript<number>(store.redis, "switchboardTake", TAKE);
   return async (runId) => {
-    const epoch = await take([key.run(runId, "run")], [Date.now()]);
+    const epoch = await take([key.run(runId, "run")], []);
     return epoch > 0 ? createLease(store, runId, epoch) : undefined;
   };
 }
@@ -77,16 +81,23 @@ function createLease(store: RunStore, runId: string, epoch: number): Lease {
     write: (before, change) => fenced(() => store.write(before, change, { epoch })),
     marks: async () => parseFields(z.string(), await redis.hgetall(key.run(runId, "marks")), runId, "marks"),
 
+    async bookmark() {
+      const [fromMs, anchor] = await redis.hmget(key.run(runId, "run"), "readFrom", "anchor");
+      return bookmarkSchema.safeParse({ fromMs: Number.parseInt(fromMs ?? "", 10), anchor }).data;
+    },
+
     async abandon() {
       const calls = await redis.hkeys(key.run(runId, "calls"));
       const unlisted = calls.map((id): Write => ["ZREM", key.waiting, `${runId}:${id}`]);
       await commit([["ZREM", key.live, runId], ...unlisted], { housekeeping: true });
     },
 
-    rest({ revision, calls }, lookAt) {
+    rest({ revision, calls }, lookAt, bookmark) {
       const writes: Write[] = [
         ["HSET", key.run(runId, "run"), "rested", revision + 1, "lookAt", lookAt ?? ""],
       ];
+      if (bookmark)
+        writes.push(["HSET", key.run(runId, "run"), "readFrom", bookmark.fromMs, "anchor", bookmark.anchor]);
       if (calls.size === 0) writes.push(["ZREM", key.live, runId]);
       return commit(writes, { revision, housekeeping: true });
     },

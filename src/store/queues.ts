@@ -1,5 +1,6 @@
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
+import { sharedNow } from "../support/clock.js";
 import { key, PREFIX, RUN_LIFETIME_MS } from "./keys.js";
 
 export const QUEUE = { runs: "runs", timers: "timers" } as const;
@@ -22,6 +23,14 @@ export interface Queues {
   /** Wakes the runs whose change was recorded by a process that died before it could. */
   wakeForgotten(): Promise<void>;
   close(): Promise<void>;
+}
+
+function timerId(run: string, dueAt: number): string {
+  return `${run}-${Math.ceil(dueAt)}`;
+}
+
+export function dueAtOf(timer: string): number {
+  return Number(timer.split("-").at(-1));
 }
 
 export async function openQueues(redis: Redis): Promise<Queues> {
@@ -53,16 +62,15 @@ export async function openQueues(redis: Redis): Promise<Queues> {
   return {
     wake,
     async setTimer(run, atMs) {
-      const idOf = (at: number): string => `${run}-${Math.ceil(at)}`;
       const previous = await redis.hget(key.run(run, "run"), "lookAt");
-      if (previous) await timers.remove(idOf(Number(previous)));
+      if (previous) await timers.remove(timerId(run, Number(previous)));
       if (atMs === undefined) return;
-      const delay = Math.max(0, Math.ceil(atMs - Date.now()));
-      await timers.add("look", { run }, { delay, attempts: 100, backoff: 1_000, jobId: idOf(atMs) });
+      const delay = Math.max(0, Math.ceil(atMs - sharedNow()));
+      await timers.add("look", { run }, { delay, attempts: 100, backoff: 1_000, jobId: timerId(run, atMs) });
       await prolong();
     },
     async wakeForgotten() {
-      for (const member of await redis.zrangebyscore(key.unwoken, 0, Date.now() - UNWOKEN_MS)) {
+      for (const member of await redis.zrangebyscore(key.unwoken, 0, sharedNow() - UNWOKEN_MS)) {
         const [run = "", revision] = member.split(":");
         await wake(run, Number(revision));
       }

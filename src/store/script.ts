@@ -1,4 +1,8 @@
 import type { Redis } from "ioredis";
+import { key } from "./keys.js";
+
+/** A full Redis refuses only a script's first write, and never a deletion. After this line, the rest is let through. */
+export const EVEN_IF_FULL = `redis.call("DEL", "${key.probe}")`;
 
 export type Argument = string | number;
 export type Script<T> = (keys: string[], args: Argument[]) => Promise<T>;

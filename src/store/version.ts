@@ -6,7 +6,8 @@ const FORMAT_VERSION = 1;
 
 /** Marks an empty store as ours, and refuses one that a later release has written. */
 export async function checkFormat(redis: Redis): Promise<void> {
-  await redis.set(key.version, FORMAT_VERSION, "NX");
+  // A full Redis refuses even a write that would change nothing.
+  if (!(await redis.exists(key.version))) await redis.set(key.version, FORMAT_VERSION, "NX");
   const found = await redis.get(key.version);
   if (Number(found) <= FORMAT_VERSION) return;
   throw new OperatorError(

@@ -4,6 +4,7 @@ import type { Change } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { toStoredCommand } from "../run/inbox.js";
 import { type Run, requireSession, toStoredRun } from "../run/run.js";
+import { sharedNow } from "../support/clock.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 
@@ -74,7 +75,7 @@ export function cardWrites(run: string, { channel, ts, threadTs, thread }: Poste
     : index(posting, member);
 }
 
-export function index(name: string, member: string, at = Date.now()): Write[] {
+export function index(name: string, member: string, at = sharedNow()): Write[] {
   return [
     ["ZADD", name, at, member],
     ["ZREMRANGEBYSCORE", name, 0, Date.now() - RUN_LIFETIME_MS],

@@ -1,3 +1,5 @@
+import { sharedNow } from "./clock.js";
+
 /** Half of what `doubtMs` allows beyond `requestMs`. */
 const FRESH_MS = 1_000;
 
@@ -6,7 +8,7 @@ const FRESH_MS = 1_000;
  * storing it was slow, as in a Redis outage, a later one is stored.
  */
 export async function stampAttempt<T>(store: (at: number) => Promise<T>): Promise<{ at: number; stored: T }> {
-  const at = Date.now();
+  const at = sharedNow();
   const stored = await store(at);
-  return Date.now() - at > FRESH_MS ? stampAttempt(store) : { at, stored };
+  return sharedNow() - at > FRESH_MS ? stampAttempt(store) : { at, stored };
 }

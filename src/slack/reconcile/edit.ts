@@ -1,6 +1,7 @@
 import { EDITS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { sleep } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Item } from "../../view/item.js";
 import { clipFallback } from "../../view/text/fallback.js";
 import { troubleOf } from "../errors.js";
@@ -15,8 +16,8 @@ const GATHER_MS = 200;
 export async function refresh(state: ReconcileState, message: Message): Promise<void> {
   while (message.stale) {
     const priority = mostUrgent(itemsOf(state, message));
-    const spacedAt = Math.max(message.writtenAt + state.timing.progressMs, Date.now() + GATHER_MS);
-    const waitMs = priority >= PRIORITY.result ? spacedAt - Date.now() : 0;
+    const spacedAt = Math.max(message.writtenAt + state.timing.progressMs, sharedNow() + GATHER_MS);
+    const waitMs = priority >= PRIORITY.result ? spacedAt - sharedNow() : 0;
     if (!(await message.waiting.wait(priority, (signal) => sleep(waitMs, signal)))) continue;
 
     const items = itemsOf(state, message);
@@ -71,7 +72,7 @@ export async function edit(
         .then(() => edit(state, message, items, true));
     return undefined;
   }
-  message.writtenAt = Date.now();
+  message.writtenAt = sharedNow();
   message.posted.hash = hash;
   await ledger.save([message.posted]);
   return hash;

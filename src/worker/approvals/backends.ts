@@ -5,6 +5,7 @@ import { type CallRecord, type Decision, isOpen, withDecision } from "../../run/
 import { type Run, sessionOf } from "../../run/run.js";
 import { pendingStop } from "../../run/stopping.js";
 import { withDeadline } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
 import { limited, MB } from "../../support/spool.js";
 import type { Owner } from "../runtime/context.js";
@@ -84,7 +85,7 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
   }
 
   async function answer(record: CallRecord): Promise<void> {
-    const decision: Decision = { ...(await call(record)), via: "backend", by: [], at: Date.now() };
+    const decision: Decision = { ...(await call(record)), via: "backend", by: [], at: sharedNow() };
     await cache.change(({ calls }) => {
       const now = calls.get(record.id);
       return now && isOpen(now) ? { calls: [withDecision(now, decision)] } : undefined;
@@ -105,6 +106,6 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
       underWay.add(record.id);
       void loops.persist(() => answer(record));
     }
-    return underWay.size > 0 ? Date.now() + owner.timing.settleMs : undefined;
+    return underWay.size > 0 ? sharedNow() + owner.timing.settleMs : undefined;
   };
 }

@@ -21,6 +21,7 @@ import { stopCall, stopperOf } from "../../run/stopping.js";
 import { asks, needOf } from "../../session/calls.js";
 import { labelOf } from "../../session/progress.js";
 import { type Call, drain, MAIN } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import { excerpt } from "../../view/blocks.js";
 import { reveal } from "../../view/text/escape.js";
 import { inputPreview, targetOf } from "../../view/text/tool-input.js";
@@ -118,7 +119,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
         text: reveal(excerpt(question.question, QUESTION.chars)),
         choices: question.choices ?? [],
       },
-      openedAt: Date.now(),
+      openedAt: sharedNow(),
       silent: step === "respond" && !!backendOf(config, run, tool),
       notifies: [],
       votes: [],
@@ -131,13 +132,13 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     const call = state.calls.get(record.call);
     const stopper = record.stoppedBy ?? (call && stopperOf(snapshot, record, call.at));
     return stopper
-      ? stopCall(record, stopper, Date.now())
-      : decideAlone(config, snapshot.run, record, Date.now());
+      ? stopCall(record, stopper, sharedNow())
+      : decideAlone(config, snapshot.run, record, sharedNow());
   }
 
   function open(drafts: CallRecord[], snapshot: Snapshot): Change[] {
     const { calls } = snapshot;
-    const now = Date.now();
+    const now = sharedNow();
     const recent = [...calls.values()].filter(
       (other) => awaitsPerson(other) && other.openedAt > now - BURST_MS,
     );
@@ -172,7 +173,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
 
   function isInDoubt(record: CallRecord, { run }: Snapshot): boolean {
     if (hasEnded(run) || !wentOut(record)) return false;
-    if (!doubted.has(record.id)) doubted.set(record.id, Date.now() + owner.timing.settleMs);
+    if (!doubted.has(record.id)) doubted.set(record.id, sharedNow() + owner.timing.settleMs);
     return reader.checkedAt < (doubted.get(record.id) ?? 0);
   }
 
@@ -180,8 +181,8 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
   function nextLook(): number | undefined {
     for (const id of doubted.keys()) if (!cache.snapshot.calls.has(id)) doubted.delete(id);
     const dueAt = earliest([...doubted.values()].filter((at) => at > lookedAt));
-    if (dueAt === undefined || Date.now() < dueAt) return dueAt;
-    lookedAt = Date.now();
+    if (dueAt === undefined || sharedNow() < dueAt) return dueAt;
+    lookedAt = sharedNow();
     void owner.loops.persist(() => reader.catchUp());
     return nextLook();
   }

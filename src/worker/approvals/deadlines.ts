@@ -5,6 +5,7 @@ import { awaitsPerson, type CallRecord } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { type NoteCommand, note } from "../../run/inbox.js";
 import { isFinal } from "../../slack/errors.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Overdue } from "../../view/notes.js";
 import { escalationNote, reminderNote } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
@@ -34,7 +35,7 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
     const waiting = [...cache.snapshot.calls.values()].filter(
       (record) => awaitsPerson(record) && !record[flag],
     );
-    const openedBy = Date.now() - afterMs;
+    const openedBy = sharedNow() - afterMs;
     const [oldest, ...rest] = waiting;
     if (!oldest || oldest.openedAt > openedBy) return undefined;
     return [oldest, ...rest.filter(({ openedAt }) => openedAt <= openedBy + Math.min(BURST_MS, afterMs / 4))];
@@ -57,7 +58,7 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
     const first = records[0];
     const audience = new Set((await Promise.all(records.map((record) => audienceFor(owner, record)))).flat());
     const card = reconciler.locate(first.id);
-    const text = reminderNote(cache.snapshot.run, records, Date.now(), [...audience], card);
+    const text = reminderNote(cache.snapshot.run, records, sharedNow(), [...audience], card);
     await fire("reminded", records, [note(`remind:${first.id}`, text, { urgent: true })]);
   }
 
@@ -69,7 +70,7 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
       expand(entry).catch((error) => (isFinal(error) ? [] : Promise.reject(error))),
     );
     const missing = records.flatMap((record) => stillNeeded(termsOf(config, run, record), record.votes, run));
-    const text = escalationNote(run, records, Date.now(), peopleIn({ quorums: missing }));
+    const text = escalationNote(run, records, sharedNow(), peopleIn({ quorums: missing }));
     const users = [...new Set((await Promise.all(lists)).flat())];
     await fire(
       "escalated",

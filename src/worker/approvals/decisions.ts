@@ -7,6 +7,7 @@ import type { Change, Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import type { UserEvent } from "../../session/events.js";
 import { backoffMs } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 import { refusedDecisionNote } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
@@ -45,15 +46,15 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
   }
 
   function giveUp(record: CallRecord, error: APIError): Change {
-    const next = afterRefusals(record, Date.now());
+    const next = afterRefusals(record, sharedNow());
     if (next.stage.kind === "decided") return { calls: [next] };
     const text = refusedDecisionNote(record, explain(error), isOpen(next));
-    return { calls: [next], put: [note(`refused:${record.id}:${Date.now()}`, text, { urgent: true })] };
+    return { calls: [next], put: [note(`refused:${record.id}:${sharedNow()}`, text, { urgent: true })] };
   }
 
   async function refused(id: string, error: APIError): Promise<number> {
     const count = (refusals.get(id)?.count ?? 0) + 1;
-    const retryAt = Date.now() + backoffMs(count);
+    const retryAt = sharedNow() + backoffMs(count);
     refusals.set(id, { count, retryAt });
     if (isAccessProblem(error)) return retryAt;
     // Most often the call has been closed, or the session has.
@@ -64,7 +65,7 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
 
   async function deliver(id: string): Promise<number | undefined> {
     const next = (record: CallRecord, snapshot: Snapshot): DecisionStep | undefined =>
-      nextForDecision(snapshot, record, reader.ready ? state : undefined, Date.now());
+      nextForDecision(snapshot, record, reader.ready ? state : undefined, sharedNow());
     const record = cache.snapshot.calls.get(id);
     const step = record && next(record, cache.snapshot);
     if (!step) return undefined;
@@ -73,7 +74,7 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
       return undefined;
     }
     const retryAt = refusals.get(id)?.retryAt ?? 0;
-    if (Date.now() < retryAt) return retryAt;
+    if (sharedNow() < retryAt) return retryAt;
 
     const attempt = await sender.send(id, step.event, {
       attemptAt: step.attemptAt,

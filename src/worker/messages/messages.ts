@@ -14,6 +14,7 @@ import { budgetCents, isAtBudget, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
 import { failureNotes, refusedPromptNote } from "../../view/unattended.js";
 
@@ -71,7 +72,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     refusal = {
       id: message.id,
       count,
-      retryAt: Date.now() + backoffMs(count),
+      retryAt: sharedNow() + backoffMs(count),
       circumstances: circumstances(),
     };
     if (obstacleOf(cache.snapshot, facts()) || hasEnded(cache.snapshot.run))
@@ -96,7 +97,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
   async function send(message: MessageCommand): Promise<number | undefined> {
     const { stage, content } = message;
     const attemptAt = stage.kind === "sending" ? stage.attemptAt : undefined;
-    if (!attemptAt && refusal?.id === message.id && Date.now() < refusal.retryAt) return refusal.retryAt;
+    if (!attemptAt && refusal?.id === message.id && sharedNow() < refusal.retryAt) return refusal.retryAt;
     if (!content) return prepareMessage(owner, message);
 
     const attempt = await sender.send(message.id, eventOf(state, message, content), {

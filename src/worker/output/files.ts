@@ -11,6 +11,7 @@ import { shareFile, stageFile } from "../../slack/files.js";
 import { readSince } from "../../slack/history.js";
 import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
+import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
 import { MB, spool, tooLarge } from "../../support/spool.js";
 import { label } from "../../view/blocks.js";
@@ -48,7 +49,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
       mark({ [name]: DONE, [`content:${output.name}`]: hash });
     const [doubtful, doubtfulHash = "", attemptAt] = cache.marks.get(name)?.split(" ") ?? [];
     if (doubtful) {
-      await sleep(Number(attemptAt) + timing.doubtMs - Date.now(), signal);
+      await sleep(Number(attemptAt) + timing.doubtMs - sharedNow(), signal);
       const messages = await readSince(slack, thread, Number(attemptAt), {
         priority: PRIORITY.result,
         signal,
@@ -102,7 +103,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     const threadTs = card?.threadTs ?? card?.ts;
     if (!reader.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
     if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
-    if (Date.now() < round.nextAt) return round.nextAt;
+    if (sharedNow() < round.nextAt) return round.nextAt;
 
     const outputs = await listOutputs(agents, requireSession(run), signal).catch((error) =>
       isWithheld(error) ? [] : Promise.reject(error),
@@ -113,7 +114,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
         await deliver(output, { channel: run.channel, threadTs });
     }
     const pause = PAUSES[round.looks++];
-    round.nextAt = Date.now() + (pause ?? 0) * timing.settleMs;
+    round.nextAt = sharedNow() + (pause ?? 0) * timing.settleMs;
     if (pause) return round.nextAt;
     await cache.change(() => ({ run: { outputsAfter: after } }));
     return undefined;

@@ -3,6 +3,7 @@ import type { Snapshot } from "../../run/change.js";
 import { type Summary, sessionOf } from "../../run/run.js";
 import { summarise } from "../../run/run-state.js";
 import { keyOf } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
@@ -12,7 +13,7 @@ import type { Sender } from "../session/sender.js";
 export function summaryLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
   const { cache, deliveries, reconciler, state, timing } = owner;
   const overdue = (): ReturnType<typeof deliveries.overdue> =>
-    deliveries.overdue(cache.snapshot, Date.now() - timing.settleMs);
+    deliveries.overdue(cache.snapshot, sharedNow() - timing.settleMs);
 
   function summaryOf(snapshot: Snapshot): Summary {
     const { run } = snapshot;

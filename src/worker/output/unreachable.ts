@@ -5,6 +5,7 @@ import { hasEnded, sessionOf } from "../../run/run.js";
 import { requestStop } from "../../run/stopping.js";
 import { keyOf } from "../../session/state.js";
 import { codeOf, troubleOf } from "../../slack/errors.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Item } from "../../view/item.js";
 import { START_FAILED, unreachableNote } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
@@ -34,7 +35,7 @@ export async function afterRefusal(owner: Owner, item: Item, error: unknown): Pr
     return mergeChanges([
       {
         run: { unseen: true },
-        put: told.map((to) => note(`unseen:${Date.now()}:${to}`, text, { to, urgent: true })),
+        put: told.map((to) => note(`unseen:${sharedNow()}:${to}`, text, { to, urgent: true })),
         audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
       },
       requestStop(snapshot, newControl({ type: "stop" }, { id: "", name: "Switchboard" }, owner.clock.now())),

@@ -1,6 +1,7 @@
 import { FencedError } from "../../store/lease.js";
 import { UnreadableRunError } from "../../store/parse.js";
 import { backoffMs, sleep } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Logger } from "../../support/log.js";
 
 /**
@@ -103,7 +104,7 @@ export function createLoops(stop: AbortController, log: () => Logger): Loops {
 
 /** A timer past 24 days would fire at once. */
 function untilMs(atMs: number): number {
-  return Math.min(Math.ceil(atMs - Date.now()) + 1, 2 ** 31 - 1);
+  return Math.min(Math.ceil(atMs - sharedNow()) + 1, 2 ** 31 - 1);
 }
 
 export function earliest(times: (number | undefined)[]): number | undefined {

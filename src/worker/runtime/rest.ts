@@ -1,9 +1,11 @@
+import { bookmarkOf } from "../../run/bookmark.js";
 import { decisionOf } from "../../run/call.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";
 import { isExpecting, isWorking } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import { nextDeadline } from "../approvals/deadlines.js";
 import type { SessionReader } from "../session/reader.js";
 import type { Owner } from "./context.js";
@@ -32,19 +34,21 @@ export function restLoop(owner: Owner, reader: SessionReader, onRest: () => void
     if (state.changed.entries.size > 0) loops.tick();
     const settledAt = reader.newsAt + timing.settleMs;
     if (sessionOf(run) && reader.checkedAt < settledAt) {
-      if (Date.now() < settledAt) return settledAt;
-      await reader.catchUp(PRIORITY.progress);
+      if (sharedNow() < settledAt) return settledAt;
+      await reader.lookAgain(PRIORITY.progress);
       return undefined;
     }
-    if (Date.now() < lingersUntil()) return lingersUntil();
+    if (sharedNow() < lingersUntil()) return lingersUntil();
 
     const { snapshot } = cache;
     const lookAt =
-      calls.size > 0 ? earliest([nextDeadline(config, snapshot), Date.now() + timing.lookInMs]) : undefined;
+      calls.size > 0 ? earliest([nextDeadline(config, snapshot), sharedNow() + timing.lookInMs]) : undefined;
     if (!isStill()) return undefined;
     await reconciler.seal();
     await owner.queues.setTimer(run.id, lookAt);
-    if (isStill() && (await lease.rest(snapshot, lookAt))) onRest();
+    const { marks, settled } = cache;
+    const bookmark = bookmarkOf(snapshot, { state, marks, settled, isSealed: reconciler.isSealed });
+    if (isStill() && (await lease.rest(snapshot, lookAt, bookmark))) onRest();
     else await cache.refresh();
     return undefined;
   };

@@ -9,14 +9,12 @@ import { sleep, within } from "../../support/async.js";
 import type { Services } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
 import { createScheduler } from "./scheduler.js";
-import { TurnTakingWorker } from "./taking-turns.js";
+import { fireTimer } from "./timers.js";
 import { stopUnreadable } from "./unreadable.js";
 
 const SWEEP_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
-/** A few round trips to a Redis in another zone. */
-const STAND_BACK_MS = 25;
 
 export interface RunningWorker {
   /** Hands every run back to the queue. */
@@ -83,16 +81,20 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
   subscriber.on("message", (_, subject: string) =>
     subject === SCHEDULE_NEWS ? void scheduler.sync() : owned.get(subject)?.wake?.(),
   );
-  subscriber.on("ready", () => {
+  subscriber.on("ready", async () => {
+    // The client's own resubscription is forgotten if the connection drops again before it is answered.
+    await subscriber.subscribe(key.wakes).catch(() => {});
     for (const ownership of owned.values()) ownership.wake?.();
     void scheduler.sync();
   });
+  // It writes nothing, so it would never learn that its server is no longer the primary.
+  store.redis.on("ready", () => subscriber.status === "ready" && !draining && subscriber.disconnect(true));
   await subscriber.subscribe(key.wakes);
   await scheduler.sync();
 
   const concurrency = 2 * config.limits.live_runs;
-  const runs = new TurnTakingWorker<RunJob>(QUEUE.runs, process, { ...options, concurrency }, STAND_BACK_MS);
-  const timers = new Worker<RunJob>(QUEUE.timers, (job) => queues.wake(job.data.run), options);
+  const runs = new Worker<RunJob>(QUEUE.runs, process, { ...options, concurrency });
+  const timers = new Worker<RunJob>(QUEUE.timers, (job, token) => fireTimer(services, job, token), options);
   runs.on("lockRenewalFailed", (jobs) => {
     for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();
   });

@@ -19,6 +19,7 @@ import { isControl, note } from "../../run/inbox.js";
 import { end, hasEnded, requireSession } from "../../run/run.js";
 import { labelOf, openWorkflows, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/reports.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
@@ -70,7 +71,9 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (attempt.kind === "later") return attempt.atMs;
     if (attempt.kind === "refused") throw attempt.error;
     const { echo, claim } = attempt.value;
-    await cache.change((snapshot) => mergeChanges([claim, afterInterrupt(snapshot, stop, echo, Date.now())]));
+    await cache.change((snapshot) =>
+      mergeChanges([claim, afterInterrupt(snapshot, stop, echo, sharedNow())]),
+    );
     return undefined;
   }
 
@@ -178,11 +181,11 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
   return async () => {
     const times = cache.snapshot.inbox.filter(isControl).map((control) => {
       const step = underWay.has(control.id) ? undefined : stepFor(control.id, cache.snapshot);
-      if (step && Date.now() < dueAt(control, step)) return dueAt(control, step);
+      if (step && sharedNow() < dueAt(control, step)) return dueAt(control, step);
       if (step) start(control);
       return undefined;
     });
     // A task under way keeps the run from resting.
-    return earliest([...times, underWay.size > 0 ? Date.now() + timing.settleMs : undefined]);
+    return earliest([...times, underWay.size > 0 ? sharedNow() + timing.settleMs : undefined]);
   };
 }

@@ -2,6 +2,7 @@ import { whyUndelivered } from "../../agents/errors.js";
 import type { Snapshot } from "../../run/change.js";
 import { isControl, isUnsent } from "../../run/inbox.js";
 import { backoffMs } from "../../support/async.js";
+import { sharedNow } from "../../support/clock.js";
 
 interface Delivery {
   since: number;
@@ -27,7 +28,7 @@ export function createDeliveries(onChange: () => void): Deliveries {
 
   function begin(id: string): Delivery {
     if (!all.has(id)) {
-      all.set(id, { since: Date.now(), failures: 0, retryAt: 0 });
+      all.set(id, { since: sharedNow(), failures: 0, retryAt: 0 });
       onChange();
     }
     return all.get(id) as Delivery;
@@ -42,7 +43,7 @@ export function createDeliveries(onChange: () => void): Deliveries {
     begin,
     failed(id, error) {
       const delivery = begin(id);
-      Object.assign(delivery, { error, retryAt: Date.now() + backoffMs(++delivery.failures) });
+      Object.assign(delivery, { error, retryAt: sharedNow() + backoffMs(++delivery.failures) });
       onChange();
       return delivery.retryAt;
     },

@@ -9,16 +9,18 @@ import { fold, noteBudget } from "../../session/fold.js";
 import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { latestTokens } from "../../session/tokens.js";
+import { sharedNow } from "../../support/clock.js";
 import { badKeyNote, SESSION_ENDINGS } from "../../view/notes.js";
 import { withMentions } from "../../view/unattended.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
+import { createSkim, type ListEvents } from "./skim.js";
 
 const COST_PATIENCE_MS = 1_000;
 
 /** Feeds the run's state from the session's streams and history. */
 export interface SessionReader {
-  /** Whether the state holds the session's whole history. Until then it must not be acted on. */
+  /** Whether the state holds all that it needs of the session's history. Until then it must not be acted on. */
   readonly ready: boolean;
   /** When the last new event arrived, and when the last complete look at the session began. */
   readonly newsAt: number;
@@ -27,9 +29,11 @@ export interface SessionReader {
   readonly createdAt: number;
   /** Throws if the session cannot be had, having ended the run if it was deleted. */
   retrieve(priority: Priority): Promise<Session>;
-  /** Reads the session and its history again. */
+  /** Reads the session and all of its history again, to settle a doubt. */
   catchUp(priority?: Priority): Promise<void>;
-  list(thread: string, priority: Priority, signal?: AbortSignal): Promise<void>;
+  /** The same as a matter of routine, and so only from the bookmark. */
+  lookAgain(priority: Priority): Promise<void>;
+  list(thread: string, priority: Priority): Promise<void>;
   /** Follows a thread until the returned function is called. */
   follow(thread: string): () => void;
   loop: Loop;
@@ -50,19 +54,25 @@ export function createSessionReader(owner: Owner): SessionReader {
   /** This owner will create the session, and sends it nothing before its stream is open. */
   let hasNoHistory = phase.kind === "starting" && phase.attemptAt === undefined;
   let ready = false;
-  let newsAt = Date.now();
+  let newsAt = sharedNow();
   let checkedAt = 0;
   let createdAt = Infinity;
-  let costAskedAt = Date.now();
+  let costAskedAt = sharedNow();
   let costKnownAt = costAskedAt;
   let unfollow: (() => void) | undefined;
+  const skim = createSkim(owner.lease.bookmark);
 
   function take(thread: string, event: RunEvent): void {
-    if (fold(state, thread, event)) newsAt = Date.now();
+    if (fold(state, thread, event)) newsAt = sharedNow();
   }
 
-  async function list(thread: string, priority: Priority, signal = owner.signal): Promise<void> {
-    const events = await listEvents(agents, source(thread), { priority, signal }).catch((error) => {
+  async function list(
+    thread: string,
+    priority: Priority,
+    { signal = owner.signal, whole = false } = {},
+  ): Promise<void> {
+    const read: ListEvents = (filter) => listEvents(agents, source(thread), { priority, signal }, filter);
+    const events = await (thread === MAIN && !whole ? skim(read) : read()).catch((error) => {
       if (httpStatus(error) !== 404) throw error;
       return [];
     });
@@ -98,11 +108,11 @@ export function createSessionReader(owner: Owner): SessionReader {
     return retrieveSession(agents, requireSession(run), how);
   }
 
-  async function catchUp(priority: Priority = PRIORITY.answer): Promise<void> {
-    const startedAt = Date.now();
+  async function look(priority: Priority, { whole = false } = {}): Promise<void> {
+    const startedAt = sharedNow();
     // Archiving leaves no event, so only the session itself shows it.
     const session = await find(priority);
-    await list(MAIN, priority);
+    await list(MAIN, priority, { whole });
     absorb(session);
     ready = true;
     checkedAt = startedAt;
@@ -111,10 +121,10 @@ export function createSessionReader(owner: Owner): SessionReader {
   }
 
   async function catchUpOnOpen(): Promise<void> {
-    if (!hasNoHistory) return catchUp(urgency(MAIN));
+    if (!hasNoHistory) return look(urgency(MAIN));
     hasNoHistory = false;
     ready = true;
-    createdAt = checkedAt = Date.now();
+    createdAt = checkedAt = sharedNow();
     loops.tick();
   }
 
@@ -133,7 +143,7 @@ export function createSessionReader(owner: Owner): SessionReader {
       {
         priority: () => urgency(thread),
         async catchUp() {
-          await (thread === MAIN ? catchUpOnOpen() : list(thread, urgency(thread), signal));
+          await (thread === MAIN ? catchUpOnOpen() : list(thread, urgency(thread), { signal }));
           // An event from just before the stream opened may not have been listable yet.
           clearTimeout(second);
           if (!signal.aborted) second = setTimeout(listAgain, timing.settleMs);
@@ -160,7 +170,7 @@ export function createSessionReader(owner: Owner): SessionReader {
   }
 
   async function refreshCost(): Promise<void> {
-    costAskedAt = Date.now();
+    costAskedAt = sharedNow();
     const how = { priority: PRIORITY.progress, signal: AbortSignal.timeout(COST_PATIENCE_MS) };
     try {
       absorb(await retrieveSession(agents, source(MAIN).session, how));
@@ -190,7 +200,8 @@ export function createSessionReader(owner: Owner): SessionReader {
       await endIf("deleted");
       throw new Error("The session has been deleted");
     },
-    catchUp,
+    catchUp: (priority = PRIORITY.answer) => look(priority, { whole: true }),
+    lookAgain: look,
     list,
     follow: startFollowing,
     async loop() {
@@ -198,13 +209,13 @@ export function createSessionReader(owner: Owner): SessionReader {
       if (!sessionOf(run)) return;
       if (hasEnded(run)) {
         unfollow?.();
-        if (!ready) await catchUp(PRIORITY.result);
+        if (!ready) await look(PRIORITY.result);
         return;
       }
       unfollow ??= startFollowing(MAIN);
       await endIf(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
       if (!isWorking(state) || newsAt <= costKnownAt) return;
-      if (Date.now() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
+      if (sharedNow() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
       await refreshCost();
     },
   };

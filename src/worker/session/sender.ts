@@ -4,6 +4,7 @@ import type { Change } from "../../run/change.js";
 import { CLAIMED, echoMark } from "../../run/echoes.js";
 import { requireSession } from "../../run/run.js";
 import { fingerprint, type UserEvent } from "../../session/events.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
@@ -30,7 +31,7 @@ export interface Sender {
 export function createSender(owner: Owner, reader: SessionReader): Sender {
   const { agents, cache, deliveries, state, timing, signal } = owner;
   const awaited = new Map<string, number>();
-  const ownedSince = Date.now();
+  const ownedSince = sharedNow();
   let throttledUntil = 0;
 
   /** A message can be matched only by its text, so an echo that an earlier send has claimed does not count. */
@@ -49,7 +50,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
 
     async send(id, event, { attemptAt, writtenAt, record, mark = CLAIMED }) {
       deliveries.begin(id);
-      if (Date.now() < throttledUntil) return { kind: "later", atMs: throttledUntil };
+      if (sharedNow() < throttledUntil) return { kind: "later", atMs: throttledUntil };
       const attempt = await writeOnce(agents, {
         attemptAt,
         log: owner.log,
@@ -66,7 +67,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
       if (attempt.kind !== "done") return attempt;
       deliveries.done(id);
       const echo = attempt.value;
-      awaited.set(echo, Date.now() + timing.settleMs);
+      awaited.set(echo, sharedNow() + timing.settleMs);
       return {
         kind: "done",
         value: { echo, claim: { marks: echo ? { [echoMark(echo)]: mark } : {} } },
@@ -76,7 +77,7 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
     /** A send that leaves no echo on the stream was dropped, or the stream is dead. History says which. */
     async loop() {
       for (const [id, dueAt] of awaited) {
-        if (!state.echoes.has(id) && Date.now() < dueAt) return dueAt;
+        if (!state.echoes.has(id) && sharedNow() < dueAt) return dueAt;
         if (!state.echoes.has(id) && reader.checkedAt < dueAt) await reader.catchUp();
         awaited.delete(id);
       }

@@ -10,6 +10,7 @@ import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { end, hasEnded, type Run, withSession } from "../../run/run.js";
 import { keyOf } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
 import { SLOW_START, START_FAILED } from "../../view/notes.js";
@@ -72,7 +73,7 @@ export function startLoop(owner: Owner): Loop {
       // The new model may not take the effort that was carried over. The wording of that refusal is not fixed.
       params = attempt.error.status === 400 ? withoutCarriedEffort(planned, agent) : undefined;
       if (!params) throw attempt.error;
-      return Date.now();
+      return sharedNow();
     }
     if (attempt.kind === "later") {
       notBefore = attempt.atMs;
@@ -92,8 +93,8 @@ export function startLoop(owner: Owner): Loop {
     if (run.phase.kind !== "starting" || !card) return undefined;
     // The message that it was started on has been deleted, so the card landed in the channel.
     if (run.startedIn && !card.threadTs) await cache.change(() => ({ run: { startedIn: undefined } }));
-    if (Date.now() < notBefore) return notBefore;
-    if (params && Date.now() > run.createdAt + PATIENCE_MS) {
+    if (sharedNow() < notBefore) return notBefore;
+    if (params && sharedNow() > run.createdAt + PATIENCE_MS) {
       await noteOnce(owner, "slow-start", SLOW_START);
     }
     try {

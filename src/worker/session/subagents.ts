@@ -6,6 +6,7 @@ import { dropPreviews } from "../../session/fold.js";
 import { isThreadShown } from "../../session/history-cut.js";
 import { isBusy, statusOf } from "../../session/progress.js";
 import { drain, keyOf } from "../../session/state.js";
+import { sharedNow } from "../../support/clock.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
@@ -66,9 +67,9 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
     } else if (run.subagents[thread]?.deliveredTo === statusId) {
       watches.delete(thread);
     } else if (watch.rest?.status !== statusId) {
-      watch.rest = { status: statusId, readAt: Date.now() + timing.settleMs };
+      watch.rest = { status: statusId, readAt: sharedNow() + timing.settleMs };
       if (!watch.unfollow) read(() => reader.list(thread, PRIORITY.result));
-    } else if (Date.now() >= watch.rest.readAt) {
+    } else if (sharedNow() >= watch.rest.readAt) {
       readForTheLastTime(thread, watch, watch.rest);
     } else if (watch.rest.read && state.changed.entries.size === 0 && reconciler.isIdle() && !run.unseen) {
       await cache.change((now) => ({ run: withSubagent(now.run, thread, { deliveredTo: statusId }) }));
@@ -83,6 +84,6 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
     }
     for (const [thread, watch] of watches) await look(thread, watch);
     const due = [...watches.values()].map(({ rest }) => rest?.readAt);
-    return earliest([...due, reads > 0 ? Date.now() + timing.settleMs : undefined]);
+    return earliest([...due, reads > 0 ? sharedNow() + timing.settleMs : undefined]);
   };
 }
