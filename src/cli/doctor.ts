@@ -13,6 +13,7 @@ import {
 } from "../config/settings.js";
 import { malformedRules } from "../policy/idle-rules.js";
 import { createHttp } from "../support/http.js";
+import { checkAccess } from "./doctor/access.js";
 import { checkAgentFiles } from "./doctor/agent-files.js";
 import { checkAgents } from "./doctor/agents.js";
 import { type Finding, fail, findingText, ok } from "./doctor/finding.js";
@@ -73,6 +74,8 @@ export async function doctor({ cwd, env, configOnly, print }: DoctorOptions): Pr
   );
 
   if (settings) report("Schedules", checkSchedules(settings.config));
+
+  report("Access", settings ? checkAccess(settings) : []);
 
   if (settings && configOnly) {
     report("Rules", await checkRules(settings.config, offlineHeadcount));

@@ -1,4 +1,5 @@
 /** Changes to what a person's vault holds. */
+import { setTimeout } from "node:timers/promises";
 import { loadRoster } from "../agents/roster.js";
 import {
   addCredential,
@@ -26,6 +27,7 @@ import type { Services } from "./services.js";
 
 /** More than anyone starts within a run's lifetime. */
 const ALL_RUNS = 100_000;
+const CLOSING = { waitMs: 10_000, pollMs: 200 };
 
 async function ownerOf({ people }: Services, user: string): Promise<VaultOwner> {
   const { team_id: team, enterprise_id: organisation } = await people.identity();
@@ -75,7 +77,7 @@ export async function disconnect(
   user: string,
   typed: string,
 ): Promise<number | undefined> {
-  const { agents, people, store } = services;
+  const { agents, config, people, store } = services;
   const [own, found, servers] = await Promise.all([
     vaultOf(services, user),
     findVaults(agents, await ownerOf(services, user)),
@@ -88,7 +90,12 @@ export async function disconnect(
     ({ server, url }) =>
       isMeant(server) || servers.some((each) => isMeant(each.server) && isSameServer(each.url, url)),
   );
-  if (meant.length === 0) return undefined;
+  if (meant.length === 0) {
+    // There is sure to be none only if the server's address is known, so this throws if it cannot be read.
+    const offers = offersOf(config, Object.keys(config.agents)).filter(({ server }) => isMeant(server));
+    if (held.length > 0) await Promise.all(offers.map((offer) => urlOf(services, offer)));
+    return undefined;
+  }
 
   const { name } = await people.user(user);
   const closed = await remove(services, { id: user, name }, meant, servers, typed);
@@ -135,5 +142,16 @@ async function closeRunsUsing(services: Services, person: Author, servers: strin
       return { change: mergeChanges([{ audit }, requestClose(now, person, clock.now())]) };
     });
   }
+  await untilEnded(
+    services,
+    using.map(({ run }) => run.id),
+  );
   return using.length;
+}
+
+/** It gives up in the end, since a worker that is down must not keep a credential in use. */
+async function untilEnded({ store }: Services, ids: string[]): Promise<void> {
+  const deadline = Date.now() + CLOSING.waitMs;
+  while (Date.now() < deadline && (await store.readAll(ids)).some(({ run }) => !hasEnded(run)))
+    await setTimeout(CLOSING.pollMs);
 }

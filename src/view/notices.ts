@@ -26,7 +26,7 @@ const ERRORS: Record<string, [string, string]> = {
   ],
   mcp_authentication_failed: [
     "The MCP server {server} refused to sign the agent in: a vault credential is missing or wrong.",
-    "Ask the operator to check this agent's vaults.",
+    "Ask the operator to check this agent's vaults. If the run acts as you there, type `/agent connect` and start anew.",
   ],
   credential_host_unreachable: [
     "A vault credential is for a host that this environment cannot reach.",

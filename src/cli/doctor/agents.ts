@@ -22,6 +22,13 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
   }
 
   const findings = [ok("ANTHROPIC_API_KEY works")];
+  for (const [user, vault] of Object.entries(config.personal_vaults)) {
+    const found = await attempt(`personal_vaults.${user}`, vault, async (id) => {
+      const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
+      return { name: display_name, archived: Boolean(archived_at) };
+    });
+    findings.push(...found);
+  }
   const rosters = new Map<string, Roster>();
   for (const [name, agent] of Object.entries(config.agents)) {
     const credentials: string[] = [];

@@ -22,7 +22,7 @@ interface Group {
 }
 
 /** Every user and group id in the config, each with the first place that names it. */
-function peopleIn({ admins, agents, defaults, channels }: Config): Map<string, string> {
+function peopleIn({ admins, agents, defaults, channels, personal_vaults }: Config): Map<string, string> {
   const policies = [
     ["defaults", defaults] as const,
     ...Object.entries(channels).map(([id, channel]) => [`channels.${id}`, channel] as const),
@@ -33,6 +33,8 @@ function peopleIn({ admins, agents, defaults, channels }: Config): Map<string, s
   ];
   const lists = [
     ["admins", admins] as const,
+    ["personal_vaults", Object.keys(personal_vaults)] as const,
+    ...Object.entries(agents).map(([name, { starters }]) => [`agents.${name}.starters`, starters] as const),
     ...policies.flatMap(([path, policy]) =>
       PEOPLE_KEYS.map((key) => [`${path}.${key}`, policy[key]] as const),
     ),

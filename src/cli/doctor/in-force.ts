@@ -18,6 +18,7 @@ export function settingsInForce({ env, config }: Settings): string {
       REDIS_URL: env.redisUrl ?? "not set",
       SWITCHBOARD_DATA_DIR: env.dataDir,
       PORT: env.port,
+      SWITCHBOARD_PUBLIC_URL: env.publicUrl,
       LOG_LEVEL: env.logLevel,
       SLACK_API_URL: env.slackApiUrl,
       ANTHROPIC_BASE_URL: env.anthropicBaseUrl,

@@ -2,6 +2,7 @@ import type { Roster, RosterAgent } from "../../config/roster.js";
 import type { Config } from "../../config/schema.js";
 import { coverageGaps, idleAllows } from "../../policy/coverage.js";
 import { namesIn, policyOf } from "../../policy/toolsets.js";
+import { checkConnections } from "./access.js";
 import { checkRegions } from "./agent-files.js";
 import { type Finding, fail, warn } from "./finding.js";
 import { withoutCredentials } from "./in-force.js";
@@ -19,10 +20,12 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
     tools.filter(({ type }) => type === "custom").flatMap(namesIn),
   );
   const known = credentials.map(bareUrl);
+  const personal = config.agents[name]?.connections.map(({ server }) => server) ?? [];
 
   return [
     ...gaps.map((gap) => fail(gap)),
     ...[...idle].map((text) => warn(text, "Give that tool permission_policy: {type: always_ask}.")),
+    ...checkConnections(config, name, roster),
     ...checkRegions(`agents.${name}`, [...new Set(team)]),
     ...roster.members
       .filter(({ archived, id }) => archived && id !== roster.id)
@@ -42,7 +45,7 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
       ),
     ...team
       .flatMap(({ mcp_servers }) => mcp_servers)
-      .filter(({ url }) => !known.includes(bareUrl(url)))
+      .filter((server) => !known.includes(bareUrl(server.url)) && !personal.includes(server.name))
       .map((server) =>
         warn(
           `No vault of agents.${name} has a credential for the MCP server ${server.name} (${withoutCredentials(server.url)}).`,

@@ -27,6 +27,8 @@ async function startServers(world: World) {
       provider = new Provider(origin, {
         features: { registration: { enabled: true }, resourceIndicators: { getResourceServerInfo } },
         scopes: ["openid", "offline_access", "repo"],
+        findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+        ttl: { Interaction: 600, Session: 600, Grant: 600, AccessToken: 600, RefreshToken: 600 },
         pkce: { required: () => true },
       });
       const serve = provider.callback();

@@ -1,0 +1,80 @@
+import { loadRoster } from "../../../src/agents/roster.js";
+import { withServices } from "../../../src/app/services.js";
+import { checkRoster } from "../../../src/cli/doctor/roster.js";
+import { loadSettings } from "../../../src/config/settings.js";
+import { personActor } from "../../../src/operations/actor.js";
+import { disconnect, ensureVault, saveConnection } from "../../../src/operations/personal-vault.js";
+import { createSchedule } from "../../../src/operations/schedules/manage.js";
+import { scenario } from "../../harness/scenario.js";
+import { ANA, BOB } from "../../run/records.js";
+import { githubAgent } from "./support.js";
+
+const GITHUB = "https://github.invalid/mcp";
+const options = {
+  agent: githubAgent(GITHUB),
+  lead: { connections: ["github", "jira"], starters: [ANA.id] },
+  start: false,
+};
+
+scenario(
+  "a person keeps one vault and one credential a server, even if Redis is lost",
+  options,
+  async (world) => {
+    const { agents, redis, expect } = world;
+    await withServices(loadSettings({ cwd: world.folder, env: world.env }), async (services) => {
+      async function connect(person: typeof ANA, access_token: string) {
+        const target = { vault: await ensureVault(services, person), server: "github" };
+        await saveConnection(services, person, target, {
+          type: "mcp_oauth",
+          mcp_server_url: GITHUB,
+          access_token,
+        });
+      }
+      const tokens = () =>
+        agents
+          .vaults()
+          .map(({ secrets }) => secrets.map(({ auth }) => "access_token" in auth && auth.access_token));
+
+      await connect(ANA, "first");
+      await connect(BOB, "bob's");
+      await redis.flushall();
+      await connect(ANA, "second");
+      expect(tokens()).toEqual([["second"], ["bob's"]]);
+
+      expect(await disconnect(services, BOB.id, "github")).toBe(0);
+      expect(await disconnect(services, BOB.id, "github")).toBeUndefined();
+      agents.archive(agents.vaults()[0]?.id ?? "");
+      await connect(ANA, "third");
+      expect(tokens().slice(1)).toEqual([[], ["third"]]);
+    });
+  },
+);
+
+scenario(
+  "only an agent's starters schedule it, and doctor names a connection that it lacks",
+  options,
+  async (world) => {
+    const { slack, expect } = world;
+    await withServices(loadSettings({ cwd: world.folder, env: world.env }), async (services) => {
+      const schedule = ({ id }: typeof ANA) =>
+        createSchedule(services, personActor(id), {
+          channel: slack.general.id,
+          cron: "0 9 * * *",
+          timezone: "UTC",
+          prompt: "Report.",
+          options: {},
+        });
+      await schedule(ANA);
+      await expect(schedule(BOB)).rejects.toMatchObject({ code: "not_starter" });
+
+      const { config, agents } = services;
+      const roster = await loadRoster(
+        agents.client,
+        config.agents.lead as NonNullable<typeof config.agents.lead>,
+      );
+      expect(checkRoster(config, "lead", roster, [])).toMatchObject([
+        { level: "fail", text: expect.stringContaining("no MCP server named jira") },
+      ]);
+    });
+  },
+);
