@@ -8,12 +8,14 @@ import { manyStarts } from "./cases/many-starts.js";
 import { missedReply } from "./cases/missed-reply.js";
 import { failover, finishedRun, longRun, thousandRuns } from "./cases/scale.js";
 import { startLatency } from "./cases/start-latency.js";
+import { usageYear } from "./cases/usage.js";
 import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 
 const CASES: Record<string, Case> = {
   ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
   ...{ failover, longRun, finishedRun, thousandRuns },
   alertStorm,
+  usageYear,
   startLatency,
   manyStarts,
   missedReply,

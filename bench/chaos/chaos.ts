@@ -3,6 +3,7 @@ import { createWorld } from "../../test/harness/world.js";
 import { ALERT_CHANNEL, playAlerts } from "./alerts.js";
 import { type Backend, startBackend } from "./backend.js";
 import { startFleet } from "./fleet.js";
+import { checkLedger } from "./ledger.js";
 import { channelsFor, originOf } from "./origins.js";
 import { PROCESS_FAULTS } from "./process-faults.js";
 import { startRun } from "./run.js";
@@ -68,6 +69,7 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
   const rested = await stage.until(isSettled).catch(() => world.isAtRest());
   stage.expect("every run at rest", () => Number(rested));
   clearTimeout(giveUp);
+  await checkLedger(stage);
 
   stage.note("the end");
   const lines = (items: readonly object[]) => items.map((item) => JSON.stringify(item)).join("\n");

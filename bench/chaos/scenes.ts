@@ -172,6 +172,7 @@ export async function playTurns(
     }
     if (turn % SCENES.length === 0) await unrenderableAnswer(run, number + turn / SCENES.length);
     const answered = run.answers();
+    run.session.spends(1 + (turn % 3));
     run.session.endsTurn();
     await answered;
   }
