@@ -9,6 +9,7 @@ import { recheckRun } from "../operations/recheck.js";
 import { startRun } from "../operations/start-run.js";
 import { closeRun, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
+import { usageFor } from "../operations/usage.js";
 import { channelPolicy } from "../policy/channel.js";
 import { awaitsPerson } from "../run/call.js";
 import type { Snapshot } from "../run/change.js";
@@ -41,6 +42,7 @@ import { isGenuine } from "./interactions.js";
 import { type NamedRun, namedRun } from "./named-run.js";
 import { openRunForm } from "./run-form.js";
 import { openScheduleForm, showSchedules } from "./schedules/schedules.js";
+import { showUsage } from "./usage.js";
 
 const LISTED = { runs: 10, requests: 10, searched: 50 };
 /** A command has three seconds in all, and the lookup of permissions comes after this. */
@@ -169,6 +171,11 @@ const agents: Verb = async (intake, invocation) => {
     ).flat();
 };
 
+const usage: Verb = async (intake, { actor, channel, responseUrl }) => {
+  const overview = await usageFor(intake, actor.id, channel);
+  return () => showUsage(intake, { user: actor.id, channel, responseUrl }, overview).then(() => []);
+};
+
 const VERBS = new Map<string, Verb>(
   Object.entries({
     run,
@@ -176,6 +183,7 @@ const VERBS = new Map<string, Verb>(
     list,
     status,
     agents,
+    usage,
     schedule: openScheduleForm,
     schedules: showSchedules,
     connect: connectCommand,
