@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { type AgentsApi, createAgentsApi } from "../agents/api.js";
 import { connectionOf, createAgentsClient } from "../agents/client.js";
@@ -10,18 +9,16 @@ import { createSlackClient } from "../slack/client.js";
 import type { SlackClock } from "../slack/clock.js";
 import { createSlackClock } from "../slack/clock.js";
 import { createPeople, type People } from "../slack/people.js";
-import { locateRedis, openRedis } from "../store/connection.js";
 import { createDirectory, type Directory } from "../store/directory.js";
 import { createHomes, type Homes } from "../store/homes.js";
 import { openQueues, type Queues } from "../store/queues.js";
 import { createRunStore, type RunStore } from "../store/runs.js";
 import { createTransactions, type Transactions } from "../store/transact.js";
-import { checkFormat } from "../store/version.js";
-import { OperatorError } from "../support/errors.js";
 import { createHttp, type Http } from "../support/http.js";
 import { createLogger, type Logger } from "../support/log.js";
 import { createMetrics, type Metrics } from "../support/metrics.js";
 import { TIMING, type Timing } from "../support/timing.js";
+import { withRedis } from "./with-redis.js";
 
 /** What a process has one of. */
 export interface Base extends Settings {
@@ -99,29 +96,17 @@ export function wire(
   };
 }
 
-/** For a command that does one thing and leaves. */
-export async function withServices<T>(settings: Settings, use: (services: Wired) => Promise<T>): Promise<T> {
-  const { redisUrl, dataDir } = settings.env;
-  // A new, empty store would report that there is nothing to stop.
-  if (!redisUrl && !existsSync(dataDir)) {
-    throw new OperatorError(
-      "no_data",
-      `There is no Switchboard data in ${dataDir}. Run this where \`switchboard start\` runs, or set REDIS_URL or SWITCHBOARD_DATA_DIR as it has them.`,
-    );
-  }
-  const base = createBase(settings, createLogger("silent"));
-  const location = await locateRedis(settings.env);
-  let redis: Redis | undefined;
-  let queues: Queues | undefined;
-  try {
-    redis = await openRedis(location.options, { failFast: false });
-    await checkFormat(redis);
-    queues = await openQueues(redis);
-    // A command may be run far from the server's config, so it never trims the audit log.
-    return await use(wire(base, redis, queues, Infinity));
-  } finally {
-    await queues?.close();
-    redis?.disconnect();
-    await Promise.all([location.stop(), base.http.close()]);
-  }
+/** For a command that needs more than Redis. */
+export function withServices<T>(settings: Settings, use: (services: Wired) => Promise<T>): Promise<T> {
+  return withRedis(settings.env, async (redis) => {
+    const base = createBase(settings, createLogger("silent"));
+    let queues: Queues | undefined;
+    try {
+      queues = await openQueues(redis);
+      // A command may be run far from the server's config, so it never trims the audit log.
+      return await use(wire(base, redis, queues, Infinity));
+    } finally {
+      await Promise.all([queues?.close(), base.http.close()]);
+    }
+  });
 }

@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { stringify } from "csv-stringify";
-import ms, { type StringValue } from "ms";
 import { withServices } from "../app/services.js";
 import { loadSettings } from "../config/settings.js";
 import { AUDIT_COLUMNS, type AuditRow, readAudit } from "../store/audit.js";
+import { parseTime } from "./time.js";
 
 interface AuditOptions {
   csv?: boolean;
@@ -13,21 +13,6 @@ interface AuditOptions {
   user?: string;
   channel?: string;
   run?: string;
-}
-
-export function parseTime(text: string): number {
-  const isDate = /^\d{4}-\d\d-\d\d/.test(text);
-  const hasZone = !/\d:\d\d/.test(text) || /(Z|[+-]\d\d:?\d\d)$/i.test(text);
-  const at = isDate
-    ? Date.parse(hasZone ? text : `${text}Z`)
-    : /^\d.*[a-z]$/i.test(text)
-      ? Date.now() - ms(text as StringValue)
-      : NaN;
-  if (Number.isNaN(at))
-    throw new InvalidArgumentError(
-      "Give a time such as 2026-03-01 or 2026-03-01T09:30 (UTC), or an age such as 24h or 7d.",
-    );
-  return Math.max(0, Math.round(at));
 }
 
 function matches(row: AuditRow, { user, channel, run }: AuditOptions): boolean {

@@ -1,17 +1,15 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Wired, withServices } from "../app/services.js";
-import { loadSettings } from "../config/settings.js";
-import { PRIORITY } from "../run/delivery.js";
+import { withRedis } from "../app/with-redis.js";
+import { loadSettings, type Settings } from "../config/settings.js";
+import type { UsageEntry } from "../run/usage.js";
 import { DIMENSIONS, type Dimension, groupUsage, namesIn, totalUsage } from "../run/usage-report.js";
+import { createRunStore } from "../store/runs.js";
 import { readUsage } from "../store/usage.js";
 import { catchUpUsage } from "../store/usage-catch-up.js";
-import { within } from "../support/async.js";
 import { OperatorError } from "../support/errors.js";
-import { parseTime } from "./audit.js";
+import { parseTime } from "./time.js";
 import { asCsv, asJson, asTable } from "./usage/formats.js";
-
-const NAMES_WAIT_MS = 1_500;
 
 export interface UsageOptions {
   since?: number;
@@ -32,7 +30,7 @@ export function parseDimensions(text: string): Dimension[] {
   return [...new Set(dimensions)];
 }
 
-export async function usageReport(services: Wired, options: UsageOptions): Promise<string> {
+export async function usageReport(settings: Settings, options: UsageOptions): Promise<string> {
   const { since, until, by } = options;
   if (since !== undefined && until !== undefined && since >= until)
     throw new OperatorError(
@@ -40,29 +38,28 @@ export async function usageReport(services: Wired, options: UsageOptions): Promi
       "--since must be before --until, which is the first day to leave out.",
     );
 
-  await catchUpUsage(services.store);
-  const entries = await readUsage(services.store.redis, since, until);
+  const entries = await withRedis(settings.env, async (redis) => {
+    // A command may be run far from the server's config, so it leaves the retention to the server.
+    await catchUpUsage(createRunStore(redis, Infinity));
+    return readUsage(redis, since, until);
+  });
   const names = namesIn(entries);
-  if (by.includes("channel"))
-    await askForNames(services, new Set(entries.map(({ channel }) => channel)), names);
+  if (by.includes("channel")) await addChannelNames(settings, entries, names);
   const format = options.csv ? asCsv : options.json ? asJson : asTable;
   return format({ by, groups: groupUsage(entries, by), total: totalUsage(entries), names });
 }
 
-/** The first release did not store a channel's name. Those that Slack does not give in time keep their ids. */
-async function askForNames(
-  { env, slack }: Wired,
-  channels: Set<string>,
+/** The first release did not store a channel's name. Only for those is Slack's SDK loaded. */
+async function addChannelNames(
+  settings: Settings,
+  entries: UsageEntry[],
   names: Map<string, string>,
 ): Promise<void> {
-  if (!env.slackBotToken) return;
-  const how = { priority: PRIORITY.progress, signal: AbortSignal.timeout(NAMES_WAIT_MS), once: true };
-  async function ask(channel: string): Promise<void> {
-    const reply = await slack.call("conversations.info", (web) => web.conversations.info({ channel }), how);
-    if (reply.channel?.name) names.set(channel, reply.channel.name);
-  }
+  const channels = new Set(entries.map(({ channel }) => channel));
   const unnamed = [...channels].filter((id) => !names.has(id) && !id.startsWith("D"));
-  await Promise.allSettled(unnamed.map((id) => within(NAMES_WAIT_MS, ask(id))));
+  if (unnamed.length === 0 || !settings.env.slackBotToken) return;
+  const { channelNames } = await import("./usage/channel-names.js");
+  for (const [id, name] of await channelNames(settings, unnamed)) names.set(id, name);
 }
 
 export function registerUsage(program: Command): void {
@@ -77,7 +74,7 @@ export function registerUsage(program: Command): void {
     .addOption(new Option("--json", "print JSON").conflicts("csv"))
     .action(async (options: UsageOptions) => {
       const settings = loadSettings({ cwd: process.cwd(), env: process.env, needs: [] });
-      const report = await withServices(settings, (services) => usageReport(services, options));
+      const report = await usageReport(settings, options);
       await pipeline([report], process.stdout).catch((error) => {
         if (error.code !== "EPIPE") throw error;
       });

@@ -34,7 +34,7 @@ export function groupUsage(entries: UsageEntry[], by: Dimension[]): UsageGroup[]
   for (const entry of entries) {
     const last = latest.get(entry.run) ?? entry;
     const keys = by.map((dimension) => KEYS[dimension](entry, last));
-    const name = JSON.stringify(keys);
+    const name = keys.join("\n");
     const group = groups.get(name) ?? emptyGroup(keys);
     groups.set(name, group);
     group.runs.add(entry.run);

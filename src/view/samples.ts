@@ -22,6 +22,17 @@ import { requestCard } from "./request.js";
 import { sampleCall, sampleView } from "./sample-run.js";
 import { scheduledForm, scheduleForm } from "./schedule-form.js";
 import { managedReply } from "./schedules.js";
+import type { UsageOverview } from "./spending.js";
+import { usageMessage } from "./spending.js";
+
+const SAMPLE_USAGE: UsageOverview = {
+  spenders: [{ kind: "person", spentCents: { day: 250, month: 250 }, caps: [] }],
+  days: [
+    { day: "2026-03-01", cents: [0] },
+    { day: "2026-03-02", cents: [250] },
+  ],
+  isExempt: false,
+};
 
 /** A message, or a form or the Home tab. */
 export type Sample = { blocks: KnownBlock[] } | View;
@@ -70,6 +81,8 @@ export function samples(user: string): Record<string, Sample> {
     }),
     "settled request": requestItem(view, settled).render(),
     "help and list": lines([HELP, runLine(view.snapshot)]),
+    "usage with a chart": usageMessage(SAMPLE_USAGE, "chart"),
+    "usage with a table": usageMessage(SAMPLE_USAGE, "table"),
     "Home tab": home({
       cards: [call, question, settled].map((record) => ({
         run,

@@ -51,8 +51,8 @@ export function asJson(report: Report): string {
 /** It has no row of totals, which a spreadsheet would add to the others. */
 export function asCsv(report: Report): string {
   const columns = Object.keys(rowOf(report, report.total));
-  const rows = report.groups.map((group) => rowOf(report, group));
-  return stringify(rows, { header: true, columns, escape_formulas: true });
+  const rows = report.groups.map((group) => Object.values(rowOf(report, group)));
+  return stringify([columns, ...rows], { escape_formulas: true });
 }
 
 function figures({ runs, used, up, down }: UsageGroup): string[] {

@@ -1,4 +1,3 @@
-import { withServices } from "../../../src/app/services.js";
 import { parseDimensions, type UsageOptions, usageReport } from "../../../src/cli/usage.js";
 import { loadSettings } from "../../../src/config/settings.js";
 import type { World } from "../../harness/world.js";
@@ -6,7 +5,7 @@ import type { World } from "../../harness/world.js";
 /** What `switchboard usage` prints. */
 export function usage({ folder, env }: World, by: string, options: Partial<UsageOptions> = {}) {
   const settings = loadSettings({ cwd: folder, env, needs: [] });
-  return withServices(settings, (services) => usageReport(services, { by: parseDimensions(by), ...options }));
+  return usageReport(settings, { by: parseDimensions(by), ...options });
 }
 
 export async function usageRows(world: World, by: string, options: Partial<UsageOptions> = {}) {
