@@ -13,6 +13,7 @@ const COMMANDS = Object.entries({
   start: async () => (await import("./start.js")).registerStart,
   runs: async () => (await import("./runs.js")).registerRuns,
   rules: async () => (await import("./rules.js")).registerRules,
+  transcript: async () => (await import("./transcript.js")).registerTranscript,
   audit: async () => (await import("./audit.js")).registerAudit,
   usage: async () => (await import("./usage.js")).registerUsage,
 });

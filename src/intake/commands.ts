@@ -6,6 +6,7 @@ import { type PersonActor, personActor } from "../operations/actor.js";
 import { attachSession } from "../operations/attach.js";
 import { endedReason } from "../operations/change-run.js";
 import { recheckRun } from "../operations/recheck.js";
+import { orderTranscript } from "../operations/send-transcript.js";
 import { startRun } from "../operations/start-run.js";
 import { closeRun, stopRun } from "../operations/stop.js";
 import { takeOver } from "../operations/take-over.js";
@@ -32,6 +33,7 @@ import {
   statusLines,
   unreadAgentLine,
 } from "../view/replies.js";
+import { MAKING_TRANSCRIPT } from "../view/transcript/replies.js";
 import { parseAttachArguments } from "./attach.js";
 import { confirmClose } from "./close.js";
 import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
@@ -121,6 +123,17 @@ const attach: Verb = async (intake, { actor, channel, rest }) => {
   return async () => [attachedLine(await attachSession(intake, actor, request))];
 };
 
+const transcript: Verb = async (intake, invocation) => {
+  const { actor, channel, responseUrl } = invocation;
+  const { snapshot } = await chosenRun(intake, "transcript", invocation);
+  const send = await orderTranscript(intake, snapshot, actor);
+  return async () => {
+    await tellPrivately(intake.slack, { user: actor.id, channel, responseUrl }, [lines([MAKING_TRANSCRIPT])]);
+    await send();
+    return [];
+  };
+};
+
 const CONTROLS = { stop: stopRun, close: closeRun, takeover: takeOver };
 
 function control(verb: keyof typeof CONTROLS): Verb {
@@ -182,6 +195,7 @@ const VERBS = new Map<string, Verb>(
     attach,
     list,
     status,
+    transcript,
     agents,
     usage,
     schedule: openScheduleForm,

@@ -3,17 +3,19 @@ import { explain, isRefusal } from "../agents/errors.js";
 import { listEvents } from "../agents/follow.js";
 import { authoriseAmong } from "../operations/access.js";
 import { whoMaySeeDetails } from "../policy/access.js";
+import type { CallRecord } from "../run/call.js";
 import { PRIORITY } from "../run/delivery.js";
 import { requireSession } from "../run/run.js";
 import { fold } from "../session/fold.js";
 import { createState } from "../session/state.js";
-import { detailsForm } from "../view/forms.js";
+import { detailsForm } from "../view/details.js";
 import { loadingDetailsForm, unreadDetailsForm } from "../view/replies.js";
 import type { Handler } from "./interactions.js";
 
 /** Inputs and results are read from the session when asked for, so that Redis need not hold them. */
-export const openDetails: Handler = async (intake, { actor, ref, snapshot: { run } }) => {
-  const { config, agents, log } = intake;
+export const openDetails: Handler = async (intake, { actor, ref, snapshot }) => {
+  const { config, agents, store, log } = intake;
+  const { run } = snapshot;
   await authoriseAmong(intake, run, actor.id, whoMaySeeDetails(config, run), "seeDetails");
 
   async function fill(): Promise<ModalView> {
@@ -25,7 +27,10 @@ export const openDetails: Handler = async (intake, { actor, ref, snapshot: { run
         { priority: PRIORITY.request },
       );
       for (const event of events) fold(state, ref.id, event);
-      return detailsForm(state, ref.id, Number(ref.extra));
+      const settled = await store.settled(run.id);
+      const record = (id: string): CallRecord | undefined => snapshot.calls.get(id) ?? settled.get(id);
+      const [since = 0, page] = ref.extra.split(",").map(Number);
+      return detailsForm({ state, snapshot, record }, ref.id, since, page);
     } catch (err) {
       log.warn({ err, run: run.id }, "could not read details");
       return unreadDetailsForm(isRefusal(err) ? explain(err) : undefined);

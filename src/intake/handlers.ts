@@ -20,6 +20,7 @@ import { handleHome } from "./home/handlers.js";
 import { offeredBy } from "./incoming.js";
 import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
 import type { Listener } from "./messages.js";
+import { askForTranscript, submitReason, voteDown, voteUp } from "./recap.js";
 import { handleShortcut, submitRunForm } from "./run-form.js";
 import { handleSchedules } from "./schedules/schedules.js";
 
@@ -79,6 +80,9 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [ACTION.review]: calls.openReview,
     [ACTION.details]: openDetails,
     [ACTION.raise]: openRaiseForm,
+    [ACTION.voteUp]: voteUp,
+    [ACTION.voteDown]: voteDown,
+    [ACTION.transcript]: askForTranscript,
     [ACTION.revoke]: does((_, { snapshot, actor, ref }) => revokeAllowance(intake, snapshot, actor, ref.id)),
     [ACTION.stop]: does((_, { snapshot, actor }) => stopRun(intake, snapshot.run, actor)),
     [ACTION.close]: does((_, { snapshot, actor }) => closeRun(intake, snapshot.run, actor)),
@@ -99,6 +103,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
     [FORM.run]: submitRunForm,
     [FORM.connect]: submitConnect,
     [FORM.close]: submitClose,
+    [FORM.feedback]: ofRun(submitReason),
     [FORM.deny]: ofRun(calls.deny),
     [FORM.respond]: ofRun(calls.respond),
     [FORM.fullInput]: ofRun(calls.allowFullInput),

@@ -67,6 +67,13 @@ export type Reply =
   { form: ModalView; fill?: () => Promise<ModalView>; instead?: () => Content[] } | undefined;
 export type Handler = (intake: Intake, press: Press) => Promise<Reply>;
 
+/** A sentence for the person alone, and slow work to do once it is said. If that throws, they are told too. */
+interface Word {
+  say: string;
+  after?: () => Promise<void>;
+}
+export type ButtonHandler = (intake: Intake, press: Press) => Promise<Reply | Word>;
+
 /** A refusal that belongs under one field of a form. */
 export class FieldRefusal extends Refusal {
   constructor(
@@ -154,14 +161,21 @@ const OPENS_FORM: Action[] = [
   ACTION.details,
   ACTION.raise,
   ACTION.confirmArchive,
+  ACTION.voteDown,
 ];
 
 async function showReply(
   intake: Intake,
   form: FormOpener,
-  reply: NonNullable<Reply>,
+  reply: NonNullable<Reply> | Word,
   to: Recipient,
 ): Promise<void> {
+  if ("say" in reply) {
+    await tellPrivately(intake.slack, to, handBack(reply.say)).catch((err) =>
+      intake.log.warn({ err }, "could not tell a person"),
+    );
+    return reply.after?.();
+  }
   try {
     await form.show(reply.form);
   } catch (error) {
@@ -171,7 +185,7 @@ async function showReply(
   if (reply.fill) await form.show(await reply.fill());
 }
 
-export function handleButtons(app: App, intake: Intake, handlers: Record<Action, Handler>): void {
+export function handleButtons(app: App, intake: Intake, handlers: Record<Action, ButtonHandler>): void {
   app.action(new RegExp(`^(${Object.keys(handlers).join("|")})(:|$)`), async ({ body, context, ack }) => {
     const payload = payloadSchema.parse(body);
     const { view } = payload;
@@ -183,7 +197,7 @@ export function handleButtons(app: App, intake: Intake, handlers: Record<Action,
       threadTs: threadOf(payload),
       responseUrl: payload.response_url,
     };
-    const act = async (): Promise<Reply> => {
+    const act = async (): Promise<Reply | Word> => {
       if (!(await isGenuine(intake, senderOf(payload), body))) return undefined;
       return handlers[action](intake, await pressOf(intake, payload, payload.actions?.[0]?.value ?? ""));
     };

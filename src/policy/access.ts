@@ -32,6 +32,11 @@ export function whoMaySeeDetails(config: Config, run: Run): string[] {
   return distinct(["requester"], approversOf(config, run), ...rules.map(({ approvers = [] }) => approvers));
 }
 
+/** Each of them must also be able to see the run's channel. */
+export function whoMayGetTranscript(config: Config, run: Run): string[] {
+  return distinct(whoMaySeeDetails(config, run), config.admins);
+}
+
 /** `record` is the call that the allowance was granted on. */
 export function whoMayRevoke(config: Config, run: Run, record: CallRecord | undefined): string[] {
   return distinct(["requester"], whoMayDecide(config, run, record ? [record] : []), config.admins);

@@ -2,7 +2,7 @@ import type { Snapshot } from "./change.js";
 import { isUnsent } from "./inbox.js";
 import { hasEnded } from "./run.js";
 
-export type RunVerb = "status" | "stop" | "close" | "takeover";
+export type RunVerb = "status" | "stop" | "close" | "takeover" | "transcript";
 
 export type RunChoice =
   { kind: "none" } | { kind: "one"; snapshot: Snapshot } | { kind: "ask"; candidates: Snapshot[] };
@@ -29,6 +29,7 @@ export function chooseRun(runs: Snapshot[], verb: RunVerb, user: string): RunCho
 
 /** A run that is done can still be closed or taken over, but has nothing to stop or to wait for. */
 function candidatesFor(runs: Snapshot[], verb: RunVerb): Snapshot[] {
+  if (verb === "transcript") return runs;
   const open = runs.filter(({ run }) => !hasEnded(run));
   const live = open.filter(hasLiveWork);
   return (verb === "status" || verb === "stop") && live.length > 0 ? live : open;
@@ -36,6 +37,6 @@ function candidatesFor(runs: Snapshot[], verb: RunVerb): Snapshot[] {
 
 /** Whoever has had a run here may mean that one, not knowing that it is over. A close cannot be undone at all. */
 function isSurelyMeant({ run }: Snapshot, runs: Snapshot[], verb: RunVerb, user: string): boolean {
-  if (verb === "status" || verb === "takeover" || run.requester === user) return true;
+  if (["status", "takeover", "transcript"].includes(verb) || run.requester === user) return true;
   return verb === "stop" && runs.every((each) => each.run.requester !== user);
 }

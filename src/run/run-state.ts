@@ -18,6 +18,7 @@ import { awaitsPerson, type CallRecord, decisionOf } from "./call.js";
 import type { Snapshot } from "./change.js";
 import { ASIDE, echoMark } from "./echoes.js";
 import { isUnsent } from "./inbox.js";
+import { recapOf } from "./recap.js";
 import { hasEnded, type Summary } from "./run.js";
 import { isClosing, isRepeatedStop, pendingStop } from "./stopping.js";
 
@@ -70,6 +71,7 @@ export function summarise(snapshot: Snapshot, facts: SummaryFacts): Summary {
     costCents: Math.max(summary.costCents, state.costCents),
     tokens: latestTokens(summary.tokens, state.tokens),
     budgetCents: budgetCents(state),
+    recap: status === "done" || status === "ended" ? recapOf(summary.recap, facts) : summary.recap,
     workflows: openWorkflows(state).map(({ name }) => name),
   };
 }

@@ -48,6 +48,15 @@ const summarySchema = stored({
   budgetCents: budgetSchema,
   /** The names of the open workflows. */
   workflows: z.array(z.string()),
+  /** Its totals when it last finished. `through` is the last turn end that `workedMs` counts. */
+  recap: stored({
+    workedMs: z.number(),
+    through: z.number(),
+    allowed: z.number(),
+    denied: z.number(),
+    files: z.number(),
+    fileNames: z.array(z.string()),
+  }).optional(),
   /** The ts of the run card. */
   card: z.string().optional(),
 });

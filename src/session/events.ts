@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { apiTokensSchema } from "./tokens.js";
 
-/** A run keeps this much of one message, which is about ten Slack posts. The Console has the rest. */
+/** A run keeps this much of one message, which is about ten Slack posts. The whole goes as a file. */
 export const MESSAGE_CHARS = 30_000;
 /** And this much of a tool's output, or of each field of an input that nobody has to approve. */
 export const DETAIL_CHARS = 2_000;

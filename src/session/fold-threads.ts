@@ -118,6 +118,9 @@ function foldOwnStatus(state: SessionState, thread: Thread, status: Status): voi
     return;
   }
   insert(thread.turnEnds, status);
+  // Only now is it known to be the final answer.
+  const answer = thread.id === MAIN && latestAt(thread.said, at);
+  if (answer) state.changed.entries.add(answer.key);
   touchTurn(state, thread, at);
   touchTurn(state, thread, at + 1);
   put(state, { kind: "turn-end", key: keyOf.turnEnd(thread.id, status), thread: thread.id, at, status });

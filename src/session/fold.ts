@@ -177,6 +177,10 @@ function foldReceived(
 ): void {
   state.promptedAt = Math.max(state.promptedAt, at);
   const sender = threadOf(state, event.from_session_thread_id);
+  if (at >= (sender.report?.at ?? 0)) {
+    sender.report = { at, opening: structuredClone(event.content.text.slice(0, DETAIL_CHARS)) };
+    state.changed.entries.add(keyOf.subagent(sender.id));
+  }
   if ((event.from_agent_name ?? sender.origin?.name) !== ADVISOR) return;
   sender.advice = event.content;
   state.changed.entries.add(keyOf.advisor(sender.id));

@@ -17,7 +17,7 @@ function gradingsOf({ gradings }: SessionState, goal: Goal): Grading[] {
   return gradings.filter((grading) => grading.goal === goal.id);
 }
 
-export function isMiss({ result }: Grading): boolean {
+export function isMiss({ result }: Pick<Grading, "result">): boolean {
   return result === "needs_revision" || result === "max_iterations_reached";
 }
 

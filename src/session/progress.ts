@@ -82,13 +82,22 @@ export function turnCalls(
  * work then, or if somebody stopped it.
  */
 export function waitedMs(state: SessionState, end: Status): number {
-  const main = state.threads.get(MAIN);
-  if (!main || othersWorkAt(state, end.at)) return 0;
-  let previous = latestAt(main.turnEnds, end.at - 1);
-  while (previous && othersWorkAt(state, previous.at)) previous = latestAt(main.turnEnds, previous.at - 1);
-  const startedAt = firstAfter(main.statuses, previous?.at ?? 0)?.at ?? end.at;
+  const startedAt = workStartedAt(state, end);
   const stopped = state.interrupts.some(({ at, thread }) => !thread && at >= startedAt && at <= end.at);
   return stopped ? 0 : (end.at - startedAt) / 1000;
+}
+
+/** The same, whether or not somebody stopped it. */
+export function workedMs(state: SessionState, end: Status): number {
+  return (end.at - workStartedAt(state, end)) / 1000;
+}
+
+function workStartedAt(state: SessionState, end: Status): number {
+  const main = state.threads.get(MAIN);
+  if (!main || othersWorkAt(state, end.at)) return end.at;
+  let previous = latestAt(main.turnEnds, end.at - 1);
+  while (previous && othersWorkAt(state, previous.at)) previous = latestAt(main.turnEnds, previous.at - 1);
+  return firstAfter(main.statuses, previous?.at ?? 0)?.at ?? end.at;
 }
 
 /** Whether an error has already said why this turn failed. An MCP server's does not end a turn. */

@@ -41,6 +41,8 @@ export interface Thread {
   retries: (Timed & { error: Failure })[];
   errors: (Timed & { error: Failure })[];
   advice?: Text;
+  /** How its latest report begins, from the coordinator's copy: a finished thread is not read again. */
+  report?: Timed & { opening: string };
 }
 
 export interface Workflow {

@@ -157,17 +157,15 @@ export async function stageFile(
 export async function shareFile(
   slack: SlackApi,
   file: { id: string; title: string },
-  { channel, threadTs }: { channel: string; threadTs: string },
+  { channel, threadTs }: { channel: string; threadTs?: string },
   before: () => Promise<unknown>,
   signal: AbortSignal,
 ): Promise<void> {
+  const destination = threadTs ? { channel_id: channel, thread_ts: threadTs } : { channel_id: channel };
   await slack.pacer.take(postLimits(channel), PRIORITY.result, signal);
   await slack.call(
     "files.completeUploadExternal",
-    (web) =>
-      before().then(() =>
-        web.files.completeUploadExternal({ files: [file], channel_id: channel, thread_ts: threadTs }),
-      ),
+    (web) => before().then(() => web.files.completeUploadExternal({ files: [file], ...destination })),
     { priority: PRIORITY.result, signal, once: true },
   );
 }

@@ -38,3 +38,13 @@ export async function spool<T>(
     await rm(folder, { recursive: true, force: true });
   }
 }
+
+/** The same for a text that is made piece by piece. */
+export function spoolText<T>(
+  pieces: AsyncIterable<string>,
+  maxBytes: number,
+  use: (blob: Blob) => Promise<T>,
+): Promise<T> {
+  const body = ReadableStream.from(pieces).pipeThrough(new TextEncoderStream());
+  return spool(new Response(body), maxBytes, use);
+}

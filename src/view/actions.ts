@@ -21,6 +21,9 @@ export const ACTION = {
   raise: "raise_budget",
   close: "close",
   tryAgain: "try_again",
+  voteUp: "vote_up",
+  voteDown: "vote_down",
+  transcript: "transcript",
 } as const;
 
 /** Home's own buttons, which act on no run. */
@@ -28,6 +31,7 @@ export const HOME_ACTION = { refresh: "home_refresh", placeholder: "home_placeho
 export type HomeAction = (typeof HOME_ACTION)[keyof typeof HOME_ACTION];
 
 export const FORM = {
+  feedback: "feedback",
   run: "run",
   schedule: "schedule",
   deny: "deny",

@@ -9,6 +9,7 @@ import { adoptedLine, gapLines } from "./adoption.js";
 import { actions, button, code, context, dotted, excerpt, quote, safe, section, sections } from "./blocks.js";
 import { nameOf, type ViewContext } from "./context.js";
 import { goalBlocks, tryAgainButton } from "./goals.js";
+import { recapBlocks, reportBlocks, transcriptButton } from "./recap.js";
 import { costWords, stateWords, undeliveredLines } from "./run-state.js";
 import type { Content } from "./text/limits.js";
 import { repeatsLine } from "./triggers.js";
@@ -44,6 +45,7 @@ export function runCard(view: ViewContext): Content {
     blocks: [
       section(dotted(`*${title}*`, state)),
       ...quote(excerpt(run.prompt, PROMPT_CHARS)),
+      ...recapBlocks(view),
       ...goalBlocks(view),
       ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
       ...sections([...undeliveredLines(view.snapshot), ...subagentLines(view)]),
@@ -70,6 +72,7 @@ export function runCard(view: ViewContext): Content {
         waiting > 1 && button("Review", ACTION.review, ref, "primary"),
         run.summary.status === "done" && tryAgainButton(view),
         canBeStopped(view.snapshot) && button("Stop", ACTION.stop, ref, "danger"),
+        transcriptButton(run),
       ),
     ],
   };
@@ -157,6 +160,7 @@ export function subagentCard(view: ViewContext, thread: string): Content {
     text: dotted(name, STANDINGS[standing]),
     blocks: [
       section(dotted(`*${name}*`, words), subagentButton(view, thread, standing)),
+      ...(standing === "done" || standing === "archived" ? reportBlocks(view, thread) : []),
       context(
         dotted(
           `part of “${safe(run.prompt, TITLE_CHARS)}”`,

@@ -1,16 +1,11 @@
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
 import type { CallRecord } from "../run/call.js";
 import type { Run } from "../run/run.js";
-import { turnCalls } from "../session/progress.js";
-import type { SessionState } from "../session/state.js";
 import { ACTION, encodeRef, FORM } from "./actions.js";
-import { ACTIVITY_CALLS, standingOf, toolName } from "./activity.js";
-import { actions, button, context, dotted, label, plain, safe, section } from "./blocks.js";
+import { actions, button, context, dotted, label, plain, section } from "./blocks.js";
 import { headline, inputBlocks } from "./request.js";
-import { reveal } from "./text/escape.js";
 import { LIMITS } from "./text/limits.js";
-import { mask } from "./text/mask.js";
-import { codeBlocks, inputPreview, type Pages } from "./text/tool-input.js";
+import { codeBlocks, type Pages } from "./text/tool-input.js";
 import { usd } from "./words.js";
 
 export const REVIEW_CALLS = 30;
@@ -215,23 +210,4 @@ export function archiveForm(run: Run, thread: string): ModalView {
     submit: "Archive",
     metadata: encodeRef({ run: run.id, id: thread }),
   });
-}
-
-/** The inputs and results of the calls that one activity message lists. */
-export function detailsForm(state: SessionState, thread: string, since: number): ModalView {
-  const own = state.threads.get(thread);
-  const blocks = (own ? turnCalls(own, since, ACTIVITY_CALLS).recent : []).flatMap((call) => {
-    const [icon, words] = standingOf(state, call);
-    const { text = "", omitted = 0 } = state.results.get(call.id)?.output ?? {};
-    const output = reveal(mask(text)) + (omitted > 0 ? `\n… (cut: ${omitted} more characters)` : "");
-    return [
-      section(dotted(`${icon} *${safe(toolName(call), 100)}*`, words)),
-      ...codeBlocks(inputPreview(call.tool, call.input).text).slice(0, 1),
-      ...(output ? [context("Result"), ...codeBlocks(output).slice(0, 1)] : []),
-    ];
-  });
-  return modal(
-    "Details",
-    blocks.length > 0 ? blocks : [section("The session lists no calls for this turn yet.")],
-  );
 }

@@ -40,7 +40,10 @@ function attemptWords(attempt: number, maxAttempts: number | undefined): string 
 }
 
 /** Such as "❌ Attempt 2 of 3: not met". */
-export function gradingWords(grading: Grading, maxAttempts: number | undefined): string {
+export function gradingWords(
+  grading: Pick<Grading, "attempt" | "result">,
+  maxAttempts: number | undefined,
+): string {
   const attempt = `Attempt ${attemptWords(grading.attempt, maxAttempts)}`;
   if (grading.result === "interrupted") return `⏹️ ${attempt}: stopped, so the rubric no longer applies`;
   const { icon, words } =

@@ -34,7 +34,7 @@ export interface Unrendered {
 }
 
 const PLAIN_CHARS = 1_500;
-const UNRENDERED = "⚠️ This could not be shown properly. The Console has all of it.";
+const UNRENDERED = "⚠️ This could not be shown properly. The run's transcript has all of it.";
 
 /** The same item, but one that cannot be rendered arrives as plain text, and so holds up no other. */
 export function withFallback(item: Item, onError: (error: unknown) => void): Item {

@@ -2,6 +2,8 @@ import { type CallRecord, isSettled } from "../run/call.js";
 import { PRIORITY } from "../run/delivery.js";
 import type { NoteCommand } from "../run/inbox.js";
 import { hasEnded } from "../run/run.js";
+import { isFinalAnswer } from "../session/answers.js";
+import type { Text } from "../session/events.js";
 import {
   budgetCents,
   isBusy,
@@ -13,7 +15,7 @@ import {
 } from "../session/progress.js";
 import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
-import { activity } from "./activity.js";
+import { activity, foldedActivity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
 import { runCard, subagentCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
@@ -98,7 +100,7 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
   const name = (): string => `*${safe(nameOf(view, thread))}*`;
   switch (entry.kind) {
     case "message":
-      return [textItem({ ...base, replaces: keyOf.preview(key) }, name(), entry.content)];
+      return [messageItem(view, base, name(), entry)];
     case "task":
       return [textItem(base, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content)];
     case "report":
@@ -119,8 +121,9 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
     case "activity": {
       const own = state.threads.get(thread) as Thread;
       const final = turnCalls(own, entry.since, 0).ended || hasEnded(view.snapshot.run);
+      const draw = final && thread !== MAIN ? foldedActivity : activity;
       const priority = final ? PRIORITY.result : PRIORITY.progress;
-      return [{ ...base, priority, final, render: () => activity(view, own, entry.since) }];
+      return [{ ...base, priority, final, render: () => draw(view, own, entry.since) }];
     }
     case "error":
       return [fixed(base, line(errorNotice(entry.error)))];
@@ -149,6 +152,22 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
       return [{ ...base, priority: PRIORITY.result, final: !!workflow.end, render }];
     }
   }
+}
+
+/** A final answer gets its votes when its turn ends, which is mostly by an edit that can wait. */
+function messageItem(view: ViewContext, base: Base, heading: string, entry: Entry & { content: Text }): Item {
+  const item = { ...base, replaces: keyOf.preview(base.key) };
+  if (entry.thread !== MAIN || !isFinalAnswer(view.state, entry.at))
+    return textItem(item, heading, entry.content);
+  const ref = { run: view.snapshot.run.id };
+  const votes = actions(button("👍", ACTION.voteUp, ref), button("👎", ACTION.voteDown, ref));
+  const isWhole = view.locate(base.key)?.texts?.[base.key]?.pieces === 1;
+  return textItem(
+    { ...item, priority: isWhole ? PRIORITY.result : base.priority },
+    heading,
+    entry.content,
+    votes,
+  );
 }
 
 function fixed(base: Base, content: Content): Item {

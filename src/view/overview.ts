@@ -22,7 +22,7 @@ export const HELP = [
   "*Manage runs*",
   "`/agent list` shows the runs in this channel, and `/agent agents` what may run here.",
   "`/agent usage` shows what you and this channel have spent.",
-  "`/agent status`, `stop`, `close` and `takeover` take a run's id, which you can leave out if only one run can be meant.",
+  "`/agent status`, `transcript`, `stop`, `close` and `takeover` take a run's id, which you can leave out if only one run can be meant.",
 ].join("\n");
 
 export function runLine(snapshot: Snapshot): string {

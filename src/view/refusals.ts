@@ -27,6 +27,7 @@ export const DEEDS = {
   revoke: "revoke this allowance",
   takeOver: "take over this run",
   seeDetails: "see the details",
+  getTranscript: "get this run's transcript",
   seeInput: "see the full input",
   review: "review these",
   manageSchedule: "manage this schedule",

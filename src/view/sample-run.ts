@@ -72,9 +72,20 @@ const HISTORY: [string, object][] = [
   [MAIN, { type: "event_delta", event_id: "live", delta: { content: { text: "So far" } } }],
 ];
 
-function sampleState(): SessionState {
+const FINISHED: [string, object][] = [
+  [MAIN, { type: "session.status_running" }],
+  ["child", { type: "agent.tool_use", name: "read", input: { file_path: "db.log" } }],
+  [
+    "child",
+    { type: "session.thread_status_idle", session_thread_id: "child", stop_reason: { type: "end_turn" } },
+  ],
+  [MAIN, { type: "agent.message", content: says("It was a lock.") }],
+  [MAIN, { type: "session.status_idle", stop_reason: { type: "end_turn" } }],
+];
+
+function sampleState(history = HISTORY): SessionState {
   const state = createState(BUDGET_CENTS);
-  for (const [index, [stream, raw]] of HISTORY.entries()) {
+  for (const [index, [stream, raw]] of history.entries()) {
     const at = new Date(START_MS + index).toISOString();
     const event = parseEvent({ id: `event${index}`, processed_at: at, ...raw });
     if (event) fold(state, stream, event);
@@ -148,4 +159,11 @@ export function sampleView(user: string, records: CallRecord[]): ViewContext {
     needs: () => needs,
     locate: () => undefined,
   };
+}
+
+export function sampleFinishedView(user: string): ViewContext {
+  const view = sampleView(user, []);
+  const recap = { workedMs: 60_000, through: 0, allowed: 2, denied: 1, files: 1, fileNames: ["report.md"] };
+  Object.assign(view.snapshot.run.summary, { status: "done", recap });
+  return { ...view, state: sampleState(FINISHED) };
 }

@@ -4,10 +4,11 @@ import { MAIN } from "../session/state.js";
 import { closeForm } from "./close-form.js";
 import { connectForm } from "./connections.js";
 import type { ViewContext } from "./context.js";
+import { detailsForm } from "./details.js";
+import { reasonForm } from "./feedback.js";
 import {
   archiveForm,
   denyForm,
-  detailsForm,
   fullInputForm,
   noticeForm,
   raiseForm,
@@ -19,7 +20,7 @@ import { home } from "./home.js";
 import { entryItems, requestItem, runItem } from "./items.js";
 import { HELP, lines, runLine } from "./overview.js";
 import { requestCard } from "./request.js";
-import { sampleCall, sampleView } from "./sample-run.js";
+import { sampleCall, sampleFinishedView, sampleView } from "./sample-run.js";
 import { scheduledForm, scheduleForm } from "./schedule-form.js";
 import { managedReply } from "./schedules.js";
 import type { UsageOverview } from "./spending.js";
@@ -71,6 +72,7 @@ export function samples(user: string): Record<string, Sample> {
   return {
     "run card": runItem(view).render(),
     ...entries(view),
+    ...finished(user),
     "request for approval": requestItem(view, call).render(),
     "request with a long input": requestItem(view, cut).render(),
     "request for a result": requestItem(view, tool).render(),
@@ -105,9 +107,19 @@ export function samples(user: string): Record<string, Sample> {
     "Archive form": archiveForm(run, "sthr_1"),
     "Raise form": raiseForm(run, 10_000),
     "Close form": closeForm(view.snapshot, true, run.channel),
-    "Details form": detailsForm(view.state, MAIN, 0),
+    "Details form": detailsForm(view, MAIN, 0),
+    "Feedback form": reasonForm(run),
     "Connect form": connectForm({ id: "link", url: "https://example.com/connect/link", server: "github" }),
     "notice form": noticeForm("Not done", "A reason"),
+  };
+}
+
+function finished(user: string): Record<string, Sample> {
+  const view = sampleFinishedView(user);
+  const items = [...view.state.entries.values()].flatMap((entry) => entryItems(view, entry));
+  return {
+    "finished run card": runItem(view).render(),
+    "final answer and folded activity": { blocks: items.flatMap((item) => item.render().blocks) },
   };
 }
 

@@ -1,5 +1,6 @@
+import type { KnownBlock } from "@slack/types";
 import type { Text } from "../session/events.js";
-import { context, line } from "./blocks.js";
+import { context, line, safe } from "./blocks.js";
 import type { Item } from "./item.js";
 import type { Content } from "./text/limits.js";
 import { maskPartial } from "./text/mask.js";
@@ -12,11 +13,12 @@ const PREVIEW_SHRINK = 0.8;
 type Base = Pick<Item, "key" | "where" | "priority" | "replaces">;
 
 /** What an agent wrote. It can take many messages and much time, so reconcile renders it when its turn comes. */
-export function textItem(base: Base, heading: string, source: Text): Item {
+export function textItem(base: Base, heading: string, source: Text, footer: KnownBlock[] = []): Item {
   const frame = (contents: Content[]): Content[] =>
-    [...contents, ...whatIsMissing(source, contents.length > 0)].map((content, index) =>
-      index === 0 ? headed(heading, content) : content,
-    );
+    [...contents, ...whatIsMissing(source, contents.length > 0)].map((content, index, all) => {
+      const { text, blocks } = index === 0 ? headed(heading, content) : content;
+      return { text, blocks: index === all.length - 1 ? [...blocks, ...footer] : blocks };
+    });
   return {
     ...base,
     final: true,
@@ -28,9 +30,17 @@ export function textItem(base: Base, heading: string, source: Text): Item {
 function whatIsMissing({ omitted, redacted }: Text, hasWords: boolean): Content[] {
   const notes: string[] = [];
   if (omitted > 0)
-    notes.push(`✂️ Cut here: ${omitted.toLocaleString("en")} more characters are in the Console.`);
+    notes.push(
+      `✂️ Cut here: ${omitted.toLocaleString("en")} more characters. The whole text follows as a file.`,
+    );
   if (redacted) notes.push(hasWords || omitted > 0 ? "_Part of this is redacted._" : "_This is redacted._");
   return notes.map(line);
+}
+
+export const WHOLE_TEXT_FILE = "whole-text.md";
+
+export function notAttachedNote(cause: string): string {
+  return `📎 The whole text was not attached: ${safe(cause, 200)}. The run's transcript has it.`;
 }
 
 /** It is rendered on the event loop, again and again, so the denser its markup, the less of it shows. */

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
+import { context } from "../../view/blocks.js";
 import type { Item } from "../../view/item.js";
 import { clipFallback } from "../../view/text/fallback.js";
 import { type Content, fits } from "../../view/text/limits.js";
 
 const REQUESTS_PER_MESSAGE = 10;
+/** An answer gains a row of buttons after it is posted, and its message must still be legal then. */
+const ROOM_FOR_VOTES: Content = { text: "", blocks: [context("-".repeat(300))] };
 const BUTTONS_LOST = "\nSlack refused this message's buttons. Decide it in the app's Home tab.";
 
 /** The first item, and as many of the next as may share its message. */
@@ -14,7 +17,7 @@ export function pack(queue: Iterable<Item>): Item[] {
   for (const item of queue) {
     const shares = item.role === "request" ? batch.length < REQUESTS_PER_MESSAGE : item.final && !item.role;
     contents.push(item.render());
-    if (batch.length > 0 && !(shares && fits(contents))) break;
+    if (batch.length > 0 && !(shares && fits([...contents, ...(item.role ? [] : [ROOM_FOR_VOTES])]))) break;
     batch.push(item);
     if (!shares) break;
   }

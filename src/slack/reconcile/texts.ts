@@ -5,7 +5,7 @@ import { isQuick, type Rendering, renderText } from "../../view/text/render.js";
 import type { Lane, ReconcileState, TextState } from "./state.js";
 
 /** The ledger holds these keys, so they must never change. */
-const pieceKey = (key: string, index: number): string => (index === 0 ? key : `${key}#${index}`);
+export const pieceKey = (key: string, index: number): string => (index === 0 ? key : `${key}#${index}`);
 /** What keeps a text's place in its lane until it is rendered. It is never posted. */
 const standInKey = (key: string): string => `${key}#`;
 const textKey = (key: string): string => key.replace(/#\d*$/, "");

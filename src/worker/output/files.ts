@@ -1,16 +1,9 @@
 import { createHash } from "node:crypto";
-import type { APIError } from "@anthropic-ai/sdk";
-import { isRefusal } from "../../agents/errors.js";
 import { downloadFile, listOutputs, type Output } from "../../agents/files.js";
-import { PRIORITY } from "../../run/delivery.js";
+import { contentMark } from "../../run/recap.js";
 import { requireSession } from "../../run/run.js";
 import { isAtBudget, statusOf } from "../../session/progress.js";
 import { keyOf, MAIN } from "../../session/state.js";
-import { codeOf, isFinal } from "../../slack/errors.js";
-import { shareFile, stageFile } from "../../slack/files.js";
-import { readSince } from "../../slack/history.js";
-import { sleep } from "../../support/async.js";
-import { stampAttempt } from "../../support/attempt.js";
 import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
 import { MB, spool, tooLarge } from "../../support/spool.js";
@@ -19,19 +12,14 @@ import { notUploadedNote } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
+import { attemptShare, causeOfLoss, DONE, isWithheld, landedShare, type Share } from "./share-once.js";
 
 /** No event announces a file and the listing lags, so it is read again after each of these many `settleMs`. */
 const PAUSES = [1, 1, 2];
-const DONE = "done";
-
-/** A rejected key or a spend limit says nothing about the files, which can be had once the operator mends it. */
-function isWithheld(error: unknown): error is APIError {
-  return isRefusal(error) && error.status !== 401 && error.status !== 429;
-}
 
 /** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
 export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
-  const { agents, config, cache, reconciler, slack, state, timing, signal } = owner;
+  const { agents, config, cache, reconciler, state, timing, signal } = owner;
   const maxBytes = config.limits.file_mb * MB;
   const mark = (marks: Record<string, string>): Promise<boolean> => cache.change(() => ({ marks }));
   let round: { after: string; looks: number; nextAt: number } | undefined;
@@ -42,56 +30,28 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     return hash.digest("hex");
   }
 
-  /** A mark is `done`, or the Slack file, content hash and time of a share that may have landed. */
-  async function upload(output: Output, thread: { channel: string; threadTs: string }): Promise<void> {
-    const name = `output:${output.version}`;
+  async function upload(output: Output, thread: Share["thread"]): Promise<void> {
+    const share = { mark: `output:${output.version}`, thread };
     const finish = (hash: string): Promise<boolean> =>
-      mark({ [name]: DONE, [`content:${output.name}`]: hash });
-    const [doubtful, doubtfulHash = "", attemptAt] = cache.marks.get(name)?.split(" ") ?? [];
-    if (doubtful) {
-      await sleep(Number(attemptAt) + timing.doubtMs - sharedNow(), signal);
-      const messages = await readSince(slack, thread, Number(attemptAt), {
-        priority: PRIORITY.result,
-        signal,
-      });
-      if (messages.some(({ files }) => files.some(({ id }) => id === doubtful)))
-        return void (await finish(doubtfulHash));
-    }
+      mark({ [share.mark]: DONE, [contentMark(output.name)]: hash });
+    const landedHash = await landedShare(owner, share);
+    if (landedHash) return void (await finish(landedHash));
 
     if (output.bytes > maxBytes) throw tooLarge(maxBytes);
     if (output.bytes === 0) throw new TransferError("empty", "it is empty");
     await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {
       const hash = await sha256(blob);
-      if (cache.marks.get(`content:${output.name}`) !== hash) {
-        const title = label(output.name, 200);
-        const id = await stageFile(slack, title, blob, signal);
-        await shareFile(
-          slack,
-          { id, title },
-          thread,
-          () => stampAttempt((at) => mark({ [name]: `${id} ${hash} ${at}` })),
-          signal,
-        );
-      }
+      if (cache.marks.get(contentMark(output.name)) !== hash)
+        await attemptShare(owner, share, { title: label(output.name, 200), blob, word: hash });
       await finish(hash);
     });
   }
 
-  async function deliver(output: Output, thread: { channel: string; threadTs: string }): Promise<void> {
+  async function deliver(output: Output, thread: Share["thread"]): Promise<void> {
     try {
       await upload(output, thread);
     } catch (error) {
-      const refusal = isWithheld(error)
-        ? `Anthropic would not hand it over (${error.apiMessage})`
-        : undefined;
-      const reason =
-        error instanceof TransferError
-          ? error.message
-          : isFinal(error)
-            ? `Slack refused it (${codeOf(error)})`
-            : refusal;
-      if (!reason) throw error;
-      await noteOnce(owner, `output:${output.version}`, notUploadedNote(output.name, reason));
+      await noteOnce(owner, `output:${output.version}`, notUploadedNote(output.name, causeOfLoss(error)));
       await mark({ [`output:${output.version}`]: DONE });
     }
   }

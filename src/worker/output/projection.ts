@@ -3,15 +3,16 @@ import { needsOf, termsOf } from "../../policy/terms.js";
 import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
 import { isEntryShown } from "../../session/history-cut.js";
-import { drain, type Entry, keyOf } from "../../session/state.js";
+import { drain, type Entry, keyOf, MAIN } from "../../session/state.js";
 import type { ViewContext } from "../../view/context.js";
 import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
+import type { WholeTexts } from "./whole-texts.js";
 
 /** Shows reconcile whatever has changed, and nothing else: the work per event does not grow with the run. */
-export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
+export function projectionLoop(owner: Owner, reader: SessionReader, wholeTexts: WholeTexts): Loop {
   const { config, cache, reconciler, state } = owner;
   const view: ViewContext = {
     get snapshot() {
@@ -43,7 +44,8 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
 
   function showRunCard(): void {
     const linked = state.subagents.filter(({ id }) => reconciler.locate(keyOf.subagent(id)));
-    const basis = [cache.snapshot.revision, state.seen.size, linked.length].join();
+    const answerTs = reconciler.locate(state.threads.get(MAIN)?.said.at(-1)?.key ?? "")?.ts;
+    const basis = [cache.snapshot.revision, state.seen.size, linked.length, answerTs].join();
     if (basis !== runCardBasis) reconciler.show(runItem(view));
     runCardBasis = basis;
   }
@@ -79,6 +81,7 @@ export function projectionLoop(owner: Owner, reader: SessionReader): Loop {
     for (const entry of entries.sort((a, b) => a.at - b.at)) {
       const items = entryItems(view, entry);
       items.forEach(reconciler.show);
+      for (const item of items) wholeTexts.notice(entry.thread, item);
       if (entry.kind === "preview" && items.length === 0) {
         state.entries.delete(entry.key);
         // A final text removes its own preview, once it has taken its place.

@@ -14,6 +14,7 @@ import { noticesLoop } from "../output/notices.js";
 import { projectionLoop } from "../output/projection.js";
 import { summaryLoop } from "../output/summary.js";
 import { afterRefusal } from "../output/unreachable.js";
+import { createWholeTexts } from "../output/whole-texts.js";
 import { controlsLoop } from "../session/controls.js";
 import { createDeliveries } from "../session/deliveries.js";
 import { createSessionReader } from "../session/reader.js";
@@ -99,6 +100,7 @@ export async function ownRun(
   };
   const reader = createSessionReader(owner);
   const sender = createSender(owner, reader);
+  const wholeTexts = createWholeTexts(owner);
 
   loops.add("inbox", async () => {
     if (!woken) return undefined;
@@ -108,7 +110,7 @@ export async function ownRun(
   loops.add("controls", controlsLoop(owner, reader, sender));
   loops.add("decisions", decisionsLoop(owner, reader, sender));
   loops.add("calls", callsLoop(owner, reader));
-  loops.add("projection", projectionLoop(owner, reader));
+  loops.add("projection", projectionLoop(owner, reader, wholeTexts));
   loops.add("start", startLoop(owner));
   loops.add("reading", reader.loop);
   loops.add("subagents", subagentsLoop(owner, reader));
@@ -117,6 +119,7 @@ export async function ownRun(
   loops.add("backends", backendsLoop(owner, reader));
   loops.add("reactions", reactionsLoop(owner));
   loops.add("outputs", outputsLoop(owner, reader));
+  loops.add("whole texts", wholeTexts.loop);
   loops.add("notices", noticesLoop(owner, reader));
   loops.add("summary", summaryLoop(owner, reader, sender));
   loops.add(

@@ -1,0 +1,46 @@
+import { workedMs } from "../session/progress.js";
+import { MAIN, type SessionState } from "../session/state.js";
+import { type CallRecord, cancelledBy, decisionOf, settledAs } from "./call.js";
+import type { Summary } from "./run.js";
+
+export type Recap = NonNullable<Summary["recap"]>;
+
+const NAMED_FILES = 5;
+const NAME_CHARS = 200;
+
+/** The mark that holds the hash of an output file's latest upload. */
+export function contentMark(file: string): string {
+  return `content:${file}`;
+}
+
+interface RecapFacts {
+  state: SessionState;
+  marks: Map<string, string>;
+  settled: Map<string, CallRecord>;
+}
+
+/** The totals of a run that has finished. Time is added to what `before` has, so no earlier turn is needed. */
+export function recapOf(before: Recap | undefined, { state, marks, settled }: RecapFacts): Recap {
+  const through = before?.through ?? 0;
+  const ends = state.threads.get(MAIN)?.turnEnds.filter(({ at }) => at > through) ?? [];
+  const verdicts = [...settled.values()].map(verdictOn);
+  const prefix = contentMark("");
+  const files = [...marks.keys()].filter((mark) => mark.startsWith(prefix)).sort();
+  return {
+    workedMs: ends.reduce((sum, end) => sum + Math.round(workedMs(state, end)), before?.workedMs ?? 0),
+    through: ends.at(-1)?.at ?? through,
+    allowed: verdicts.filter((verdict) => verdict === "allowed").length,
+    denied: verdicts.filter((verdict) => verdict === "denied").length,
+    files: files.length,
+    fileNames: files.slice(0, NAMED_FILES).map((mark) => mark.slice(prefix.length).slice(0, NAME_CHARS)),
+  };
+}
+
+/** A call that a Stop cancelled was neither. The session never hears of a gate, so there our decision counts. */
+function verdictOn(record: CallRecord): string | undefined {
+  if (cancelledBy(record)) return undefined;
+  if (record.step === "confirm") return settledAs(record);
+  const result = decisionOf(record)?.result;
+  if (result === "deny") return "denied";
+  return result === "allow" ? "allowed" : undefined;
+}

@@ -1,0 +1,111 @@
+import { type Happening, readThread } from "../../agents/history.js";
+import { PRIORITY } from "../../run/delivery.js";
+import { note } from "../../run/inbox.js";
+import { requireSession } from "../../run/run.js";
+import { keyOf } from "../../session/state.js";
+import { pieceKey } from "../../slack/reconcile/texts.js";
+import { sharedNow } from "../../support/clock.js";
+import { TransferError } from "../../support/errors.js";
+import { MB, tooLarge } from "../../support/spool.js";
+import type { Item } from "../../view/item.js";
+import { revealDirection } from "../../view/text/escape.js";
+import { mask } from "../../view/text/mask.js";
+import { notAttachedNote, WHOLE_TEXT_FILE } from "../../view/texts.js";
+import type { Owner } from "../runtime/context.js";
+import { earliest, type Loop } from "../runtime/loops.js";
+import { attemptShare, causeOfLoss, DONE, landedShare, type Share } from "./share-once.js";
+
+/** A mark's name is this, the session thread and the item's key. So a later owner needs no replay to finish. */
+const MARK = "whole";
+const WANTED = "wanted";
+/** An event can be streamed before it is listed. */
+const LOOKS = 3;
+
+export interface WholeTexts {
+  /** Takes note of an item that Slack is shown, if it is a text that was cut. */
+  notice(thread: string, item: Item): void;
+  loop: Loop;
+}
+
+/** Attaches the whole of each text that is too long for its thread, once, under its last piece. */
+export function createWholeTexts(owner: Owner): WholeTexts {
+  const { agents, cache, config, loops, reconciler, signal, timing } = owner;
+  const maxBytes = config.limits.file_mb * MB;
+  const isOwed = (mark: string): boolean => mark.startsWith(`${MARK} `) && cache.marks.get(mark) !== DONE;
+  const owed = new Map([...cache.marks.keys()].filter(isOwed).map((mark) => [mark, { looks: 0, nextAt: 0 }]));
+
+  async function read(thread: string, key: string): Promise<string | undefined> {
+    const source = { session: requireSession(cache.snapshot.run), thread };
+    for await (const happening of readThread(agents, source, { priority: PRIORITY.result, signal }))
+      if (keysOf(happening).includes(key)) return happening.text;
+    return undefined;
+  }
+
+  /** Undefined until the text's last piece is in Slack. */
+  function placeOf(key: string): Share["thread"] | undefined {
+    const { channel = "", threadTs, texts } = reconciler.locate(key) ?? {};
+    const isPosted = reconciler.isDone(pieceKey(key, (texts?.[key]?.pieces ?? 1) - 1));
+    return threadTs && isPosted && !cache.snapshot.run.unseen ? { channel, threadTs } : undefined;
+  }
+
+  /** False if the session does not list the text yet. */
+  async function attach(share: Share, thread: string, key: string): Promise<boolean> {
+    if (await landedShare(owner, share)) return true;
+    const text = await read(thread, key);
+    if (text === undefined) return false;
+    const blob = new Blob([revealDirection(mask(text))]);
+    if (blob.size > maxBytes) throw tooLarge(maxBytes);
+    await attemptShare(owner, share, { title: WHOLE_TEXT_FILE, blob, word: MARK });
+    return true;
+  }
+
+  /** Returns when to look again, if it is only time that it waits for. */
+  async function deliver(
+    mark: string,
+    tries: { looks: number; nextAt: number },
+  ): Promise<number | undefined> {
+    const [, thread = "", key = ""] = mark.split(" ");
+    const place = placeOf(key);
+    if (!place) return undefined;
+    if (sharedNow() < tries.nextAt) return tries.nextAt;
+    let cause: string | undefined;
+    try {
+      if (!(await attach({ mark, thread: place }, thread, key))) {
+        tries.nextAt = sharedNow() + timing.settleMs;
+        if (++tries.looks < LOOKS) return tries.nextAt;
+        throw new TransferError("unlisted", "the session's history does not have it");
+      }
+    } catch (error) {
+      cause = causeOfLoss(error);
+    }
+    const put = cause ? [note(`whole:${key}`, notAttachedNote(cause), { about: thread })] : [];
+    await cache.change(() => ({ marks: { [mark]: DONE }, put }));
+    owed.delete(mark);
+    return undefined;
+  }
+
+  return {
+    notice(thread, { key, unrendered }) {
+      if (!unrendered?.source.omitted) return;
+      const mark = [MARK, thread, key].join(" ");
+      if (!isOwed(mark) || owed.has(mark)) return;
+      owed.set(mark, { looks: 0, nextAt: 0 });
+      // At once, since a subagent that Slack has all of is never read again.
+      void loops.persist(async () => {
+        await cache.change(() => (cache.marks.has(mark) ? undefined : { marks: { [mark]: WANTED } }));
+      });
+    },
+    async loop() {
+      const times = [];
+      for (const [mark, tries] of owed) times.push(await deliver(mark, tries));
+      return earliest(times);
+    },
+  };
+}
+
+/** An item has its event's id for a key, but for advice, which goes by the advisor's thread. */
+function keysOf({ event }: Happening): string[] {
+  if (event.type === "agent.thread_message_received")
+    return [event.id, keyOf.advisor(event.from_session_thread_id)];
+  return "id" in event ? [event.id] : [];
+}
