@@ -53,7 +53,10 @@ export async function startRun(stage: Stage, name: string, origin = COMMAND) {
 
   /** How often it is in the channel, but 0 unless it is under `parent`. */
   function shown(pattern: Pattern, parent: () => Message | undefined = () => card): number {
-    const all = posted();
+    // A finished card repeats the opening of an answer or a report.
+    const all = posted().filter(
+      ({ text, buttons }) => !buttons.includes("Transcript") && !text.includes("part of “"),
+    );
     const inPlace = all.filter(({ threadTs }) => threadTs && threadTs === parent()?.ts);
     return occurrences(inPlace, pattern) && occurrences(all, pattern);
   }
@@ -90,10 +93,10 @@ export async function startRun(stage: Stage, name: string, origin = COMMAND) {
     },
 
     /** A line of an Activity message. */
-    uses(thread: ThreadDriver, parent?: () => Message | undefined) {
+    uses(thread: ThreadDriver) {
       const path = stage.mark("path");
       thread.uses("read", { file_path: path }, "contents");
-      expect(`${path} in Activity`, () => shown(new RegExp(`✓ read \\W?${path}`), parent));
+      expect(`${path} in Activity`, () => shown(new RegExp(`✓ read \\W?${path}`)));
     },
 
     /** Expects a request's card, and gives the way to its buttons. `tool` is a mark. */

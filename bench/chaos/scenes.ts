@@ -42,9 +42,12 @@ const team: Scene = async (run) => {
     run.expect(`the card of ${name}`, () => cards().length);
     await stage.sleep(1_000);
     subagent.says(remark);
-    run.uses(subagent, card);
+    subagent.uses("read", { file_path: "schema.sql" }, "contents");
     await (needsApproval ? asks(run, subagent, "allow") : stage.sleep(2_000));
     subagent.reports(report);
+    const activity = `Activity · ${needsApproval ? "2 tool calls" : "1 tool call"}`;
+    const thread = () => run.posted().filter(({ threadTs }) => threadTs && threadTs === card()?.ts);
+    run.expect(`"${activity}" under ${name}`, () => occurrences(thread(), activity));
     run.expect(`"done" on the card of ${name}`, () => Math.min(1, occurrences(cards(), "✅ done")));
     await Promise.all(
       [task, remark, report].map((text) => run.reach(`${text} under ${name}`, () => run.shown(text, card))),

@@ -20,5 +20,5 @@ it("gives the words of an item that cannot be rendered, masked and escaped", () 
 
 it("still says that something is missing when its words fail too", () => {
   const item = withFallback({ ...BASE, render: fail, plain: fail }, () => {});
-  expect(item.render().text).toContain("The Console has all of it");
+  expect(item.render().text).toContain("transcript has all of it");
 });

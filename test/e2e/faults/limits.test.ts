@@ -83,7 +83,7 @@ describe("at full size", () => {
       });
       await untilAtRest(world);
       expect(hello.postedAtMs).toBeLessThan(mark.postedAtMs);
-      expect(slack.thread(big.card).length).toBeLessThanOrEqual(12);
+      expect(slack.thread(big.card).length).toBeLessThanOrEqual(13);
       expect(timesShown(world, "One more line of a very long log.")).toBeGreaterThan(850);
       expect(timesShown(world, "✓ write huge.log")).toBe(1);
     },

@@ -10,7 +10,10 @@ const PHRASES =
 
 /** How often the app's messages show this text, however they are grouped. */
 export function timesShown({ slack }: Scene, text: string) {
-  return slack.findMessages().reduce((sum, message) => sum + message.text.split(text).length - 1, 0);
+  // After its state and prompt, a finished run's card repeats the opening of the answer.
+  const own = ({ text, buttons }: Message) =>
+    buttons.includes("Transcript") ? text.split("\n", 2).join() : text;
+  return slack.findMessages().reduce((sum, message) => sum + own(message).split(text).length - 1, 0);
 }
 
 /** Everything that the app sent to the session, whatever became of it. */

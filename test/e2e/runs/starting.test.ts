@@ -42,7 +42,7 @@ scenario("a command posts the card, creates a session and sends the prompt", wit
   for (const each of agents.sessions) each.endsTurn();
   await rest(world);
   expect(card.text).toMatch(/✅ Done.*\$0\.84 of \$10/s);
-  expect(card.buttons).toEqual([]);
+  expect(card.buttons).toEqual(["Transcript"]);
   expect(other.card.text).toMatch(/^Critic.*\$0 of \$2\.50/s);
   expect(agents.sessions.map(({ received }) => received.length)).toEqual([1, 1]);
   expect(slack.findMessages()).toEqual([card, other.card]);

@@ -145,7 +145,7 @@ scenario("Stop interrupts the session, and no held reply restarts it", async (wo
   expect([session.interrupted, analyst.interrupted]).toEqual([true, true]);
   expect(card.text).toMatch(/^Lead · ⏹️ Stopped.*analyst {2}⏹️ stopped/s);
   expect(slack.findMessages({ thread: card }).flatMap(({ buttons }) => buttons)).toEqual(["Details"]);
-  expect(card.buttons).toEqual([]);
+  expect(card.buttons).toEqual(["Transcript"]);
   expect(slack.findMessages("The consultation was stopped")).toHaveLength(1);
 
   await ana.say("go on after all", { thread: card });

@@ -38,7 +38,7 @@ scenario("a subagent has a card and a thread, which a follow-up reuses", async (
   await rest(world);
   expect(threadText(world, own).split("\n")).toEqual([
     ...["Task from Lead", "find the slow query", "analyst", "Reading the schema."],
-    ...["Activity · 1 tool call", "✓ read schema.sql", "analyst reports", "Found a lock."],
+    ...["Activity · 1 tool call", "analyst reports", "Found a lock."],
     ...["Task from Lead", "find who holds it", "analyst reports", "The nightly job."],
   ]);
   expect(threadText(world, card)).toBe("whose lock?");
@@ -77,7 +77,7 @@ scenario("a subagent that finishes before its stream opens is filled in from his
   await rest(world);
   const own = await cardOf(world, "analyst");
   expect(own.text).toContain("✅ done");
-  expect(threadText(world, own)).toMatch(/find the slow query.*Looking\..*✓ grep orders.*Found a lock\.$/s);
+  expect(threadText(world, own)).toMatch(/find the slow query.*Looking\..*1 tool call.*Found a lock\.$/s);
 });
 
 scenario(

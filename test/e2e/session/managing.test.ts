@@ -64,7 +64,7 @@ scenario(
     await finish(world);
     expect(session.accepted("user.interrupt")).toHaveLength(1);
     expect(callsTo(world, "sessions.archive").map(({ status }) => status)).toEqual([200]);
-    expect(card).toMatchObject({ text: expect.stringContaining("Ended"), buttons: [] });
+    expect(card).toMatchObject({ text: expect.stringContaining("Ended"), buttons: ["Transcript"] });
 
     await ana.say("hello?", { thread });
     await ana.waitForPrivate(/not sent.*closed the run/);
