@@ -1,5 +1,5 @@
 import { createPerson } from "./person.js";
-import { occurrences } from "./run.js";
+import { occurrences, withoutRecaps } from "./run.js";
 import type { Stage } from "./stage.js";
 
 const RUNS = 2;
@@ -33,7 +33,7 @@ export async function playAlerts(stage: Stage, stormMs: number): Promise<void> {
     stage.expect(`${name}: a session`, () => sessionsOf(name).length);
     stage.expect(`${name}: a card`, () => cards().length);
     stage.expect(`${name}: its repeats on the card`, () => occurrences(cards(), `repeated ${REPEATS} times`));
-    stage.expect(`${name}: the answer`, () => occurrences(posted(), answer));
+    stage.expect(`${name}: the answer`, () => occurrences(withoutRecaps(posted()), answer));
 
     const session = await stage.until(() => sessionsOf(name)[0]);
     const call = session.asks("bash", { command });

@@ -16,6 +16,13 @@ export function occurrences(messages: Message[], pattern: Pattern): number {
   return messages.reduce((count, { text }) => count + text.split(pattern).length - 1, 0);
 }
 
+/** A finished card repeats the opening of an answer or a report. */
+export function withoutRecaps(messages: Message[]): Message[] {
+  return messages.filter(
+    ({ text, buttons }) => !buttons.includes("Transcript") && !text.includes("part of “"),
+  );
+}
+
 /** A run starts in a channel of its own, where one person watches it. Whatever a script then does through it is checked. */
 export async function startRun(stage: Stage, name: string, origin = COMMAND) {
   const { slack, agents } = stage.world;
@@ -53,10 +60,7 @@ export async function startRun(stage: Stage, name: string, origin = COMMAND) {
 
   /** How often it is in the channel, but 0 unless it is under `parent`. */
   function shown(pattern: Pattern, parent: () => Message | undefined = () => card): number {
-    // A finished card repeats the opening of an answer or a report.
-    const all = posted().filter(
-      ({ text, buttons }) => !buttons.includes("Transcript") && !text.includes("part of “"),
-    );
+    const all = withoutRecaps(posted());
     const inPlace = all.filter(({ threadTs }) => threadTs && threadTs === parent()?.ts);
     return occurrences(inPlace, pattern) && occurrences(all, pattern);
   }

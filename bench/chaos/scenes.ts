@@ -1,6 +1,6 @@
 import type { ThreadDriver } from "../../src/sandbox/agents/driver/thread-driver.js";
 import type { Backend } from "./backend.js";
-import { occurrences, type Run } from "./run.js";
+import { occurrences, type Run, withoutRecaps } from "./run.js";
 
 const RAISE_DOLLARS = 5;
 const LEAST_TURNS = 2;
@@ -28,7 +28,7 @@ const liveText: Scene = async (run) => {
   }
   live.delta(" to the end.").finish();
   await run.shows(`${opening}${" and more".repeat(8)} to the end.`);
-  run.expect(`${opening} nowhere else`, () => Math.max(1, occurrences(run.posted(), opening)));
+  run.expect(`${opening} nowhere else`, () => Math.max(1, occurrences(withoutRecaps(run.posted()), opening)));
 };
 
 const team: Scene = async (run) => {

@@ -1,5 +1,5 @@
 import { scheduleSoon } from "../../test/harness/schedule.js";
-import { occurrences } from "./run.js";
+import { occurrences, withoutRecaps } from "./run.js";
 import type { Stage } from "./stage.js";
 
 const RUNS = 2;
@@ -32,7 +32,7 @@ export async function playSchedules(stage: Stage, stormMs: number): Promise<void
     const cards = () => posted().filter(({ text }) => text.includes(prompt) && text.includes("started by"));
     stage.expect(`${prompt}: a session`, () => sessionsOf(prompt).length);
     stage.expect(`${prompt}: a card`, () => cards().length);
-    stage.expect(`${prompt}: the answer`, () => occurrences(posted(), answer));
+    stage.expect(`${prompt}: the answer`, () => occurrences(withoutRecaps(posted()), answer));
     const session = await stage.until(() => sessionsOf(prompt)[0]);
     session.says(answer);
     session.endsTurn();
