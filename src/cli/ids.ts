@@ -39,8 +39,10 @@ export async function printIds({ cwd, env: variables, text = "", print }: IdsOpt
   const { fetch, close } = createHttp(env);
   try {
     const client = createPatientClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch });
-    await client.auth.test().catch((error) => Promise.reject(tokenError("SLACK_BOT_TOKEN", error)));
-    const { entries, unreadChannels } = await findIds(client, text).catch((cause) => {
+    const auth = await client.auth
+      .test()
+      .catch((error) => Promise.reject(tokenError("SLACK_BOT_TOKEN", error)));
+    const { entries, unreadChannels } = await findIds(client, auth, text).catch((cause) => {
       const message = `Slack did not give its lists (${codeOf(cause) ?? cause.message}). Run \`switchboard doctor\`.`;
       throw new OperatorError("ids_failed", message, { cause });
     });

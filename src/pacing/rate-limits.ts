@@ -7,6 +7,7 @@ export interface RateLimit {
 
 /** Slack's limits a minute, for each method, workspace and app. */
 const TIERS = {
+  "auth.teams.list": 20,
   "auth.test": 100,
   "bots.info": 50,
   "chat.delete": 50,
@@ -51,3 +52,7 @@ export function postLimits(channel: string): RateLimit[] {
 
 export const EDITS = within("edits", 50, 0.2);
 export const AGENT_READS = within("agent-reads", 1_200, 0.2);
+
+/** Runs whose cards follow a changed config. It leaves most edits and reads to the decisions that people make. */
+export const REDRAWS = within("redraws", 20, 0.25);
+export const CONFIG_WAKES = { ...REDRAWS, name: "config-wakes" };

@@ -21,17 +21,18 @@ export async function hasOnlyMembers(
   if (!info || info.isShared || members.length === 0) return false;
 
   const unchecked = new Set(members);
+  const unread = [...(await people.workspaces())];
   let cursor: string | undefined;
-  for (let pages = 0; pages < PAGE.count && unchecked.size > 0; pages++) {
-    const args = { cursor, limit: PAGE.users, team_id: home.team_id };
+  for (let pages = 0; pages < PAGE.count && unchecked.size > 0 && unread.length > 0; pages++) {
+    const args = { cursor, limit: PAGE.users, team_id: unread[0] };
     const page = await slack.call("users.list", (web) => web.users.list(args), how);
     for (const user of page.members ?? []) {
       if (!user.id || !unchecked.delete(user.id)) continue;
       const { standing } = toUser(user.id, user, home);
       if (standing === "guest" || standing === "outsider") return false;
     }
-    cursor = page.response_metadata?.next_cursor;
-    if (!cursor) break;
+    cursor = page.response_metadata?.next_cursor || undefined;
+    if (!cursor) unread.shift();
   }
   return unchecked.size === 0;
 }

@@ -5,6 +5,7 @@ import type { SlackApi } from "./api.js";
 import { type Channel, channelSchema, channelsOf, toChannel } from "./channels.js";
 import { codeOf } from "./errors.js";
 import { allFresh, cached, createDemand, MAX_ENTRIES } from "./lookup-cache.js";
+import { fromAllWorkspaces, fromAnyWorkspace, workspacesOf } from "./workspaces.js";
 
 const flag = z.boolean().catch(false);
 const optionalText = z.string().optional().catch(undefined);
@@ -14,6 +15,7 @@ const identitySchema = z.object({
   bot_id: z.string(),
   team_id: z.string(),
   enterprise_id: optionalText,
+  is_enterprise_install: flag,
   url: z.string(),
 });
 
@@ -49,6 +51,8 @@ type UserInGroups = User & { groups: string[] };
 /** Who and what is in the workspace, cached for a minute. A lookup that fails throws: nobody is given the benefit. */
 export interface People {
   identity(): Promise<z.infer<typeof identitySchema>>;
+  /** The ids of the workspaces that the app is in: one, unless it is installed for an organisation. */
+  workspaces(): Promise<string[]>;
   user(id: string): Promise<User>;
   /** Without a lookup: the name of a person, public channel or user group that has been looked up before. */
   knownName(id: string): string | undefined;
@@ -90,6 +94,13 @@ export function createPeople(slack: SlackApi): People {
   const identity = async (): ReturnType<People["identity"]> =>
     (await identities("")) as z.infer<typeof identitySchema>;
 
+  const teams = cached(async () =>
+    workspacesOf(await identity(), (args) =>
+      slack.call("auth.teams.list", (web) => web.auth.teams.list(args)),
+    ),
+  );
+  const workspaces = async (): Promise<string[]> => (await teams("")) ?? [];
+
   const names = new LRUCache<string, string>({ max: MAX_ENTRIES });
   const lastUsers = new LRUCache<string, User>({ max: MAX_ENTRIES, ttl: DAY_MS });
   const lastGroups = new LRUCache<string, string[]>({ max: MAX_ENTRIES, ttl: DAY_MS });
@@ -104,24 +115,34 @@ export function createPeople(slack: SlackApi): People {
     return user;
   });
 
+  /** The workspace that last knew each group is asked first, since Slack allows few of these calls. */
+  const groupHomes = new LRUCache<string, string>({ max: MAX_ENTRIES });
   const groups = cached(async (usergroup) => {
-    const reply = await slack.call("usergroups.users.list", (web) =>
-      web.usergroups.users.list({ usergroup }),
-    );
+    const likeliestFirst = new Set([groupHomes.get(usergroup) ?? [], await workspaces()].flat());
+    const reply = await fromAnyWorkspace([...likeliestFirst], async (team_id) => {
+      const args = { usergroup, team_id };
+      const found = await slack.call("usergroups.users.list", (web) => web.usergroups.users.list(args));
+      groupHomes.set(usergroup, team_id);
+      return found;
+    });
     const ids = z.array(z.string()).parse(reply.users);
     lastGroups.set(usergroup, ids);
     return ids;
   });
 
   const handles = cached(async () => {
-    const { team_id } = await identity();
-    const reply = await slack.call("usergroups.list", (web) => web.usergroups.list({ team_id }));
-    const all = groupsSchema.parse(reply.usergroups);
+    const all = await fromAllWorkspaces(await workspaces(), async (team_id) => {
+      const reply = await slack.call("usergroups.list", (web) => web.usergroups.list({ team_id }));
+      return groupsSchema.parse(reply.usergroups);
+    });
     for (const { id, handle } of all) names.set(id, handle);
     return all;
   });
 
-  const lists = cached(async (id) => channelsOf(slack, id, (await identity()).team_id));
+  /** A list only saves lookups, so on Grid one workspace's is read, and not every one's. */
+  const lists = cached(async (id) =>
+    fromAnyWorkspace(await workspaces(), (team) => channelsOf(slack, id, team)),
+  );
   const isInDemand = createDemand();
   /** The channel, if the user's list is worth reading and has it. Otherwise it takes a lookup of its own. */
   const listed = async (id: string, channel: string): ReturnType<typeof infos> =>
@@ -165,6 +186,7 @@ export function createPeople(slack: SlackApi): People {
 
   return {
     identity,
+    workspaces,
     user,
     knownName: (id) => names.get(id),
     learnName: (id) => (id.startsWith("S") ? handles("") : /^[UW]/.test(id) ? users(id) : channels(id)),

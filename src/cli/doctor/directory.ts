@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { admitted, type Person } from "../../policy/people.js";
 import { codeOf } from "../../slack/errors.js";
 import { toUser } from "../../slack/people.js";
+import { fromAllWorkspaces } from "../../slack/workspaces.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 import { channelPolicies, type Headcount } from "./rules.js";
 
@@ -60,6 +61,7 @@ function unresolved(id: string, path: string, error: unknown, fix: string): Find
 export function createDirectory(
   client: WebClient,
   home: { team_id?: string; enterprise_id?: string },
+  workspaces: string[],
 ): { checkIds(config: Config): Promise<Finding[]>; headcount: Headcount } {
   const people = new Map<string, Promise<Person>>();
   let groups: Promise<Map<string | undefined, Group>> | undefined;
@@ -76,12 +78,12 @@ export function createDirectory(
   }
 
   async function group(id: string): Promise<Group | undefined> {
-    groups ??= client.usergroups
-      .list({ include_users: true })
-      .then(
-        ({ usergroups = [] }) =>
-          new Map(usergroups.map(({ id, handle = "", users = [] }) => [id, { handle, users }])),
-      );
+    groups ??= fromAllWorkspaces(
+      workspaces,
+      async (team_id) => (await client.usergroups.list({ include_users: true, team_id })).usergroups,
+    ).then(
+      (usergroups) => new Map(usergroups.map(({ id, handle = "", users = [] }) => [id, { handle, users }])),
+    );
     return (await groups).get(id);
   }
 

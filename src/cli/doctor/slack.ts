@@ -3,6 +3,7 @@ import { appManifest } from "../../config/manifest.js";
 import type { Env, Settings } from "../../config/settings.js";
 import { createPatientClient, createSlackClient } from "../../slack/client.js";
 import { codeOf } from "../../slack/errors.js";
+import { workspacesOf } from "../../slack/workspaces.js";
 import { checkBlocks } from "./blocks.js";
 import { createDirectory } from "./directory.js";
 import { type Finding, fail, ok } from "./finding.js";
@@ -20,8 +21,10 @@ export async function checkSlack(
   const transport = await checkTransport(env, connect);
   const client = connect(env.slackBotToken);
   let auth: Awaited<ReturnType<WebClient["auth"]["test"]>>;
+  let workspaces: string[];
   try {
     auth = await client.auth.test();
+    workspaces = await workspacesOf(auth, client.auth.teams.list);
   } catch (error) {
     const fix = "Install the app, and copy the Bot User OAuth Token from its OAuth & Permissions page.";
     return { findings: [refusal("SLACK_BOT_TOKEN", error, fix), ...transport] };
@@ -29,18 +32,26 @@ export async function checkSlack(
 
   // The samples are many, and waiting out their rate limit would stall a second `doctor` for a minute.
   const hasty = createSlackClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch });
-  const directory = createDirectory(client, auth);
+  const directory = createDirectory(client, auth, workspaces);
   const granted = auth.response_metadata?.scopes ?? [];
   return {
     headcount: directory.headcount,
     findings: [
       ok(`SLACK_BOT_TOKEN is @${auth.user} in ${auth.team}`),
+      ...(workspaces.length > 0
+        ? []
+        : [
+            fail(
+              "The app is in none of the organisation's workspaces.",
+              "Have an organisation admin add it to them.",
+            ),
+          ]),
       ...transport,
       checkScopes(granted),
       ...(await directory.checkIds(config)),
       ...(await checkBlocks(hasty, auth.user_id ?? "")),
       ...(await checkRunSources(client, config, granted)),
-      ...(await checkTriggers(client, config, auth.bot_id)),
+      ...(await checkTriggers(client, config, { bot: auth.bot_id, workspaces })),
     ],
   };
 }

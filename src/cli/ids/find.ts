@@ -1,5 +1,11 @@
 import type { ConversationsListResponse, UsersListResponse, WebClient } from "@slack/web-api";
 import { codeOf } from "../../slack/errors.js";
+import {
+  fromAllWorkspaces,
+  fromAnyWorkspace,
+  type Installation,
+  workspacesOf,
+} from "../../slack/workspaces.js";
 
 const PAGE = 200;
 /** Slack allows 50 reads of history a minute, and a running Switchboard needs its share. */
@@ -22,32 +28,33 @@ interface Bot {
 
 export async function findIds(
   client: WebClient,
+  installation: Installation,
   text: string,
 ): Promise<{ entries: Entry[]; unreadChannels: number }> {
   const wanted = text.trim().toLowerCase();
   const fits = ({ id, words }: Entry): boolean => `${id} ${words}`.toLowerCase().includes(wanted);
-  const [channels, members, { usergroups = [] }] = await Promise.all([
-    everyPage(
-      (cursor) =>
-        client.conversations.list({
-          cursor,
-          limit: PAGE,
-          types: "public_channel,private_channel",
-          exclude_archived: true,
-        }),
-      (page) => page.channels,
+  const workspaces = await workspacesOf(installation, client.auth.teams.list);
+  const listing = { limit: PAGE, types: "public_channel,private_channel", exclude_archived: true };
+  const [channels, members, usergroups] = await Promise.all([
+    fromAllWorkspaces(workspaces, (team_id) =>
+      everyPage(
+        (cursor) => client.conversations.list({ ...listing, cursor, team_id }),
+        (page) => page.channels,
+      ),
     ),
-    everyPage(
-      (cursor) => client.users.list({ cursor, limit: PAGE }),
-      (page) => page.members,
+    fromAllWorkspaces(workspaces, (team_id) =>
+      everyPage(
+        (cursor) => client.users.list({ cursor, limit: PAGE, team_id }),
+        (page) => page.members,
+      ),
     ),
-    client.usergroups.list({}),
+    fromAllWorkspaces(workspaces, async (team_id) => (await client.usergroups.list({ team_id })).usergroups),
   ]);
   const active = members.filter(({ deleted }) => !deleted);
   const joined = channels
     .filter((channel) => channel.is_member)
     .toSorted((a, b) => Number(fits(channelEntry(b))) - Number(fits(channelEntry(a))));
-  const bots = await findBots(client, active, joined.slice(0, READ_CHANNELS));
+  const bots = await findBots(client, workspaces, active, joined.slice(0, READ_CHANNELS));
   const entries: Entry[] = [
     ...channels.map(channelEntry),
     ...active.filter((member) => !member.is_bot).map(personEntry),
@@ -76,6 +83,7 @@ async function everyPage<Page extends { response_metadata?: { next_cursor?: stri
 /** An incoming webhook is no user, so only its messages show it. */
 async function findBots(
   client: WebClient,
+  workspaces: string[],
   members: Member[],
   channels: Channel[],
 ): Promise<Map<string, Bot>> {
@@ -85,7 +93,7 @@ async function findBots(
   for (const { id: channel = "", name } of channels) {
     const { messages = [] } = await client.conversations.history({ channel, limit: PAGE });
     for (const id of new Set(messages.flatMap((message) => message.bot_id ?? []))) {
-      const bot = bots.get(id) ?? (await lookUpBot(client, id));
+      const bot = bots.get(id) ?? (await lookUpBot(client, workspaces, id));
       bots.set(id, { ...bot, postsIn: [...bot.postsIn, `#${name}`] });
     }
   }
@@ -93,10 +101,10 @@ async function findBots(
 }
 
 /** By its app's name, and not by the one on a message, which the sender chooses. */
-async function lookUpBot(client: WebClient, id: string): Promise<Bot> {
-  const reply = await client.bots
-    .info({ bot: id })
-    .catch((error) => (codeOf(error) === "bot_not_found" ? undefined : Promise.reject(error)));
+async function lookUpBot(client: WebClient, workspaces: string[], id: string): Promise<Bot> {
+  const reply = await fromAnyWorkspace(workspaces, (team_id) => client.bots.info({ bot: id, team_id })).catch(
+    (error) => (codeOf(error) === "bot_not_found" ? undefined : Promise.reject(error)),
+  );
   return { name: reply?.bot?.name, appId: reply?.bot?.app_id, postsIn: [] };
 }
 

@@ -5,6 +5,7 @@ import type { Forward } from "../../run/along.js";
 import { isFinal } from "../../slack/errors.js";
 import { msOf, type SlackMessage } from "../../slack/history.js";
 import { type Reading, readMessage } from "../../slack/read-message.js";
+import { fromAnyWorkspace } from "../../slack/workspaces.js";
 import { ALERT_LIFETIME_MS, createAlertGroups } from "../../store/alerts.js";
 import { createKeyedMutex } from "../../support/async.js";
 import type { Intake } from "../context.js";
@@ -37,9 +38,9 @@ export function createAlertListener(intake: Intake): AlertListener {
   const apps = new LRUCache<string, string>({ max: 1_000, fetchMethod: appOf });
 
   async function appOf(bot: string): Promise<string> {
-    const reply = await slack
-      .call("bots.info", (web) => web.bots.info({ bot }))
-      .catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
+    const reply = await fromAnyWorkspace(await people.workspaces(), (team_id) =>
+      slack.call("bots.info", (web) => web.bots.info({ bot, team_id })),
+    ).catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
     return reply?.bot?.app_id ?? "";
   }
 

@@ -4,6 +4,7 @@ import type { Message } from "../messages.js";
 import { FAMILY } from "../settings.js";
 import { channelToWire, type Json, messageToWire } from "../wire.js";
 import { APP, type Channel } from "../world.js";
+import { isAboutHome } from "./grid.js";
 import {
   type Context,
   flag,
@@ -60,7 +61,7 @@ function list(context: Context, args: Listing, select: () => { head: Message[]; 
   };
 }
 
-const channelListing = { types: conversationTypes, exclude_archived: flag, ...paging };
+const channelListing = { types: conversationTypes, exclude_archived: flag, team_id: optionalText, ...paging };
 
 function listChannels(
   context: Context,
@@ -69,7 +70,7 @@ function listChannels(
 ): Json & { channels: Json[] } {
   const families = args.types.map((type) => FAMILY_OF_TYPE[type]);
   for (const family of families) context.need(`${family}:read`);
-  const channels = [...context.world.channels.values()]
+  const channels = (isAboutHome(context, args.team_id) ? [...context.world.channels.values()] : [])
     .filter(isWanted)
     .filter(
       ({ kind, members, archived }) =>

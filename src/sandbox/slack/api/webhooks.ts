@@ -4,6 +4,7 @@ import { refuse } from "../errors.js";
 import type { Json } from "../wire.js";
 import type { Workspace } from "../workspace.js";
 import type { Channel, Person } from "../world.js";
+import { isAboutHome } from "./grid.js";
 
 import { type Method, method } from "./method.js";
 
@@ -48,10 +49,10 @@ export function postByWebhook({ world, timeline }: Workspace, hook: string, body
 export const botMethods: Record<string, Method> = {
   "bots.info": method(
     { perMinute: 50, scope: "users:read" },
-    { bot: z.string() },
-    ({ bot: id }, { world }) => {
-      const bot = world.people.get(id.replace(/^B/, "U"));
-      if (bot?.kind !== "bot") return refuse("bot_not_found");
+    { bot: z.string(), team_id: z.string().optional() },
+    ({ bot: id, team_id }, context) => {
+      const bot = context.world.people.get(id.replace(/^B/, "U"));
+      if (!isAboutHome(context, team_id) || bot?.kind !== "bot") return refuse("bot_not_found");
       return { bot: { id, name: bot.realName, app_id: `A${id.slice(1)}`, user_id: bot.id, deleted: false } };
     },
   ),

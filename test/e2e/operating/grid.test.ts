@@ -1,0 +1,34 @@
+import { checkSlack } from "../../../src/cli/doctor/slack.js";
+import { printIds } from "../../../src/cli/ids.js";
+import { loadSettings } from "../../../src/config/settings.js";
+import { scenario } from "../../harness/scenario.js";
+import { addWebhook, pagesConfig } from "../triggers/support.js";
+
+scenario(
+  "on Enterprise Grid, groups, senders and ids are found in whichever workspace has them",
+  {
+    slack: { organisation: "E0ACME" },
+    config: pagesConfig({ from: ["A0PAGER", "B0OTHER"] }, { approvers: ["S0OPS"] }),
+  },
+  async (world) => {
+    const { slack, agents, bob, cat, folder, env, expect } = world;
+    slack.addGroup("ops", [world.people.bob]);
+    addWebhook(world, "other");
+    await addWebhook(world)();
+    const call = (await agents.nextSession("Triage this alert.")).asks("bash", { command: "rm old.log" });
+    const request = await slack.waitForMessage({ button: "Allow" });
+    await cat.click(request, "Allow");
+    await cat.waitForPrivate("@ops");
+    await bob.click(request, "Allow");
+    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+
+    const printed: string[] = [];
+    await printIds({ cwd: folder, env, print: (line) => printed.push(line) });
+    for (const id of ["C0GENERAL", "U0ANA", "S0OPS", "B0PAGER"]) expect(printed.join()).toContain(id);
+    const found = JSON.stringify((await checkSlack(loadSettings({ cwd: folder, env }), fetch)).findings);
+    expect(found).toMatch(/S0OPS[^"]* is @ops/);
+    expect(found).toMatch(/B0OTHER[^"]* is other/i);
+    const refusals = slack.calls.filter(({ outcome }) => /missing_argument|team_access/.test(outcome));
+    expect(refusals).toEqual([]);
+  },
+);
