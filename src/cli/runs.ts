@@ -6,7 +6,8 @@ import { OPERATOR } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { runningSessions } from "../operations/running-sessions.js";
 import { stopRun } from "../operations/stop.js";
-import { type Run, sessionOf } from "../run/run.js";
+import { isControl } from "../run/inbox.js";
+import { hasEnded, type Run, sessionOf } from "../run/run.js";
 import { runStateOf } from "../run/run-state.js";
 import type { RunStore } from "../store/runs.js";
 import { createTransactions } from "../store/transact.js";
@@ -20,6 +21,7 @@ import { plural } from "../view/words.js";
 const WORKER_PATIENCE_MS = 3_000;
 const POLL_MS = 100;
 const STOPPED = "stopped";
+const STOPPING = "is stopping: the session has the interrupt, and has yet to act on it";
 
 function settingsFor(needs: Need[]): Settings {
   return loadSettings({ cwd: process.cwd(), env: process.env, needs });
@@ -81,12 +83,13 @@ async function stop(services: Wired, run: Run): Promise<string> {
 
   for (const until = Date.now() + WORKER_PATIENCE_MS; ; await sleep(POLL_MS)) {
     const now = await store.read(run.id);
-    if (!now?.inbox.some((each) => each.id === stopId)) {
-      if ((now && endedReason(now.run)) || now?.run.interrupted === stopId) return STOPPED;
-    } else if (Date.now() < until) continue;
+    const stage = now?.inbox.filter(isControl).find(({ id }) => id === stopId)?.stage.kind;
+    if (stage === "deferred") return "is paused at its budget, and will be stopped if that is raised";
+    if (!stage && now && (hasEnded(now.run) || now.run.interrupted === stopId)) return STOPPED;
+    if (stage && Date.now() < until) continue;
+    if (stage === "accepted") return STOPPING;
     const session = now && sessionOf(now.run);
-    if (!session) return "will not start";
-    return interrupt(services, session);
+    return session ? interrupt(services, session) : "will not start";
   }
 }
 
@@ -105,7 +108,7 @@ async function report(name: string, stopping: Promise<string>): Promise<boolean>
   try {
     const outcome = await stopping;
     console.log(`${name} ${outcome}`);
-    return outcome === STOPPED;
+    return outcome === STOPPED || outcome === STOPPING;
   } catch (error) {
     console.log(`${name} could NOT be stopped: ${(error as Error).message}`);
     process.exitCode = 1;

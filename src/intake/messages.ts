@@ -10,7 +10,7 @@ import { takeOver } from "../operations/take-over.js";
 import type { Run } from "../run/run.js";
 import { followedIn, isCrowded, type Utterance } from "../run/talk.js";
 import { MAIN } from "../session/state.js";
-import { readMessages } from "../slack/history.js";
+import { msOf, readMessages } from "../slack/history.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import type { Pointer } from "../store/directory.js";
 import { createKeyedMutex } from "../support/async.js";
@@ -153,7 +153,7 @@ async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utteran
   if (keyword === "take-over" && user !== run.requester)
     return void (await takeOver(intake, run, actor, [once]));
   if (keyword === "stop") {
-    if (said.thread === MAIN) await stopRun(intake, run, actor);
+    if (said.thread === MAIN) await stopRun(intake, run, actor, msOf(said.ts));
     else await controlSubagent(intake, run, actor, { type: "stop-thread", thread: said.thread });
     return void (await intake.directory.first(once));
   }

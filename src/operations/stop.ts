@@ -15,9 +15,14 @@ import type { Services } from "./services.js";
 const REPEAT_MS = 15_000;
 
 /** Returns the id of the Stop. The operator's is always queued, so that it can be waited for. */
-export async function stopRun(services: Services, run: Run, actor: Actor): Promise<string> {
+export async function stopRun(
+  services: Services,
+  run: Run,
+  actor: Actor,
+  at = services.clock.now(),
+): Promise<string> {
   const by = await authoriseStop(services, run, actor);
-  const stop = newControl({ type: "stop" }, by, services.clock.now());
+  const stop = newControl({ type: "stop" }, by, at);
   await changeOpenRun(services, run.id, (snapshot) =>
     mergeChanges([
       { audit: [{ action: "stop", who: actor.id, outcome: "run" }] },

@@ -11,6 +11,7 @@ import {
   settledAs,
   wentOut,
   withDecision,
+  yieldsToStop,
 } from "./call.js";
 import type { Change, Snapshot } from "./change.js";
 import type { Run } from "./run.js";
@@ -31,7 +32,7 @@ export function nextForDecision(
   if (stage.kind !== "decided" || hasEnded(snapshot.run) || isPassedGate(record)) return undefined;
   const { decision, attemptAt } = stage;
   if (attemptAt === undefined) {
-    if (stoppedBy && decision.result === "allow")
+    if (stoppedBy && yieldsToStop(decision))
       return { do: "change", change: stopCall(record, stoppedBy, now) };
     if (pendingStop(snapshot, record.thread)) return undefined;
     // The interrupt usually closes the call. Only if it does not is the denial sent.
@@ -45,12 +46,12 @@ export function nextForDecision(
 export function maySendDecision(snapshot: Snapshot, record: CallRecord, event: UserEvent): boolean {
   const { stage, stoppedBy, thread } = record;
   if (stage.kind !== "decided" || pendingStop(snapshot, thread)) return false;
-  if (stoppedBy && stage.decision.result === "allow") return false;
+  if (stoppedBy && yieldsToStop(stage.decision)) return false;
   return JSON.stringify(eventFor(record, stage.decision)) === JSON.stringify(event);
 }
 
 /** What becomes of a decision that the session keeps refusing. */
-export function afterRefusals(record: CallRecord, now: number): CallRecord {
+export function givenUpOn(record: CallRecord, now: number): CallRecord {
   const { via, result } = decisionOf(record) ?? {};
   if (via === "people") return reopened(record);
   if (via !== "backend" || result !== "answer") return asSent(record);

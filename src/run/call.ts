@@ -170,10 +170,16 @@ export function asSettled(record: CallRecord, outcome: Outcome, overtaken?: bool
   return { ...record, stage: { kind: "settled", outcome, decision, wentOut: wentOut(record), overtaken } };
 }
 
-/** Turns an open call, or an Allow that has not gone out, into a denial. Any other is only marked. */
+/** Whether a Stop keeps this decision from going out: an Allow, or a person's words. */
+export function yieldsToStop({ result, via, text }: Decision): boolean {
+  return result === "allow" || (via === "people" && !!text);
+}
+
+/** Turns an open call, or such a decision that has not gone out, into a denial. Any other is only marked. */
 export function asStopped(record: CallRecord, by: Author, at: number): CallRecord {
+  const { stage } = record;
   const marked = { ...record, stoppedBy: record.stoppedBy ?? by };
-  const isUnsentAllow = !isSettled(record) && decisionOf(record)?.result === "allow" && !wentOut(record);
-  if (!isOpen(record) && !isUnsentAllow) return marked;
+  const isCancelled = stage.kind === "decided" && yieldsToStop(stage.decision) && !wentOut(record);
+  if (!isOpen(record) && !isCancelled) return marked;
   return withDecision(marked, { result: "deny", via: "stop", by: [], at, text: "The run was stopped." });
 }

@@ -16,7 +16,7 @@ import { ASIDE, echoMark } from "./echoes.js";
 import { heldReplies, isControl } from "./inbox.js";
 import { automaticMessage } from "./message.js";
 import { hasEnded, withSubagent } from "./run.js";
-import { isClosing, pendingStop, requestStop, stopWorkflowCalls } from "./stopping.js";
+import { isClosing, pendingStop, requestStop, stopCalls, stopsOf, stopWorkflowCalls } from "./stopping.js";
 
 export interface ControlFacts {
   /** Undefined until the session's history has been read. */
@@ -70,7 +70,10 @@ export function nextForControl(
     case "close":
       return nextForClose(snapshot, control, facts);
     case "raise":
-      return { do: "raise", control };
+      // One at a time, or the lower could land last.
+      return snapshot.inbox.find(({ type }) => type === "raise")?.id === control.id
+        ? { do: "raise", control }
+        : undefined;
     case "archive-thread":
       if (!facts.state) return undefined;
       return isMidTask(facts.state, control.thread) && !control.confirmed
@@ -127,6 +130,8 @@ function nextForStop(snapshot: Snapshot, stop: Stop, facts: ControlFacts): Contr
   const { state } = facts;
   const thread = stop.type === "stop-thread" ? stop.thread : undefined;
   const event: UserEvent = { type: "user.interrupt", ...(thread && { session_thread_id: thread }) };
+  const cancelled = stopCalls(snapshot, stop);
+  if (stage.kind === "pending" && cancelled.calls?.length) return { do: "change", change: cancelled };
   if (stage.kind === "sending") return { do: "interrupt", event, attemptAt: stage.attemptAt };
   if (!state) {
     // Stopping a run cannot wait for a long history to be read.
@@ -147,7 +152,8 @@ function atBudget(snapshot: Snapshot, stop: Stop): Progress {
     ({ stoppedBy, thread }) => stoppedBy && (stop.type === "stop" || thread === stop.thread),
   );
   const wasPaused = (stop.statusThen ?? "paused") === "paused";
-  if (stop.stage.kind === "pending" && wasPaused && !cancelledCalls && !isClosing(snapshot))
+  const mayResume = snapshot.inbox.some(({ type }) => type === "raise" || type === "close");
+  if (stop.stage.kind === "pending" && wasPaused && !cancelledCalls && !mayResume)
     return finish(stop, { kind: stop.type === "stop" ? "at-budget" : "not-working" });
   const deferred = restageControl(snapshot, stop, { kind: "deferred" }) ?? {};
   return {
@@ -252,6 +258,6 @@ function nextForClose(
   const stop = pendingStop(snapshot);
   if (!state || (stop && !isFailing(stop.id))) return undefined;
   if (!isAnyRunning(state)) return { do: "archive" };
-  if (stop || openWorkflows(state).length > 0) return undefined;
+  if (stopsOf(snapshot).length > 0 || openWorkflows(state).length > 0) return undefined;
   return { do: "change", change: requestStop(snapshot, newControl({ type: "stop" }, close.by, close.at)) };
 }

@@ -85,7 +85,10 @@ function followCarrier(message: MessageCommand, carrier: CallRecord | undefined)
   const stage = carrier?.stage;
   if (stage?.kind === "decided" || stage?.kind === "sent") return undefined;
   const arrived =
-    stage?.kind === "settled" && !stage.overtaken && ["denied", "answered"].includes(stage.outcome);
+    stage?.kind === "settled" &&
+    !stage.overtaken &&
+    stage.decision?.via !== "stop" &&
+    ["denied", "answered"].includes(stage.outcome);
   return { do: "restage", message, stage: { kind: arrived ? "sent" : "queued" } };
 }
 

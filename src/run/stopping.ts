@@ -51,14 +51,16 @@ export function stopCall(record: CallRecord, by: Author, now: number): Change {
  * Queues a Stop, and in the same step puts the calls that it covers beyond anyone's Allow. It comes after every
  * message in the inbox, whatever the clocks say.
  */
-export function requestStop({ run, calls, inbox }: Snapshot, stop: Control): Change {
-  const at = Math.max(stop.at, ...inbox.filter(isUnsent).map((message) => message.at));
-  const covered = [...calls.values()].filter(({ thread }) => covers(stop, thread));
+export function requestStop(snapshot: Snapshot, request: Control): Change {
+  const at = Math.max(request.at, ...snapshot.inbox.filter(isUnsent).map((message) => message.at));
+  const stop = { ...request, at, statusThen: snapshot.run.summary.status };
+  return mergeChanges([{ put: [stop] }, stopCalls(snapshot, stop)]);
+}
 
-  return mergeChanges([
-    { put: [{ ...stop, at, statusThen: run.summary.status }] },
-    ...covered.map((record) => stopCall(record, stop.by, at)),
-  ]);
+/** Does nothing to a call twice, so it is safe to repeat for a Stop that an earlier release queued. */
+export function stopCalls({ calls }: Snapshot, stop: Control): Change {
+  const covered = [...calls.values()].filter(({ thread, stoppedBy }) => !stoppedBy && covers(stop, thread));
+  return mergeChanges(covered.map((record) => stopCall(record, stop.by, stop.at)));
 }
 
 /** A second press adds nothing, unless something was typed since the first. */

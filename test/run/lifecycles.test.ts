@@ -7,7 +7,7 @@ import {
   type Decision,
   toStoredCall,
 } from "../../src/run/call.js";
-import { afterRefusals, maySendDecision, nextForDecision } from "../../src/run/call-steps.js";
+import { givenUpOn, maySendDecision, nextForDecision } from "../../src/run/call-steps.js";
 import { applyChange } from "../../src/run/change.js";
 import { type Control, type ControlStage, newControl } from "../../src/run/control.js";
 import { nextForControl } from "../../src/run/control-steps.js";
@@ -118,6 +118,7 @@ describe("a call", () => {
     [{ kind: "decided", decision: allow, attemptAt: 6 }, "people"],
     [{ kind: "sent", decision: allow }, "people"],
     [{ kind: "decided", decision: deny }, "people"],
+    [{ kind: "decided", decision: { ...allow, result: "answer", text: "prod" } }, "stop"],
   ])("that is %j at a Stop ends up decided by %s", (stage, via) => {
     expect(asStopped(aCall({ stage }), BOB, 9)).toMatchObject({
       stoppedBy: BOB,
@@ -135,7 +136,7 @@ describe("a call", () => {
 
   test("whose decision is refused goes back to people, without their votes", () => {
     const votes = [{ user: ANA.id, standing: "member" as const, groups: [] }];
-    expect(afterRefusals(aCall({ votes, stage: { kind: "decided", decision: allow } }), 9)).toEqual(aCall());
+    expect(givenUpOn(aCall({ votes, stage: { kind: "decided", decision: allow } }), 9)).toEqual(aCall());
   });
 });
 
@@ -193,6 +194,23 @@ describe("a control", () => {
       next(accepted, stateAfter(...WORKING, "user.interrupt", idle("end_turn"), ...WORKING)),
     ).toMatchObject(interruptsAgain);
     expect(next(accepted)).toMatchObject(interruptsAgain);
+  });
+
+  test("a Stop that the released build queued cancels an unsent Allow before anything else", () => {
+    const queued = stop();
+    const snapshot = aSnapshot({}, [aCall({ stage: { kind: "decided", decision: allow } })], [queued]);
+    expect(next(queued, undefined, snapshot)).toMatchObject({
+      change: { calls: [{ stage: { decision: { via: "stop" } } }] },
+    });
+  });
+
+  test("Raises go one at a time, and a Stop beside one outlasts it", () => {
+    const [low, high] = [1_500, 2_000].map((cents) => newControl({ type: "raise", cents }, ANA, 5));
+    const queued = { ...stop(), statusThen: "paused" };
+    const steps = [low, high, queued].map((each, _, all) =>
+      next(each, stateAfter(...WORKING, idle("budget_reached")), aSnapshot({}, [], all)),
+    );
+    expect(steps).toMatchObject([{ do: "raise" }, undefined, { report: { kind: "deferred" } }]);
   });
 
   test("a Stop of live work that meets the budget waits for the raise, and so does a Close's", () => {

@@ -84,13 +84,19 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
     });
   }
 
+  /** The reply is kept across retries, so that a failure to store it does not call the backend again. */
   async function answer(record: CallRecord): Promise<void> {
-    const decision: Decision = { ...(await call(record)), via: "backend", by: [], at: sharedNow() };
-    await cache.change(({ calls }) => {
-      const now = calls.get(record.id);
-      return now && isOpen(now) ? { calls: [withDecision(now, decision)] } : undefined;
+    let reply: Reply | undefined;
+    await loops.persist(async () => {
+      const isStillOpen = (): boolean => cache.record(record.id)?.stage.kind === "open";
+      reply ??= isStillOpen() ? await call(record) : undefined;
+      const decision: Decision | undefined = reply && { ...reply, via: "backend", by: [], at: sharedNow() };
+      await cache.change(({ calls }) => {
+        const now = calls.get(record.id);
+        return decision && now && isOpen(now) ? { calls: [withDecision(now, decision)] } : undefined;
+      });
+      underWay.delete(record.id);
     });
-    underWay.delete(record.id);
   }
 
   return async () => {
@@ -104,7 +110,7 @@ export function backendsLoop(owner: Owner, reader: SessionReader): Loop {
       )
         continue;
       underWay.add(record.id);
-      void loops.persist(() => answer(record));
+      void answer(record);
     }
     return underWay.size > 0 ? sharedNow() + owner.timing.settleMs : undefined;
   };

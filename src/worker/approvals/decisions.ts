@@ -2,7 +2,7 @@ import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isAccessProblem } from "../../agents/errors.js";
 import { asSent, type CallRecord, isOpen, withAttempt } from "../../run/call.js";
 import type { DecisionStep } from "../../run/call-steps.js";
-import { afterRefusals, maySendDecision, nextForDecision } from "../../run/call-steps.js";
+import { givenUpOn, maySendDecision, nextForDecision } from "../../run/call-steps.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import type { UserEvent } from "../../session/events.js";
@@ -46,7 +46,7 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
   }
 
   function giveUp(record: CallRecord, error: APIError): Change {
-    const next = afterRefusals(record, sharedNow());
+    const next = givenUpOn(record, sharedNow());
     if (next.stage.kind === "decided") return { calls: [next] };
     const text = refusedDecisionNote(record, explain(error), isOpen(next));
     return { calls: [next], put: [note(`refused:${record.id}:${sharedNow()}`, text, { urgent: true })] };

@@ -12,7 +12,7 @@ import type { Owner } from "../runtime/context.js";
 import { failStart } from "../session/start.js";
 
 /** What follows when Slack will not take an item. Mostly nothing: the rest of the run goes on without it. */
-export async function afterRefusal(owner: Owner, item: Item, error: unknown): Promise<void> {
+export async function afterRefusedItem(owner: Owner, item: Item, error: unknown): Promise<void> {
   const { cache, reconciler, people, config } = owner;
   const { run } = cache.snapshot;
   const code = codeOf(error) ?? "";

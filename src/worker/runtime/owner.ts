@@ -13,7 +13,7 @@ import { outputsLoop } from "../output/files.js";
 import { noticesLoop } from "../output/notices.js";
 import { projectionLoop } from "../output/projection.js";
 import { summaryLoop } from "../output/summary.js";
-import { afterRefusal } from "../output/unreachable.js";
+import { afterRefusedItem } from "../output/unreachable.js";
 import { createWholeTexts } from "../output/whole-texts.js";
 import { controlsLoop } from "../session/controls.js";
 import { createDeliveries } from "../session/deliveries.js";
@@ -81,7 +81,7 @@ export async function ownRun(
     onUnrendered: (item, err) => log.warn({ err, item: item.key }, "an item goes as plain text"),
     onRefused(item, err) {
       log.warn({ err, item: item.key }, "Slack refused an item");
-      void loops.persist(() => afterRefusal(owner, item, err));
+      void loops.persist(() => afterRefusedItem(owner, item, err));
     },
   });
   const owner: Owner = {
@@ -105,7 +105,10 @@ export async function ownRun(
   loops.add("inbox", async () => {
     if (!woken) return undefined;
     woken = false;
-    await cache.refresh();
+    await cache.refresh().catch((error) => {
+      woken = true;
+      throw error;
+    });
   });
   loops.add("controls", controlsLoop(owner, reader, sender));
   loops.add("decisions", decisionsLoop(owner, reader, sender));

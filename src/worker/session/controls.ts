@@ -17,6 +17,7 @@ import {
 import { PRIORITY } from "../../run/delivery.js";
 import { isControl, note } from "../../run/inbox.js";
 import { end, hasEnded, requireSession } from "../../run/run.js";
+import { isClosing } from "../../run/stopping.js";
 import { labelOf, openWorkflows, statusOf } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { sharedNow } from "../../support/clock.js";
@@ -149,7 +150,8 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
     if (!(err instanceof APIError)) throw err;
     if (isRefusal(err)) await reader.catchUp().catch(() => {});
     if (hasEnded(cache.snapshot.run)) return undefined;
-    if (isRefusal(err) && !isAccessProblem(err) && control.type !== "close")
+    const isPartOfClose = control.type === "close" || (control.type === "stop" && isClosing(cache.snapshot));
+    if (isRefusal(err) && !isAccessProblem(err) && !isPartOfClose)
       return record(control, (snapshot) => afterRefusal(snapshot, control, explain(err)));
     owner.log.warn({ err, control: control.type }, "a write to Anthropic failed");
     return deliveries.failed(control.id, err);

@@ -36,7 +36,6 @@ scenario(
     await finish(world);
     expect(card.text).toContain("⏹️ Stopped");
     expect(request.text).toContain("Not run: cancelled by ana's Stop");
-    expect(slack.findMessages("not run, because of ana's Stop")).toHaveLength(1);
     expect(allows(session)).toEqual([]);
     await ana.command("/agent list");
     await ana.waitForPrivate(new RegExp(`Stopped.*${id}`));
@@ -74,6 +73,7 @@ scenario("at the budget with a call open, Stop denies it and holds through a rai
   await raise(world, "20");
   await slack.waitForEdit(card, /Stopped.*of \$20/s);
   expect(session.status).toBe("idle");
+  await slack.waitForMessage("not run, because of ana's Stop");
 });
 
 scenario("a stopped workflow's calls are denied until it has ended", async (world) => {

@@ -53,7 +53,7 @@ function noteStop(model: Model, system: System, thread?: string) {
   for (const request of covered) request.isCancelled ||= !request.hasAllow || !worksUnasked || isStuck;
   if (thread) return;
   // At the budget, with no request to deny, Stop says that it has done nothing.
-  const isSure = model.isClosed || !isAtCap(session);
+  const isSure = model.isClosed || !isAtCap(session) || model.raisedTo > capOf(session);
   for (const reply of model.replies.filter(({ text }) => !heard(session).some((each) => each.includes(text))))
     reply.cancelled = isSure && (!worksUnasked || isStuck) ? "surely" : (reply.cancelled ?? "perhaps");
 }

@@ -216,6 +216,7 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
     try {
       if (step?.do === "raise" && !fault) {
         session.setBudgetInConsole(step.control.cents);
+        read();
         commit(finish(control).change);
       } else if (step?.do === "archive-thread") {
         remote.threads.get(step.control.thread)?.archive();
