@@ -47,7 +47,7 @@ export const bookedSchema = stored({
 });
 export type Booked = z.output<typeof bookedSchema>;
 
-export function combineAmounts(a: Amounts, b: Amounts, combine: (a: number, b: number) => number): Amounts {
+function combineAmounts(a: Amounts, b: Amounts, combine: (a: number, b: number) => number): Amounts {
   return {
     costCents: combine(a.costCents, b.costCents),
     tokens: combineTokens(a.tokens, b.tokens, combine),

@@ -15,7 +15,7 @@ import type { Write } from "./commit.js";
 import { DAY_MS, key } from "./keys.js";
 
 /** How many days `/agent usage` looks back, and so how long a total outlives its period. */
-export const RECENT_DAYS = 14;
+const RECENT_DAYS = 14;
 
 function fieldOf(spender: Spender): string {
   return spender.kind === "workspace" ? spender.kind : `${spender.kind}:${spender.id}`;

@@ -18,8 +18,10 @@ scenario("the report adds up to the sessions' totals, through a restart and a Cl
   await call.answer;
   call.finish("removed");
   first.session.spends(1);
+  first.session.says("The logs are tidy.");
   first.session.endsTurn();
   await slack.waitForEdit(first.card, /Done.*\$1\.26/s);
+  await ana.click(await slack.waitForMessage({ button: "👍", thread: first.card }), "👍");
 
   const dee = slack.addPerson("=1+1");
   const channel = slack.addChannel("payments", { members: [people.ana, dee], kind: "private" });
@@ -42,6 +44,7 @@ scenario("the report adds up to the sessions' totals, through a restart and a Cl
       outcome: "done",
       runs: 1,
       cost_usd: 1.26,
+      thumbs_up: 1,
       input_tokens: first.session.state.usage.input_tokens,
       output_tokens: first.session.state.usage.output_tokens,
       cache_write_tokens: 250 * 126,
