@@ -82,10 +82,15 @@ function shortDay(day: string): string {
   return new Date(day).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 }
 
+/** Fourteen longer labels would overlap. */
+function dayOfMonth(day: string): string {
+  return String(new Date(day).getUTCDate());
+}
+
 function chart({ spenders, days }: UsageOverview): DataVisualizationBlock {
   const series = spenders.map(({ kind }, at) => ({
     name: COLUMNS[kind],
-    data: days.map(({ day, cents }) => ({ label: shortDay(day), value: (cents[at] ?? 0) / 100 })),
+    data: days.map(({ day, cents }) => ({ label: dayOfMonth(day), value: (cents[at] ?? 0) / 100 })),
   }));
   return {
     type: "data_visualization",
@@ -93,7 +98,11 @@ function chart({ spenders, days }: UsageOverview): DataVisualizationBlock {
     chart: {
       type: "bar",
       series,
-      axis_config: { categories: days.map(({ day }) => shortDay(day)), y_label: "USD" },
+      axis_config: {
+        categories: days.map(({ day }) => dayOfMonth(day)),
+        x_label: "Day of the month",
+        y_label: "USD",
+      },
     },
   };
 }
