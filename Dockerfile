@@ -15,8 +15,8 @@ WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY templates templates
-# The config and its lock file hold no secrets. The brackets make them optional.
-COPY --chown=node:node package.json manifest.yml switchboard.schema.json switchboard.ym[l] claude-lock.jso[n] ./
+# The config is not in the image: mount its folder, and name the file in SWITCHBOARD_CONFIG.
+COPY --chown=node:node package.json manifest.yml switchboard.schema.json ./
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/switchboard
 
 # The base image's `node` user, by number, which is how Kubernetes can tell that it is not root.

@@ -1,7 +1,7 @@
 # docker compose up --build --detach --scale worker=2
 #
-# Secrets come from .env. switchboard.yml and claude-lock.json, where they exist, are
-# built into the image, so the same command applies a change to them.
+# Secrets come from .env. switchboard.yml, which must exist, and the files that it names are
+# read from this folder. To apply a change to them: docker compose exec slack switchboard reload
 
 x-app: &app
   build: .
@@ -15,6 +15,9 @@ x-app: &app
   environment:
     REDIS_URL: redis://redis:6379
     PORT: "3000"
+    SWITCHBOARD_CONFIG: /config/switchboard.yml
+  # The folder and not the file: a mounted file goes stale once an editor or git replaces it.
+  volumes: [".:/config:ro"]
   depends_on:
     redis:
       condition: service_healthy

@@ -6,6 +6,7 @@ import { startFleet } from "./fleet.js";
 import { checkLedger } from "./ledger.js";
 import { channelsFor, originOf } from "./origins.js";
 import { PROCESS_FAULTS } from "./process-faults.js";
+import { checkReloads, playReloads } from "./reloads.js";
 import { startRun } from "./run.js";
 import { playTurns } from "./scenes.js";
 import { playSchedules } from "./schedules.js";
@@ -39,6 +40,10 @@ export interface Outcome {
   evidence: Record<string, string>;
 }
 
+function configFor({ runs }: Plan) {
+  return { channels: { ...ALERT_CHANNEL, ...channelsFor(runs) } };
+}
+
 async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome> {
   const { world, checks } = stage;
   const fleet = await startFleet(stage, plan.timing);
@@ -58,6 +63,7 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
   }
   stage.play("alerts", () => playAlerts(stage, plan.stormMs));
   stage.play("schedules", () => playSchedules(stage, plan.stormMs));
+  stage.play("reloads", () => playReloads(stage, plan.stormMs, configFor(plan)));
   await storm(stage, fleet, kinds, plan, hits);
   isStormy = false;
   stage.note("the storm is over");
@@ -70,6 +76,7 @@ async function play(stage: Stage, backend: Backend, plan: Plan): Promise<Outcome
   stage.expect("every run at rest", () => Number(rested));
   clearTimeout(giveUp);
   await checkLedger(stage);
+  await checkReloads(stage);
 
   stage.note("the end");
   const lines = (items: readonly object[]) => items.map((item) => JSON.stringify(item)).join("\n");
@@ -102,7 +109,7 @@ export async function runChaos(plan: Plan): Promise<Outcome> {
     slack: { latencyMs: LATENCY_MS },
     agents: { latencyMs: LATENCY_MS, heartbeatMs: timing.silenceMs / 4 },
     lead: { tool_backends: { ship: { url: backend.url, secret_env: "SHIP_SECRET" } } },
-    config: { channels: { ...ALERT_CHANNEL, ...channelsFor(plan.runs) } },
+    config: configFor(plan),
     env: { SHIP_SECRET: "a secret for the chaos run" },
   });
   const stage = createStage(world, timing);

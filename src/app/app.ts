@@ -1,23 +1,27 @@
 import type { AddressInfo } from "node:net";
-import type { Role, Settings } from "../config/settings.js";
+import type { Role } from "../config/settings.js";
 import { type RunningIntake, startIntake } from "../intake/app.js";
 import { createRenderer } from "../slack/render/renderer.js";
 import { followRedisClock } from "../store/clock.js";
 import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
+import type { ReloadResult } from "../store/processes.js";
 import { openQueues } from "../store/queues.js";
 import { checkFormat } from "../store/version.js";
+import { sharedNow } from "../support/clock.js";
 import { createClosers } from "../support/closers.js";
 import { type Logger, outageLog } from "../support/log.js";
 import type { Timing } from "../support/timing.js";
 import { startFollowing } from "../worker/follow/following.js";
 import { startWorker } from "../worker/runtime/worker.js";
 import { startSpendingUpkeep } from "../worker/spending/upkeep.js";
+import type { ConfigInForce } from "./config-in-force.js";
 import { goneAgentWarnings } from "./gone-agents.js";
+import { startReloading } from "./reloading.js";
 import { startServer } from "./server.js";
 import { createBase, wire } from "./services.js";
 
 export interface AppOptions {
-  settings: Settings;
+  inForce: ConfigInForce;
   log: Logger;
   role?: Role;
   /** The address to listen on. Default: all. */
@@ -27,16 +31,20 @@ export interface AppOptions {
 
 export interface RunningApp {
   port: number;
+  /** Reads the config again, as SIGHUP asks. */
+  reload(): ReloadResult;
   close(): Promise<void>;
 }
 
 export async function startApp({
-  settings,
+  inForce,
   log,
   role = "all",
   host,
   timing,
 }: AppOptions): Promise<RunningApp> {
+  const { settings } = inForce;
+  const beganAt = performance.now();
   const base = createBase(settings, log, timing);
   const closers = createClosers(log);
   closers.add(base.http.close);
@@ -80,6 +88,13 @@ export async function startApp({
     const following = worker && startFollowing(back);
     if (worker) closers.add(startSpendingUpkeep(back));
     closers.add(() => Promise.all([intake?.close(), worker?.close(), following?.close()]));
+    const reloading = await startReloading(front, {
+      inForce,
+      role,
+      readAt: sharedNow() - (performance.now() - beganAt),
+      onChange: () => worker?.reconfigure(),
+    });
+    closers.add(reloading.close);
 
     started = true;
     const { port } = server.address() as AddressInfo;
@@ -87,7 +102,7 @@ export async function startApp({
       { role, port, transport: intake && (intake.requestListener ? "http" : "socket") },
       "Switchboard is running",
     );
-    return { port, close: closers.close };
+    return { port, reload: reloading.reload, close: closers.close };
   } catch (error) {
     await closers.close();
     throw error;

@@ -58,7 +58,7 @@ export function wire(
   base: Base,
   redis: Redis,
   queues: Queues,
-  auditRetentionMs = base.config.audit_retention_ms,
+  auditRetentionMs = (): number => base.config.audit_retention_ms,
 ): Wired {
   const { env, metrics, timing, log } = base;
   const { fetch } = base.http;
@@ -104,7 +104,7 @@ export function withServices<T>(settings: Settings, use: (services: Wired) => Pr
     try {
       queues = await openQueues(redis);
       // A command may be run far from the server's config, so it never trims the audit log.
-      return await use(wire(base, redis, queues, Infinity));
+      return await use(wire(base, redis, queues, () => Infinity));
     } finally {
       await Promise.all([queues?.close(), base.http.close()]);
     }

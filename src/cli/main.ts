@@ -11,6 +11,7 @@ const COMMANDS = Object.entries({
   doctor: async () => (await import("./doctor.js")).registerDoctor,
   ids: async () => (await import("./ids.js")).registerIds,
   start: async () => (await import("./start.js")).registerStart,
+  reload: async () => (await import("./reload.js")).registerReload,
   runs: async () => (await import("./runs.js")).registerRuns,
   rules: async () => (await import("./rules.js")).registerRules,
   transcript: async () => (await import("./transcript.js")).registerTranscript,

@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import { startApp, untilSignalled } from "../app/app.js";
+import { loadConfigInForce } from "../app/config-in-force.js";
 import { warnOfIdleRules } from "../app/rule-warnings.js";
-import { loadSettings, type Role } from "../config/settings.js";
+import type { Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
 
 export function registerStart(program: Command): void {
@@ -14,9 +15,20 @@ export function registerStart(program: Command): void {
         .default("all"),
     )
     .action(async ({ role }: { role: Role }) => {
-      const settings = loadSettings({ cwd: process.cwd(), env: process.env, role });
+      const inForce = loadConfigInForce({ cwd: process.cwd(), env: process.env, role });
+      const { settings } = inForce;
       const log = createLogger(settings.env.logLevel);
-      const app = await startApp({ settings, log, role });
+      const starting = startApp({ inForce, log, role });
+      // Unheard, a SIGHUP during the start would end the process. A start that fails is reported below.
+      process.on(
+        "SIGHUP",
+        () =>
+          void starting.then(
+            (started) => started.reload(),
+            () => {},
+          ),
+      );
+      const app = await starting;
       void warnOfIdleRules(settings, log);
       await untilSignalled();
       log.info("handing runs back and stopping");

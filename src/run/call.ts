@@ -58,6 +58,8 @@ const storedCall = stored({
   silent: z.boolean(),
   /** The people whom its card mentions. Empty for all but the first of a burst. */
   notifies: z.array(z.string()),
+  /** A digest of the config's terms when people were last asked, and everyone who was. */
+  asked: stored({ terms: z.string(), audience: z.array(z.string()) }).optional(),
   votes: z.array(voteSchema),
   reminded: z.boolean().optional(),
   escalated: z.boolean().optional(),

@@ -24,6 +24,7 @@ export interface AuditEntry {
     | "budget"
     | "connection"
     | "schedule"
+    | "reload"
     | "transcript"
     | "takeover";
   /** A user id, or `operator` or `switchboard`. */

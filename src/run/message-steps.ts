@@ -7,7 +7,7 @@ import { hasEnded } from "./run.js";
 import { isClosing, pendingStop, stopsOf } from "./stopping.js";
 
 export interface MessageFacts {
-  /** Whether the session's history has been read. */
+  /** Whether the session's history has been read, and the rules in force have been checked against it. */
   ready: boolean;
   atBudget: boolean;
   /** The session has refused a message, and nothing has changed since. */
@@ -17,7 +17,7 @@ export interface MessageFacts {
   record(id: string): CallRecord | undefined;
 }
 
-export type Undeliverable = "ended" | "closing" | "stopped" | "goal-open" | "goal-replaced";
+export type Undeliverable = "ended" | "closing" | "stopped" | "rules" | "goal-open" | "goal-replaced";
 
 export type MessageStep = { message: MessageCommand } & (
   | { do: "send" }
@@ -39,6 +39,8 @@ export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): Messag
   const why = whyUndeliverable(snapshot, message);
   if (why) return { do: "hand-back", message, why };
   if (!facts.ready || pendingStop(snapshot)) return undefined;
+  if (snapshot.run.coverage?.holds === false && !message.automatic)
+    return { do: "hand-back", message, why: "rules" };
   const conflict = goalConflict(snapshot, message, facts);
   if (conflict) return { do: "hand-back", message, why: conflict };
   const by = obstacleOf(snapshot, facts);

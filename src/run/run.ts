@@ -111,6 +111,8 @@ const storedRun = stored({
   agentName: z.string().optional(),
   /** The version of the agent that its session was created with. */
   agentVersion: z.number().optional(),
+  /** A digest of the rules that its session was last checked against, and whether none can be got past. */
+  coverage: stored({ rules: z.string().optional(), holds: z.boolean() }).optional(),
   prompt: z.string(),
   /** The budget that it started with. */
   budgetCents: budgetSchema,

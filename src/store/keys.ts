@@ -56,6 +56,9 @@ export const key = {
   audit: `${PREFIX}:audit`,
   /** A hash of every schedule, by its id. */
   schedules: `${PREFIX}:schedules`,
+  /** A hash of the running processes, and when they were last asked to read their config again. */
+  processes: `${PREFIX}:processes`,
+  reloadAskedAt: `${PREFIX}:reload`,
   halted: `${PREFIX}:halted`,
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,
   /** A pub/sub channel. Those are shared by all of a server's databases, but run ids do not collide. */

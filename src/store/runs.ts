@@ -53,7 +53,9 @@ export function unborn(run: Run): Snapshot {
   return { revision: 0, run, inbox: [], calls: new Map() };
 }
 
-export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore {
+/** A retention that a reload can change is given as a function. */
+export function createRunStore(redis: Redis, retention: number | (() => number)): RunStore {
+  const retentionMs = typeof retention === "number" ? () => retention : retention;
   const commit = createCommit(redis);
   const readScript = defineScript<[string | null, string | null, string[], [string, string | null][]]>(
     redis,
@@ -70,7 +72,7 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
       const call = entry.record?.call;
       const input =
         call && (JSON.stringify(inputs[call]) ?? (await redis.hget(key.run(run.id ?? "", "inputs"), call)));
-      return auditWrites(run, entry, auditRetentionMs, input ?? undefined);
+      return auditWrites(run, entry, retentionMs(), input ?? undefined);
     });
     return (await Promise.all(writes)).flat();
   }
@@ -114,7 +116,7 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
         before: isNew ? undefined : before,
         after,
         atMs: Date.now(),
-        retentionMs: auditRetentionMs,
+        retentionMs: retentionMs(),
       };
       return commit(run.id, { ...guards, revision }, [
         ...changeWrites(booking.before?.run, run, change),
@@ -126,7 +128,7 @@ export function createRunStore(redis: Redis, auditRetentionMs: number): RunStore
     },
 
     async book(snapshot, atMs) {
-      const booking = { before: snapshot, after: snapshot, atMs, retentionMs: auditRetentionMs };
+      const booking = { before: snapshot, after: snapshot, atMs, retentionMs: retentionMs() };
       const writes = await usageWrites(redis, booking);
       const guards = { revision: snapshot.revision, housekeeping: true };
       return writes.length > 0 ? commit(snapshot.run.id, guards, writes) : "done";

@@ -63,6 +63,8 @@ export function undeliverableNote(run: Run, why: Undeliverable): string {
     return "Your message was not sent: the agent is still working to the last rubric. Send it again once that has ended, or reply `stop` first. A reply without a rubric goes at once.";
   if (why === "goal-replaced")
     return "Nothing was sent: that has been tried again already, or has a newer rubric.";
+  if (why === "rules")
+    return "Your message was not sent: this run's session could get past the rules that are now in force. Start a new run.";
   if (why === "closing") return "The run is being closed, so your message was not sent.";
   if (why === "stopped") return "The run was stopped, so your message was not sent.";
   return `${sessionOf(run) ? "Your message was not sent. " : ""}${endingOf(run)}`;

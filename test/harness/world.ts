@@ -1,10 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { stringify } from "yaml";
 import { type RunningApp, startApp } from "../../src/app/app.js";
-import { loadSettings, type Role } from "../../src/config/settings.js";
+import { loadConfigInForce } from "../../src/app/config-in-force.js";
+import type { Role } from "../../src/config/settings.js";
 import { startAgents } from "../../src/sandbox/agents/index.js";
 import { DEFAULT_SETTINGS } from "../../src/sandbox/agents/settings.js";
 import { type Channel, startSlack } from "../../src/sandbox/slack/index.js";
@@ -52,10 +53,12 @@ export async function createWorld(options: WorldOptions = {}) {
 
   const folder = mkdtempSync(join(tmpdir(), "switchboard-test-"));
   const leadConfig = { id: lead.id, environment: environment.id, ...resolve(options.lead) };
-  /** Writes switchboard.yml. An app reads it when it starts. */
+  /** Writes switchboard.yml. An app reads it when it starts or reloads. */
   function configure(config: Yaml = {}) {
     const all = { ...config, agents: { lead: leadConfig, ...(config.agents as Yaml) } };
-    writeFileSync(join(folder, "switchboard.yml"), stringify(all));
+    // In one step, so that a process that starts or reloads just now never reads half a file.
+    writeFileSync(join(folder, "next.yml"), stringify(all));
+    renameSync(join(folder, "next.yml"), join(folder, "switchboard.yml"));
   }
   configure(options.config);
 
@@ -78,10 +81,10 @@ export async function createWorld(options: WorldOptions = {}) {
 
   /** Starts the app inside the test's own process. */
   async function start(role: Role = "all") {
-    const settings = loadSettings({ cwd: folder, env, role });
-    const log = createLogger(settings.env.logLevel, { write: (line) => logs.push(line) });
+    const inForce = loadConfigInForce({ cwd: folder, env, role });
+    const log = createLogger(inForce.settings.env.logLevel, { write: (line) => logs.push(line) });
     const app = await startApp({
-      settings,
+      inForce,
       log,
       role,
       host: "127.0.0.1",

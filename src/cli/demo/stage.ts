@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startApp } from "../../app/app.js";
+import { fixedConfig } from "../../app/config-in-force.js";
 import { startDemoPage } from "../../sandbox/demo/server.js";
 import { ALERT } from "../../sandbox/demo/team/lines.js";
 import { startSlack } from "../../sandbox/slack/index.js";
@@ -41,7 +42,7 @@ export async function startDemo({ live, port }: { live?: boolean; port?: number 
       dataDir: folder,
       port: 0,
     };
-    const app = await startApp({ settings: { ...team.settings, env }, log, host: "127.0.0.1" });
+    const app = await startApp({ inForce: fixedConfig({ ...team.settings, env }), log, host: "127.0.0.1" });
     closers.add(app.close);
 
     if (!live) await slack.as(slack.addPerson("monitor", { kind: "bot" })).alert(ALERT, { channel });

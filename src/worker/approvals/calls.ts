@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { retrieveThread } from "../../agents/sessions.js";
+import { termsDigest } from "../../policy/changes.js";
 import { decideAlone } from "../../policy/decide.js";
 import { groupsIn } from "../../policy/people.js";
 import { audienceOf, needsOwnApproval, peopleIn, termsOf } from "../../policy/terms.js";
@@ -124,7 +125,10 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
       notifies: [],
       votes: [],
     };
-    return record.silent ? record : { ...record, notifies: await audienceFor(owner, record) };
+    if (record.silent) return record;
+    const terms = termsDigest(config, run, record);
+    const audience = await audienceFor(owner, record);
+    return { ...record, notifies: audience, asked: { terms, audience } };
   }
 
   /** The decision on an open call that a Stop, the config or the clock makes. */

@@ -17,9 +17,9 @@ import { backoffMs } from "../../support/async.js";
 import { sharedNow } from "../../support/clock.js";
 import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
 import { failureNotes, refusedPromptNote } from "../../view/unattended.js";
-
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
+import type { CoverageCheck } from "../session/coverage.js";
 import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 import { prepareMessage } from "./prepare.js";
@@ -29,7 +29,12 @@ import { tellAuthor } from "./tell-author.js";
 const REFUSALS = 4;
 
 /** Sends prompts and replies in the order typed, and holds them while the session cannot take them. */
-export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+export function messagesLoop(
+  owner: Owner,
+  reader: SessionReader,
+  sender: Sender,
+  coverage: CoverageCheck,
+): Loop {
   const { cache, state } = owner;
   let refusal: { id: string; count: number; retryAt: number; circumstances: string } | undefined;
 
@@ -38,7 +43,7 @@ export function messagesLoop(owner: Owner, reader: SessionReader, sender: Sender
     [statusOf(state, MAIN)?.id, budgetCents(state), ...cache.snapshot.calls.keys()].join();
 
   const facts = (): MessageFacts => ({
-    ready: reader.ready,
+    ready: reader.ready && coverage.isCurrent(),
     atBudget: isAtBudget(state),
     refusedNow: refusal?.circumstances === circumstances(),
     goal: goalStanding(state),

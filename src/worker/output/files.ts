@@ -20,7 +20,6 @@ const PAUSES = [1, 1, 2];
 /** Uploads what the agents wrote to their outputs folder: each file once, and again when it changes. */
 export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
   const { agents, config, cache, reconciler, state, timing, signal } = owner;
-  const maxBytes = config.limits.file_mb * MB;
   const mark = (marks: Record<string, string>): Promise<boolean> => cache.change(() => ({ marks }));
   let round: { after: string; looks: number; nextAt: number } | undefined;
 
@@ -37,6 +36,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     const landedHash = await landedShare(owner, share);
     if (landedHash) return void (await finish(landedHash));
 
+    const maxBytes = config.limits.file_mb * MB;
     if (output.bytes > maxBytes) throw tooLarge(maxBytes);
     if (output.bytes === 0) throw new TransferError("empty", "it is empty");
     await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {

@@ -19,7 +19,9 @@ export function projectionLoop(owner: Owner, reader: SessionReader, wholeTexts: 
       return cache.snapshot;
     },
     state,
-    consoleUrl: config.console_url,
+    get consoleUrl() {
+      return config.console_url;
+    },
     get raisers() {
       const { run } = cache.snapshot;
       return calledOn(runPolicy(config, run).budget_raisers, run.requester);

@@ -42,6 +42,8 @@ export interface Services {
 
 /** What one run's loops share. */
 export interface Owner extends Services {
+  /** How often the config has changed under this owner. */
+  reloads: number;
   lease: Lease;
   cache: RunCache;
   state: SessionState;

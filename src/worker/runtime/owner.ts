@@ -8,6 +8,7 @@ import { backendsLoop } from "../approvals/backends.js";
 import { callsLoop } from "../approvals/calls.js";
 import { deadlinesLoop } from "../approvals/deadlines.js";
 import { decisionsLoop } from "../approvals/decisions.js";
+import { newTermsLoop } from "../approvals/new-terms.js";
 import { messagesLoop, reactionsLoop } from "../messages/messages.js";
 import { outputsLoop } from "../output/files.js";
 import { noticesLoop } from "../output/notices.js";
@@ -16,6 +17,7 @@ import { summaryLoop } from "../output/summary.js";
 import { afterRefusedItem } from "../output/unreachable.js";
 import { createWholeTexts } from "../output/whole-texts.js";
 import { controlsLoop } from "../session/controls.js";
+import { createCoverageCheck } from "../session/coverage.js";
 import { createDeliveries } from "../session/deliveries.js";
 import { createSessionReader } from "../session/reader.js";
 import { createSender } from "../session/sender.js";
@@ -36,6 +38,8 @@ export interface Ownership {
   stop: AbortController;
   /** Set by the owner: call it when intake has changed the run. */
   wake?: () => void;
+  /** Set by the owner: call it when the config has changed. */
+  reconfigure?: () => void;
 }
 
 /**
@@ -86,6 +90,7 @@ export async function ownRun(
   });
   const owner: Owner = {
     ...services,
+    reloads: 0,
     lease,
     cache,
     reconciler,
@@ -100,6 +105,11 @@ export async function ownRun(
   };
   const reader = createSessionReader(owner);
   const sender = createSender(owner, reader);
+  const coverage = createCoverageCheck(owner, reader);
+  ownership.reconfigure = () => {
+    owner.reloads++;
+    loops.tick();
+  };
   const wholeTexts = createWholeTexts(owner);
 
   loops.add("inbox", async () => {
@@ -113,11 +123,13 @@ export async function ownRun(
   loops.add("controls", controlsLoop(owner, reader, sender));
   loops.add("decisions", decisionsLoop(owner, reader, sender));
   loops.add("calls", callsLoop(owner, reader));
+  loops.add("new terms", newTermsLoop(owner, reader));
+  loops.add("coverage", coverage.loop);
   loops.add("projection", projectionLoop(owner, reader, wholeTexts));
   loops.add("start", startLoop(owner));
   loops.add("reading", reader.loop);
   loops.add("subagents", subagentsLoop(owner, reader));
-  loops.add("messages", messagesLoop(owner, reader, sender));
+  loops.add("messages", messagesLoop(owner, reader, sender, coverage));
   loops.add("echoes", sender.loop);
   loops.add("backends", backendsLoop(owner, reader));
   loops.add("reactions", reactionsLoop(owner));

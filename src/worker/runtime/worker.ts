@@ -11,12 +11,15 @@ import { type Ownership, ownRun } from "./owner.js";
 import { createScheduler } from "./scheduler.js";
 import { fireTimer } from "./timers.js";
 import { stopUnreadable } from "./unreadable.js";
+import { wakeRunsBehind } from "./wake-behind.js";
 
 const SWEEP_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
 
 export interface RunningWorker {
+  /** Brings runs and schedules in line with a config that has changed. No run changes hands for it. */
+  reconfigure(): void;
   /** Hands every run back to the queue. */
   close(): Promise<void>;
 }
@@ -92,8 +95,8 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
   await subscriber.subscribe(key.wakes);
   await scheduler.sync();
 
-  const concurrency = 2 * config.limits.live_runs;
-  const runs = new Worker<RunJob>(QUEUE.runs, process, { ...options, concurrency });
+  const concurrency = (): number => 2 * config.limits.live_runs;
+  const runs = new Worker<RunJob>(QUEUE.runs, process, { ...options, concurrency: concurrency() });
   const timers = new Worker<RunJob>(QUEUE.timers, (job, token) => fireTimer(services, job, token), options);
   runs.on("lockRenewalFailed", (jobs) => {
     for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();
@@ -111,9 +114,25 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
     isSweeping = false;
   }, SWEEP_MS);
 
+  let waking = new AbortController();
+  function wakeWaitingRuns(): void {
+    waking.abort();
+    waking = new AbortController();
+    void wakeRunsBehind(services, waking.signal);
+  }
+  wakeWaitingRuns();
+
   return {
+    reconfigure() {
+      if (draining) return;
+      runs.concurrency = concurrency();
+      for (const ownership of owned.values()) ownership.reconfigure?.();
+      void scheduler.sync();
+      wakeWaitingRuns();
+    },
     async close() {
       draining = true;
+      waking.abort();
       clearInterval(sweeper);
       subscriber.disconnect();
       const closing = Promise.all([runs.close(), timers.close(), scheduler.close()]);

@@ -5,7 +5,8 @@ import { agentParam, resourcesParam, withoutCarriedEffort } from "../../agents/o
 import { loadRoster } from "../../agents/roster.js";
 import { budgetParam, createSession, findSession } from "../../agents/sessions.js";
 import type { AgentConfig } from "../../config/schema.js";
-import { coverageGaps, needsCoverage } from "../../policy/coverage.js";
+import { rulesDigest } from "../../policy/changes.js";
+import { coverageGaps } from "../../policy/coverage.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { end, hasEnded, type Run, withSession } from "../../run/run.js";
@@ -29,15 +30,20 @@ export function startLoop(owner: Owner): Loop {
   const { agents, config, cache, reconciler, signal } = owner;
   let params: Params | undefined;
   let notBefore = 0;
+  let coverage: Run["coverage"];
+  const { phase } = cache.snapshot.run;
+  /** A session that an earlier owner made may have been checked against other rules. */
+  const mayInherit = phase.kind === "starting" && phase.attemptAt !== undefined;
 
   async function plan(run: Run, agent: AgentConfig): Promise<Params> {
-    const checks = needsCoverage(config, run);
+    const rules = rulesDigest(config, run);
     const roster =
-      checks || agent.overrides.model || run.actingAs
+      rules || agent.overrides.model || run.actingAs
         ? await agents.read({ priority: PRIORITY.answer, signal }, () => loadRoster(agents.client, agent))
         : undefined;
-    const gaps = roster && checks ? coverageGaps(config, run, roster) : [];
+    const gaps = roster && rules ? coverageGaps(config, run, roster) : [];
     if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
+    coverage = rules && !mayInherit ? { rules, holds: true } : undefined;
     const vaults = await vaultsFor(agents, run, agent.vaults, roster);
     const resources = resourcesParam(agent, run.repos, owner.secrets);
     return {
@@ -82,7 +88,7 @@ export function startLoop(owner: Owner): Loop {
     const { id: session, agentName, agentVersion } = attempt.value;
     owner.log.info({ session }, "session created");
     await cache.change((now) => ({
-      run: { phase: withSession(now.run.phase, session), agentName, agentVersion },
+      run: { phase: withSession(now.run.phase, session), agentName, agentVersion, coverage },
     }));
     return undefined;
   }

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { digestOf } from "../config/digest.js";
+import {
+  configFile,
+  loadSettings,
+  readVariables,
+  type Settings,
+  SettingsError,
+  type SettingsSource,
+} from "../config/settings.js";
+import type { ReloadResult } from "../store/processes.js";
+
+export interface ConfigInForce {
+  /**
+   * `config` and `secrets` stay the same two objects for the life of the process, and a reload replaces what they
+   * hold in one step. So keep either for as long as you like, but nothing that was read from it.
+   */
+  settings: Settings;
+  /** Reads the files again. If anything in them is wrong, nothing changes. */
+  reread(): ReloadResult;
+}
+
+export function loadConfigInForce(source: SettingsSource): ConfigInForce {
+  const settings = loadSettings(source);
+  const atStart = readVariables(source);
+  const path = resolve(source.cwd, configFile(atStart));
+  let hasFile = existsSync(path);
+
+  function variablesChanged({ env, secrets }: Settings): string[] {
+    if (isDeepStrictEqual(env, settings.env)) return [];
+    const now = readVariables(source);
+    const names = Object.keys({ ...atStart, ...now }).filter(
+      (name) => atStart[name] !== now[name] && !(name in secrets),
+    );
+    // It is the only one that can also come from the lock file.
+    return names.length > 0 ? names : ["ANTHROPIC_WORKSPACE_ID"];
+  }
+
+  function apply(): Pick<ReloadResult, "kind" | "needRestart"> {
+    // The file is optional, but going on without it would drop its rules in silence.
+    if (hasFile && !existsSync(path)) throw new SettingsError([`${path} no longer exists.`]);
+    const next = loadSettings(source);
+    const needRestart = variablesChanged(next);
+    hasFile = existsSync(path);
+    const isSame =
+      digestOf(next.config) === digestOf(settings.config) &&
+      isDeepStrictEqual(next.secrets, settings.secrets);
+    if (isSame) return { kind: "unchanged", needRestart };
+    refill(settings.config, next.config);
+    refill(settings.secrets, next.secrets);
+    return { kind: "reloaded", needRestart };
+  }
+
+  return {
+    settings,
+    reread() {
+      try {
+        return { ...apply(), config: digestOf(settings.config), problems: [] };
+      } catch (error) {
+        const problems = error instanceof SettingsError ? error.problems : [String(error)];
+        return { kind: "refused", config: digestOf(settings.config), problems, needRestart: [] };
+      }
+    },
+  };
+}
+
+/** Settings that have no files behind them, as the demo's. */
+export function fixedConfig(settings: Settings): ConfigInForce {
+  const config = digestOf(settings.config);
+  return { settings, reread: () => ({ kind: "unchanged", config, problems: [], needRestart: [] }) };
+}
+
+function refill<Holder extends object>(holder: Holder, content: Holder): void {
+  for (const name of Object.keys(holder)) Reflect.deleteProperty(holder, name);
+  Object.assign(holder, content);
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { digestOf } from "../config/digest.js";
+import type { Role } from "../config/settings.js";
+import {
+  HEARTBEAT_MS,
+  listProcesses,
+  type ReloadResult,
+  reloadAskedAt,
+  removeProcess,
+  saveProcess,
+} from "../store/processes.js";
+import { sleep } from "../support/async.js";
+import { sharedNow } from "../support/clock.js";
+import type { ConfigInForce } from "./config-in-force.js";
+import { goneAgentWarnings } from "./gone-agents.js";
+import { warnOfIdleRules } from "./rule-warnings.js";
+import type { Wired } from "./services.js";
+
+const POLL_MS = 500;
+
+export interface ReloadingOptions {
+  inForce: ConfigInForce;
+  role: Role;
+  /** When the config in force was read, by `sharedNow`. */
+  readAt: number;
+  onChange(): void;
+}
+
+export interface Reloading {
+  reload(): ReloadResult;
+  close(): Promise<void>;
+}
+
+/** Lists this process in Redis, and reloads its config when `switchboard reload` asks. */
+export async function startReloading(services: Wired, options: ReloadingOptions): Promise<Reloading> {
+  const { config, store, log } = services;
+  const { redis } = store;
+  const { inForce, role, onChange } = options;
+  const self = { id: randomUUID(), name: `${hostname()}:${process.pid}`, role };
+  const closing = new AbortController();
+  /** A reload needs no Redis, so its audit entry may have to wait for one. */
+  const unaudited: string[] = [];
+  let { readAt } = options;
+  let result: ReloadResult = { kind: "unchanged", config: digestOf(config), problems: [], needRestart: [] };
+  let seenAt = 0;
+
+  async function warnAgain(): Promise<void> {
+    void warnOfIdleRules(services, log);
+    for (const warning of await goneAgentWarnings(config, redis)) log.warn(warning);
+  }
+
+  function reload(cause: string, askedAt = 0): ReloadResult {
+    const before = result.config;
+    readAt = Math.max(askedAt, sharedNow());
+    result = inForce.reread();
+    seenAt = 0;
+    const { kind, problems, needRestart } = result;
+    const detail = {
+      reloaded: `${before} to ${result.config}`,
+      unchanged: before,
+      refused: problems.join(" "),
+    };
+    unaudited.push(`${kind} (${cause}, ${role} ${self.name}): ${detail[kind]}`);
+    if (kind === "refused") log.error({ problems }, "config not reloaded");
+    else log.info({ config: result.config }, `config ${kind}`);
+    if (needRestart.length > 0) log.warn({ variables: needRestart }, "these changes need a restart");
+    if (kind === "reloaded") {
+      onChange();
+      warnAgain().catch((err) => log.warn({ err }, "could not check the live runs against the config"));
+    }
+    return result;
+  }
+
+  async function report(): Promise<void> {
+    for (let outcome = unaudited[0]; outcome; outcome = unaudited[0]) {
+      await store.audit({}, { action: "reload", who: "operator", outcome });
+      unaudited.shift();
+    }
+    const now = sharedNow();
+    if (now < seenAt + HEARTBEAT_MS) return;
+    await saveProcess(redis, { ...self, seenAt: now, readAt, result });
+    seenAt = now;
+  }
+
+  async function look(): Promise<void> {
+    const askedAt = await reloadAskedAt(redis);
+    if (askedAt > readAt) reload("command", askedAt);
+    await report();
+  }
+
+  async function keepLooking(): Promise<void> {
+    while (!closing.signal.aborted) {
+      await look().catch((err) => log.debug({ err }, "could not look for a reload"));
+      await sleep(POLL_MS, closing.signal).catch(() => {});
+    }
+  }
+
+  // Listing forgets the processes that have died. A Redis that is full must not keep this one from starting.
+  await listProcesses(redis)
+    .then(report)
+    .catch((err) => log.debug({ err }, "could not list this process"));
+  const looking = keepLooking();
+  return {
+    reload: () => reload("SIGHUP"),
+    async close() {
+      closing.abort();
+      await looking;
+      if (redis.status === "ready") await report().finally(() => removeProcess(redis, self.id));
+    },
+  };
+}

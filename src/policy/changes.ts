@@ -1,0 +1,35 @@
+/** Whether what a run worked out from an earlier config still stands. */
+import { digestOf } from "../config/digest.js";
+import type { Config } from "../config/schema.js";
+import { awaitsPerson, type CallRecord } from "../run/call.js";
+import type { Snapshot } from "../run/change.js";
+import type { Run } from "../run/run.js";
+import { channelPolicy } from "./channel.js";
+import { needsCoverage } from "./coverage.js";
+import { ruleLists, type Setting } from "./rules.js";
+import { termsOf } from "./terms.js";
+
+/** Of all that the config says about an open call: who decides it, what its card offers, and its timers. */
+export function termsDigest(config: Config, run: Run, record: CallRecord): string {
+  const { ruling, quorums, allowance, agentGone } = termsOf(config, run, record);
+  const { remind_after_ms, escalate_after_ms, expire_after_ms } = channelPolicy(config, run.channel);
+  const timers = [remind_after_ms, escalate_after_ms, expire_after_ms];
+  return digestOf([ruling.kind, quorums, allowance, agentGone, timers]);
+}
+
+export function isOutdated(config: Config, run: Run, record: CallRecord): boolean {
+  return awaitsPerson(record) && record.asked?.terms !== termsDigest(config, run, record);
+}
+
+/** Undefined if there is no rule that a session's tools could get past. */
+export function rulesDigest(config: Config, setting: Setting): string | undefined {
+  return needsCoverage(config, setting) ? digestOf(ruleLists(config, setting)) : undefined;
+}
+
+/** Whether the run's owner would find anything to do about this config. */
+export function isBehind(config: Config, { run, calls }: Snapshot): boolean {
+  return (
+    run.coverage?.rules !== rulesDigest(config, run) ||
+    [...calls.values()].some((record) => isOutdated(config, run, record))
+  );
+}
