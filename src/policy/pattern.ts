@@ -30,7 +30,13 @@ function fieldFit(name: string, pattern: string, value: unknown): Fit {
   if (/path$/i.test(name) || pattern.startsWith("/")) return pathFit(pattern, value);
   if (!fitsInCase(pattern, value)) return "no";
   // The tool may take it for a path or a URL all the same.
-  return /[/\\](\.|%2e){2}([/\\]|$)/i.test(value) ? "maybe" : "yes";
+  return climbs(value) ? "maybe" : "yes";
+}
+
+/** A URL's parser drops tabs, line breaks and a blank at the end, and a server may decode a slash. */
+function climbs(value: string): boolean {
+  const bare = value.replace(/[\t\n\r]/g, "");
+  return /([/\\]|%2f|%5c)(\.|%2e){2}([/\\?#; \p{Cc}]|%2f|%5c|$)/iu.test(bare);
 }
 
 function pathFit(pattern: string, path: string): Fit {

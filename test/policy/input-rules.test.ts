@@ -182,6 +182,9 @@ test("every listed field must fit, and other text is never rewritten into a matc
     "ask",
     "ask",
   ]);
+  for (const end of [".\t./a", ".\n./a", "..?a", "..#a", ".. ", "..%2fa", "a%2F..%2F..%2Fb"])
+    expect(fetches(`https://a.example/docs/${end}`), end).toBe("ask");
+  expect(fetches("https://a.example/docs/v1..v2")).toBe("allow");
 });
 
 test("a pattern for the tool does not bring input to bash", () => {
