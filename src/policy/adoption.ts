@@ -46,9 +46,18 @@ export function whoMayAttach(config: Config, channel: string): string[] {
 /** Why the session may not become a run here. Each would otherwise be a way into somebody's private run. */
 export function obstacleTo(config: Config, setting: Setting, session: OutsideSession): Obstacle | undefined {
   if (session.run !== undefined) return { kind: "already-a-run" };
-  if (session.channel && session.channel !== setting.channel) return { kind: "other-channel" };
+  if (!belongsIn(config, setting.channel, session)) return { kind: "other-channel" };
   if (!agentsFor(config, setting.channel, session).includes(setting.agent)) return { kind: "other-agent" };
   return obstacleToHoldings(config.agents[setting.agent], session);
+}
+
+/** The channel that it names, or else one that follows its deployment. With neither, any. */
+function belongsIn(config: Config, channel: string, session: OutsideSession): boolean {
+  if (session.channel) return session.channel === channel;
+  const following = followEntries(config).filter(
+    ({ deployment }) => deployment && deployment === session.deployment,
+  );
+  return following.length === 0 || following.some((entry) => entry.channel === channel);
 }
 
 /** Whoever steers a run can use all that its session holds, so that may be no more than the config gives. */

@@ -37,7 +37,8 @@ export const ATTACH = {
 
 const OBSTACLES = {
   "already-a-run": () => "That session is already a run.",
-  "other-channel": () => "That session's metadata names another channel.",
+  "other-channel": () =>
+    "That session's metadata names another channel, or another channel follows its deployment.",
   "other-agent": () => "That session's agent may not run in this channel.",
   vault: (id: string) => `That session holds the vault ${id}, which its agent does not have in the config.`,
   "memory-store": (id: string) =>

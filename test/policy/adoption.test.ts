@@ -43,6 +43,8 @@ it.each([
   [{ memoryStores: [{ id: "memstore_policy", isWritable: false }] }, undefined],
   [{ run: "8cf6d0d3d0", channel: "CCI" }, "already-a-run"],
   [{ channel: "DPRIVATE" }, "other-channel"],
+  [{ deployment: "depl_1" }, "other-channel"],
+  [{ deployment: "depl_2" }, undefined],
   [{ agentId: "agent_2" }, "other-agent"],
   [{ vaults: ["vlt_shared", "vlt_payroll"] }, "vault"],
   [{ memoryStores: [{ id: "memstore_other", isWritable: false }] }, "memory-store"],
