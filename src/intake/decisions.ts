@@ -57,7 +57,7 @@ export const respond = choosing(({ answers }) => ({
   result: answers.error ? "error" : "answer",
   text: answers.text,
 }));
-export const openDenyForm = opening(denyForm, { result: "deny" });
+export const openDenyForm = opening(denyForm, { result: "deny", text: "a reason" });
 export const openRespondForm = opening(respondForm, { result: "answer" });
 
 export const choose = choosing(({ ref }, { question }) => {

@@ -32,7 +32,8 @@ export interface Reply extends RubricOptions {
 function joining(run: Run, thread: string, user: string, bot: string): Change {
   const crowded = crowding(run, thread, user);
   const about = aboutOf(thread);
-  return crowded ? { run: crowded, put: [note(`crowded:${thread}`, othersJoinedNote(bot), { about })] } : {};
+  const text = othersJoinedNote(bot, run.actingAs?.user);
+  return crowded ? { run: crowded, put: [note(`crowded:${thread}`, text, { about })] } : {};
 }
 
 /** Records a message that is not for the agent, so that it goes along with the next that is. An app has no actor. */

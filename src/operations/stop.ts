@@ -4,9 +4,10 @@ import { isUnsent, note } from "../run/inbox.js";
 import { automaticMessage } from "../run/message.js";
 import type { Run } from "../run/run.js";
 import { isClosing, isRepeatedStop, requestClose, requestStop, stopWorkflowCalls } from "../run/stopping.js";
-import { MAIN } from "../session/state.js";
+import { keyOf, MAIN } from "../session/state.js";
+import { ACCESS } from "../view/refusals.js";
 import { workflowStopNote } from "../view/replies.js";
-import { authorise, authoriseStop } from "./access.js";
+import { authorise, authoriseStop, refuse } from "./access.js";
 import type { Actor } from "./actor.js";
 import { changeOpenRun } from "./change-run.js";
 import type { Services } from "./services.js";
@@ -71,6 +72,10 @@ export async function stopWorkflow(
   workflow: string,
 ): Promise<void> {
   const by = await authoriseStop(services, run, actor);
+  // The id comes from a button and goes to the agent, so any other text would steer the run.
+  const cards = await services.directory.ledgerOf(run.id);
+  if (!cards.some(({ keys }) => keys.includes(keyOf.workflow(workflow))))
+    await refuse(services, run, actor.id, "a workflow that is not this run's", ACCESS.otherRunsButton);
   const text = `${by.name} asks you to end the workflow run ${workflow} now.`;
   const request = automaticMessage(by, text, services.clock.now());
   await changeOpenRun(services, run.id, (snapshot) => {

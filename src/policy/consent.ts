@@ -12,6 +12,11 @@ function isOnly(user: string, { approvers, selfApproval }: Quorum): boolean {
   return selfApproval && approvers.every((entry) => entry === "requester" || entry === user);
 }
 
+/** Whoever's words reach such a run could have the agent use that person's accounts, through calls that do not ask. */
+export function mayAddWords({ actingAs }: Pick<Run, "actingAs">, user: string | undefined): boolean {
+  return !actingAs || user === actingAs.user;
+}
+
 /** An allowance stands in for consent too, so only the person's own holds. */
 export function allowancesInForce({ allowances, actingAs }: Run): Allowance[] {
   return actingAs ? allowances.filter(({ by }) => by === actingAs.user) : allowances;

@@ -4,7 +4,7 @@ import type { AuditEntry, Change } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { allowanceFor, grant } from "./allowances.js";
 import { channelPolicy } from "./channel.js";
-import { allowancesInForce } from "./consent.js";
+import { allowancesInForce, mayAddWords } from "./consent.js";
 import { admitted, type Person } from "./people.js";
 import { countsTowards, mayDeny, stillNeeded, type Terms, termsOf, voteOf } from "./terms.js";
 
@@ -22,7 +22,8 @@ export type Objection =
   | "unread"
   | "not-offered"
   | "agent-gone"
-  | "not-alone";
+  | "not-alone"
+  | "no-words";
 
 export interface Judgement {
   change: Change;
@@ -93,7 +94,7 @@ export function objectionTo(
   if (!isOpen(record)) return "settled";
   if (!mayDeny(terms, person, run)) return "not-approver";
   if (record.silent) return "not-offered";
-  if (choice.result === "deny") return undefined;
+  if (choice.result === "deny") return choice.text && !mayAddWords(run, person.id) ? "no-words" : undefined;
   if (terms.agentGone) return "agent-gone";
   if (terms.ruling.kind === "deny" || (record.step === "respond") === (choice.result === "allow"))
     return "not-offered";

@@ -9,7 +9,7 @@ export type LinkRefusal = "unreadable" | "wider-audience" | "too-many";
 /** Something that a person can see, and that did not go to the agent with their message. */
 export type Omission =
   | { kind: "not-admitted" | "cut" | "deleted" }
-  | { kind: "older" | "files"; count: number }
+  | { kind: "older" | "files" | "others"; count: number }
   | { kind: "thread"; code: string }
   | { kind: "link"; url: string; why: LinkRefusal };
 
@@ -40,6 +40,11 @@ export function leftOutNotice(omissions: Omission[]): string {
     ...counted(
       "not-admitted",
       (n) => `${plural(n, "message")} from guests or outsiders, whom this channel does not admit`,
+    ),
+    ...counted(
+      "others",
+      (n) =>
+        `${plural(n, "message")} from others, since this run acts as you. Forward any that it should read`,
     ),
     ...counted("older", (n) => `${plural(n, "older message")}, for length`),
     ...counted("cut", (n) => `The end of ${plural(n, "long message")}`),

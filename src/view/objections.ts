@@ -28,6 +28,8 @@ const OBJECTIONS = {
   "agent-gone": ({ run }) => agentGoneLine(run.agent),
   "not-alone": ({ run }) =>
     `This run acts as ${people(["requester"], run.requester)}. Only they can allow a tool for the rest of it, and only if their own approval is enough. Use Allow instead.`,
+  "no-words": ({ run }) =>
+    `This run acts as ${people(["requester"], run.requester)}, so only their words reach the agent. Press Deny, and give them your reason in the thread.`,
   "not-offered": () => "This call's rule does not let it be decided that way.",
 } satisfies Record<string, (facts: Facts) => string>;
 

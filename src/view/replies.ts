@@ -117,8 +117,11 @@ export function partialReviewForm(
   return noticeForm("Review", [done, ...rest].join("\n"));
 }
 
-export function othersJoinedNote(bot: string): string {
-  return `Others have joined in, so from now on mention ${mention(bot)} to reach the agent. What is said in between goes along as context.`;
+export function othersJoinedNote(bot: string, actsAs?: string): string {
+  const between = actsAs
+    ? `It acts as ${mention(actsAs)}, so nobody else's words go to it.`
+    : "What is said in between goes along as context.";
+  return `Others have joined in, so from now on mention ${mention(bot)} to reach the agent. ${between}`;
 }
 
 export function takeoverNote(name: string, previousName: string): string {

@@ -35,6 +35,17 @@ test("both the approvers and the person are told, and the person can deny what t
   expect(press(record, "U0ANA", { result: "deny" }).objection).toBeUndefined();
 });
 
+test("anyone listed can deny, but only the person's reason goes to the agent", () => {
+  const record = aCall({ tool: "deploy" });
+  const withReason: Choice = { result: "deny", text: "Delete the branch instead." };
+  expect(["U0ANA", "U0BOB"].map((id) => press(record, id, withReason).objection)).toEqual([
+    undefined,
+    "no-words",
+  ]);
+  expect(press(record, "U0BOB", { result: "deny" }).objection).toBeUndefined();
+  expect(decide(config, aRun(), record, person("U0BOB"), withReason, 1).objection).toBeUndefined();
+});
+
 test("only the person's own allowance is granted or used", () => {
   const record = aCall({ tool: "edit" });
   const always: Choice = { result: "allow", from: "allowance" };

@@ -24,7 +24,13 @@ export async function gatherContext(owner: Owner, message: MessageCommand): Prom
   const span = (thread: { threadTs: string; after: string; about?: string }): Span => {
     const { run } = owner.cache.snapshot;
     const channel = thread.about ? (run.companion ?? run.channel) : run.channel;
-    return { ...thread, channel, beforeMs: message.at, except: message.ts };
+    return {
+      ...thread,
+      channel,
+      beforeMs: message.at,
+      except: message.ts,
+      isOverheard: thread.after !== "0",
+    };
   };
   const own = threadTs && after ? [{ ...span({ threadTs, after, about }), subject }] : [];
   const sender = label(message.author.name);

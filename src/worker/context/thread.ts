@@ -1,3 +1,4 @@
+import { mayAddWords } from "../../policy/consent.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { msOf, readMessages, type SlackMessage } from "../../slack/history.js";
 import { withNames } from "../../slack/names.js";
@@ -22,12 +23,15 @@ export interface Span {
   except?: string;
   /** The message that the person pointed at. It always goes, whole and marked. */
   subject?: string;
+  /** Nobody chose to send it: it was said since the agent last heard from this thread. */
+  isOverheard?: boolean;
 }
 
 /** A thread's first message and as many of the newest as fit. Throws if Slack will not give it. */
 export async function quoteThread(owner: Owner, span: Span): Promise<Quoted> {
   const { user_id: bot } = await owner.people.identity();
-  const all = await readSpan(owner, span, bot);
+  const said = await readSpan(owner, span, bot);
+  const all = span.isOverheard ? said.filter((message) => mayOverhear(owner, message)) : said;
   const roomOf = ({ user }: SlackMessage): typeof TALK => (user === bot ? EARLIER_RUNS : TALK);
   const isSubject = ({ ts }: SlackMessage): boolean => ts === span.subject;
   const kept = new Set(
@@ -63,7 +67,7 @@ export async function quoteThread(owner: Owner, span: Span): Promise<Quoted> {
       isSubject(message) ? joined([remark("(The request points at this message:)"), quoted], "\n") : quoted,
     );
   }
-  parts.push(...gapOf(gap));
+  parts.push(...gapOf(gap), ...othersOf(said.length - all.length));
   if (span.subject && !all.some(isSubject))
     parts.push(remark("(the message that the request points at has been deleted)", { kind: "deleted" }));
 
@@ -87,6 +91,16 @@ async function readSpan({ cache, slack, signal }: Owner, span: Span, bot: string
     ts !== except &&
     (user !== bot || (after === "0" && metadata?.event_payload.run !== cache.snapshot.run.id));
   return messages.filter((each) => each.subtype !== "tombstone" && (each.ts === subject || isNews(each)));
+}
+
+/** What an app posts as a person is not that person's. */
+function mayOverhear({ cache }: Owner, { user, bot_id: botId }: SlackMessage): boolean {
+  return mayAddWords(cache.snapshot.run, botId ? undefined : user);
+}
+
+function othersOf(count: number): Quoted[] {
+  if (count === 0) return [];
+  return [remark(`(${plural(count, "message")} from others left out)`, { kind: "others", count })];
 }
 
 function charsOf(message: SlackMessage): number {

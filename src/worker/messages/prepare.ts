@@ -1,6 +1,8 @@
+import { mayAddWords } from "../../policy/consent.js";
 import { isRemainder } from "../../run/held.js";
 import { note } from "../../run/inbox.js";
 import type { CarriedFile, MessageCommand } from "../../run/message.js";
+import type { Run } from "../../run/run.js";
 import type { MessageBlock } from "../../session/events.js";
 import { goalWithId } from "../../session/goals.js";
 import { labelOf } from "../../session/progress.js";
@@ -55,7 +57,7 @@ function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlo
   const texts = [
     context,
     message.automatic ? "" : opening,
-    text,
+    message.automatic ? noticeOf(run, message) : text,
     listed.length > 0 ? `\nFiles from Slack:\n${listed.join("\n")}` : "",
     ...files.map(transcriptOf),
   ];
@@ -65,6 +67,11 @@ function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlo
       isImage && uploadId ? [{ type: "image", source: { type: "file", file_id: uploadId } }] : [],
     ),
   ];
+}
+
+/** Our own words open with the name of whoever pressed the button, and people choose their names. */
+function noticeOf(run: Run, { author, text }: MessageCommand): string {
+  return mayAddWords(run, author.id) ? text : text.replace(author.name, "Someone else");
 }
 
 function transcriptOf({ name, transcript }: CarriedFile): string {
