@@ -4,6 +4,7 @@ import { awaitsPerson, type CallRecord } from "../../run/call.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
+import { sharedNow } from "../../support/clock.js";
 import { newApproversNote } from "../../view/config-changes.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
@@ -11,6 +12,12 @@ import type { SessionReader } from "../session/reader.js";
 import { audienceFor } from "./calls.js";
 
 type Asked = NonNullable<CallRecord["asked"]>;
+
+/** A place in the queue that all runs share for their redraws. */
+interface Turn {
+  leave: AbortController;
+  hasCome: boolean;
+}
 
 function newcomersTo({ asked, notifies }: CallRecord, audience: string[]): string[] {
   // Of a call that the first release opened, only the first card of a burst tells who was asked.
@@ -20,18 +27,31 @@ function newcomersTo({ asked, notifies }: CallRecord, audience: string[]): strin
 
 /** Redraws the open cards whose terms the config has changed. An edit notifies nobody, so new approvers get a note. */
 export function newTermsLoop(owner: Owner, reader: SessionReader): Loop {
-  const { config, cache, reconciler, slack, signal } = owner;
-  /** The count of reloads at which each record was last found to be up to date. */
-  const checkedAt = new Map<string, number>();
+  const { config, cache, loops, reconciler, slack, signal, timing } = owner;
+  /** Each record is compared with the config once, and again after a reload. */
+  const verdicts = new Map<string, { reloads: number; isOutdated: boolean }>();
+  let turn: Turn | undefined;
 
   function outdated(): CallRecord[] {
     const { run, calls } = cache.snapshot;
-    return [...calls.values()].filter((record) => {
-      if (checkedAt.get(record.id) === owner.reloads) return false;
-      if (isOutdated(config, run, record)) return true;
-      if (awaitsPerson(record)) checkedAt.set(record.id, owner.reloads);
-      return false;
+    return [...calls.values()].filter(awaitsPerson).filter((record) => {
+      if (verdicts.get(record.id)?.reloads !== owner.reloads)
+        verdicts.set(record.id, { reloads: owner.reloads, isOutdated: isOutdated(config, run, record) });
+      return verdicts.get(record.id)?.isOutdated;
     });
+  }
+
+  function queueForTurn(): Turn {
+    const queued = { leave: new AbortController(), hasCome: false };
+    const left = queued.leave.signal;
+    void loops.persist(async () => {
+      await slack.pacer
+        .take([REDRAWS], PRIORITY.progress, AbortSignal.any([signal, left]))
+        .catch((error) => left.aborted || Promise.reject(error));
+      queued.hasCome = true;
+      loops.tick();
+    });
+    return queued;
   }
 
   function askAgain({ run, calls, revision }: Snapshot, asking: Map<string, Asked>): Change | undefined {
@@ -51,14 +71,23 @@ export function newTermsLoop(owner: Owner, reader: SessionReader): Loop {
   }
 
   return async () => {
-    if (!reader.ready || outdated().length === 0) return undefined;
-    await slack.pacer.take([REDRAWS], PRIORITY.progress, signal);
+    if (!reader.ready || outdated().length === 0) {
+      // A run whose calls were decided meanwhile leaves its turn to the next.
+      turn?.leave.abort();
+      turn = undefined;
+      return undefined;
+    }
+    turn ??= queueForTurn();
+    // Asking to look again keeps the run from resting.
+    if (!turn.hasCome) return sharedNow() + timing.settleMs;
     const asking = new Map<string, Asked>();
     for (const record of outdated()) {
       const terms = termsDigest(config, cache.snapshot.run, record);
       asking.set(record.id, { terms, audience: await audienceFor(owner, record) });
     }
     await cache.change((snapshot) => askAgain(snapshot, asking));
+    verdicts.clear();
+    turn = undefined;
     return undefined;
   };
 }

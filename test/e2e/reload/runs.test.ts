@@ -125,3 +125,31 @@ scenario(
     world.expect(session.accepted("user.interrupt")).toEqual([]);
   },
 );
+
+scenario(
+  "a decision does not wait for the cards that a reload has yet to redraw",
+  { realRates: true },
+  async (world) => {
+    const { slack, bob, expect } = world;
+    const runs = await Promise.all(
+      [..."abcdefghi"].map((name) =>
+        runThatAsks(world, `make ${name}-target`, {
+          by: slack.addPerson(name),
+          channel: slack.addChannel(name),
+        }),
+      ),
+    );
+    await reloadWith(world, { defaults: { approvers: ["U0BOB"] } });
+    const told = () => slack.findMessages("now asked to decide");
+    await expect.poll(() => told().length).toBeGreaterThanOrEqual(5);
+
+    const last = runs.findLast(
+      ({ request }) =>
+        !request.text.includes("@bob") && !told().some((note) => note.channel === request.channel),
+    );
+    if (!last) throw new Error("Every card was redrawn at once");
+    await bob.click(last.request, "Allow");
+    await expect(last.call.answer).resolves.toMatchObject({ result: "allow" });
+    expect(told().length).toBeLessThan(runs.length - 1);
+  },
+);
