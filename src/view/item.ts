@@ -29,6 +29,8 @@ export interface Item {
 
 export interface Unrendered {
   source: Text;
+  /** Whether its frame has more in it than when it may first have been posted. */
+  hasGrown?: boolean;
   /** Adds our own words to the rendered source. Each of the results is a piece. */
   frame(contents: Content[]): Content[];
 }

@@ -39,14 +39,19 @@ export function recapBlocks(view: ViewContext): KnownBlock[] {
 }
 
 function callsWords({ allowed, denied }: Recap): string | undefined {
-  return allowed + denied > 0 ? `${plural(allowed, "call")} allowed, ${denied} denied` : undefined;
+  return allowed + denied > 0 ? `${plural(allowed, "call")} allowed, ${denied || "none"} denied` : undefined;
 }
 
-function filesLine({ files, fileNames }: Recap): string {
-  if (files === 0) return "";
-  const names = fileNames.map((name) => code(name, FILE_NAME_CHARS)).join(", ");
-  const more = files > fileNames.length ? ` and ${files - fileNames.length} more` : "";
-  return `${plural(files, "file")} in the thread: ${names}${more}`;
+function filesLine(recap: Recap): string {
+  const names = fileNames(recap, (name) => code(name, FILE_NAME_CHARS));
+  return names && `${plural(recap.files, "file")} in the thread: ${names}`;
+}
+
+export function fileNames({ files, fileNames: named }: Recap, show: (name: string) => string): string {
+  return (
+    named.map((name) => show(name)).join(", ") +
+    (files > named.length ? ` and ${files - named.length} more` : "")
+  );
 }
 
 export function transcriptButton(run: Run): Button | false {

@@ -22,7 +22,7 @@ export function textItem(base: Base, heading: string, source: Text, footer: Know
   return {
     ...base,
     final: true,
-    unrendered: { source, frame },
+    unrendered: { source, frame, hasGrown: footer.length > 0 },
     render: () => frame(renderText(source).contents)[0] ?? line(heading),
   };
 }

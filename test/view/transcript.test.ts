@@ -39,6 +39,7 @@ it.each([
   ["", ""],
   ["\n\n---\n# Title\nmore\n\nlast", "Title\nmore"],
   ["| a | b |\n| - | - |\n| 1 | [two](https://example.com) |", "a · b\n1 · two"],
+  ["It is fixed.\n\nNext time:\n\n```sql\nselect 1;\n```", "It is fixed."],
   ["word ".repeat(5_000), "word word word word word…"],
 ])("the opening of a text is its first words, without markup (%#)", (markdown, opening) => {
   expect(openingLines(markdown, { lines: 2, chars: 30 })).toBe(opening);

@@ -42,7 +42,7 @@ export function showText(state: ReconcileState, item: Item): void {
   if (replaces) (isBegun ? state.dropPreview : state.withdraw)(replaces);
   // Whatever was to say that the text is coming need not be said any more.
   if (!isBegun) state.withdraw(key);
-  text.posted = isWhollyPosted(state, item, text.pieces);
+  text.posted = !item.unrendered?.hasGrown && isWhollyPosted(state, item, text.pieces);
   if (!text.posted) state.show({ ...item, key: standInKey(key), replaces: undefined });
 }
 

@@ -12,9 +12,16 @@ const HOLDS_LINES = ["list", "listItem", "blockquote", "table"];
 export function openingLines(markdown: string, most: { lines: number; chars: number }): string {
   const isCut = markdown.length > READ_CHARS;
   const source = isCut ? maskPartial(head(markdown, READ_CHARS)) : markdown;
-  const words = revealDirection(mask(parseMarkdown(source, asModelsWrite).map(wordsOf).join("\n")));
+  const nodes = parseMarkdown(source, asModelsWrite);
+  // Code and tables read badly as bare words, so they show only if the text opens with one.
+  const proseEnd = nodes.findIndex(({ type }, index) => index > 0 && (type === "code" || type === "table"));
+  const opening = proseEnd < 0 ? nodes : nodes.slice(0, proseEnd);
+  const words = revealDirection(mask(opening.map(wordsOf).join("\n")));
   const all = words.split("\n").flatMap((line) => oneLine(line, Infinity) || []);
-  const whole = all.slice(0, most.lines).join("\n");
+  const kept = all.slice(0, most.lines);
+  // A last line that leads in to something is no use without it.
+  if (kept.length > 1 && kept.at(-1)?.endsWith(":")) kept.pop();
+  const whole = kept.join("\n");
   if (whole.length <= most.chars) return whole;
   return `${head(whole, most.chars - 1).replace(/\s+\S{0,20}$/, "")}…`;
 }

@@ -2,6 +2,7 @@
 import { type CallRecord, decisionOf, isOpen } from "../../run/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { requireSession } from "../../run/run.js";
+import { fileNames } from "../recap.js";
 import { settledLine } from "../request.js";
 import { costWords, stateWords } from "../run-state.js";
 import { duration } from "../words.js";
@@ -20,11 +21,12 @@ export function transcriptHeading(snapshot: Snapshot, costCents: number): string
     State: stateWords(snapshot),
     "Time worked": summary.recap && duration(Math.max(1_000, summary.recap.workedMs)),
     Cost: costWords({ ...summary, costCents: Math.max(costCents, summary.costCents) }),
+    Files: summary.recap && fileNames(summary.recap, name),
     Session: name(requireSession(run)),
   };
   const lines = Object.entries(facts).flatMap(([term, value]) => (value ? `- **${term}:** ${value}` : []));
   const legend =
-    "Every agent's work follows in time order. Times are UTC, and well-known secrets are masked.";
+    "Every agent's work follows in time order. A call with no decision under it needed none. Times are UTC, and well-known secrets are masked.";
   return `# Transcript of run ${run.id}\n\n${lines.join("\n")}\n\n${legend}\n\n`;
 }
 

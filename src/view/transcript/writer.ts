@@ -86,7 +86,7 @@ function passageOf(memory: Memory, happening: Happening): Passage | undefined {
       ];
     case "agent.thread_message_received":
       if (thread !== MAIN) return [`Task for ${who}`, prose(text)];
-      return isAdvice(memory, event) ? ["Advice", prose(text)] : undefined;
+      return isAdvice(memory, event) ? ["The advisor answers", prose(text)] : undefined;
     case "agent.tool_use":
     case "agent.mcp_tool_use":
     case "agent.custom_tool_use":

@@ -28,7 +28,10 @@ test.concurrent("an alert starts a run in which only the fix asks, and two peopl
     .first()
     .waitFor();
   await press("Allow");
-  await thread.getByText(/The fix is in/).waitFor();
+  await thread
+    .getByText(/The fix is in/)
+    .first()
+    .waitFor();
   expect(await thread.getByText(/wants to run/).count()).toBe(1);
 
   await openThreadOf("started by ana");
@@ -91,7 +94,7 @@ test.concurrent("--live needs only a key, and archives the team that it made", a
 
   await type("/agent run say hello");
   await page.getByRole("button", { name: /1 reply/ }).click();
-  await thread.getByText("Hello from Lead.").waitFor();
+  await thread.getByText("Hello from Lead.").first().waitFor();
 
   await stop();
   const names = agents.calls.map(({ route }) => route);

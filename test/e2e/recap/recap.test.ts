@@ -68,7 +68,9 @@ scenario("each person has one vote on the answer, and may change it", async (wor
   session.says("All tidy.");
   const answer = await slack.waitForMessage({ text: "All tidy.", thread: card });
   expect(answer.buttons).toEqual([]);
+  await world.stop();
   session.endsTurn();
+  await world.start();
   await slack.waitForEdit(answer, { button: "👍" });
   expect(remark.buttons).toEqual([]);
 
