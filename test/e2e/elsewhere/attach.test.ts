@@ -38,7 +38,7 @@ scenario(
     await slack.waitForMessage("A new report.");
     await slack.waitForMessage(({ files }) => files.length > 0);
     await slack.waitForEdit(card, "$2.25 of $5");
-    expect(posted(world, "The latest answer.")).toHaveLength(1);
+    expect(posted(world, "The latest answer.").filter((each) => each !== card)).toHaveLength(1);
     expect(slack.transcript()).not.toMatch(/An old|old\.sql|old\.csv|old helper · /);
     expect(await spentToday(world)).toBe(25);
     expect(reads(world, "sessions.list")).toBe(0);

@@ -1,4 +1,4 @@
-import { PassThrough } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { text as readText } from "node:stream/consumers";
 import { withServices } from "../../../src/app/services.js";
 import { printTranscript } from "../../../src/cli/transcript.js";
@@ -56,7 +56,7 @@ scenario("the transcript has every thread in time order, whole, and who decided"
   expect(await printed(world, id)).toBe(text);
   expect(await printed(world, id, { SLACK_BOT_TOKEN: "" })).toContain("Allowed by @U0ANA");
   await expect(printed(world, "0000000000")).rejects.toThrow("There is no run 0000000000");
-  const audited = (await Array.fromAsync(readAudit(world.redis))).filter(
+  const audited = (await Readable.from(readAudit(world.redis)).toArray()).filter(
     ({ action }) => action === "transcript",
   );
   expect(audited.map(({ who, run }) => `${who} ${run}`)).toEqual(
