@@ -23,7 +23,7 @@ export const thousandRuns: Case = async ({ slack, agents, ana, probe, rateLimite
   const { peakMb, lagP99Ms } = await probe();
   return [
     { name: "1,000 live runs: not followed", value: RUNS - agents.openStreams, unit: "", target: 0 },
-    { name: "1,000 live runs: peak memory", value: peakMb, unit: "MB", target: 600 },
+    { name: "1,000 live runs: peak memory", value: peakMb, unit: "MB", target: 450 },
     { name: "1,000 live runs: event-loop lag p99", value: lagP99Ms, unit: "ms", target: 100 },
     rateLimited("1,000 live runs"),
   ];

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { startApp, untilSignalled } from "../app/app.js";
 import { loadConfigInForce } from "../app/config-in-force.js";
+import { keepHeapTight } from "../app/heap.js";
 import { warnOfIdleRules } from "../app/rule-warnings.js";
 import type { Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
@@ -15,6 +16,7 @@ export function registerStart(program: Command): void {
         .default("all"),
     )
     .action(async ({ role }: { role: Role }) => {
+      keepHeapTight();
       const inForce = loadConfigInForce({ cwd: process.cwd(), env: process.env, role });
       const { settings } = inForce;
       const log = createLogger(settings.env.logLevel);
