@@ -9,11 +9,13 @@ import { missedReply } from "./cases/missed-reply.js";
 import { failover, finishedRun, longRun, thousandRuns } from "./cases/scale.js";
 import { startLatency } from "./cases/start-latency.js";
 import { usageYear } from "./cases/usage.js";
+import { waking } from "./cases/waking.js";
 import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 
 const CASES: Record<string, Case> = {
   ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
   ...{ failover, longRun, finishedRun, thousandRuns },
+  waking,
   alertStorm,
   usageYear,
   startLatency,

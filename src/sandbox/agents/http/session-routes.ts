@@ -71,12 +71,17 @@ function listEvents({ list }: Request, thread: Thread, filter: z.output<typeof e
   const { feed, session } = thread;
   const events: WireEvent[] =
     thread.isPrimary && session.queued.length > 0 ? feed.history.concat(session.queued) : feed.history;
+  const types = filter.types && new Set(filter.types);
+  const from = filter["created_at[gte]"];
+  // Stamps sort as text, which spares parsing each one of a long history.
+  const tooEarly = from ? new Date(Date.parse(from) - 1).toISOString() : "";
   return list(
     events,
     filter,
     (event) =>
+      (types?.has(event.type) ?? true) &&
+      (event.processed_at ?? "") >= tooEarly &&
       feed.isListable(event) &&
-      (filter.types?.includes(event.type) ?? true) &&
       inRange(filter, event.processed_at),
   );
 }
