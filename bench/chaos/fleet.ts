@@ -4,6 +4,13 @@ import { preloadTiming } from "../../test/harness/timing.js";
 import type { Stage } from "./stage.js";
 
 const START_TRIES = 3;
+/** How far the clock of each process that starts is from Redis's, in turn. */
+const SKEWS_MS = [250, -250, 1_500, -1_500, 0];
+
+function preloadSkew(skewMs: number): string[] {
+  const source = `const { now } = Date; Date.now = () => now() + ${skewMs};`;
+  return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
+}
 
 export interface Member {
   role: "slack" | "worker";
@@ -16,12 +23,15 @@ export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
   const { world } = stage;
   const stopped = new WeakSet<AppProcess>();
+  let launches = 0;
 
   async function launch(role: Member["role"], tries = START_TRIES): Promise<AppProcess> {
     stage.signal.throwIfAborted();
     try {
-      const app = await startProcessNow(world, role, { nodeArguments: preloadTiming(timing) });
-      stage.note(`${role} ${app.child.pid} is up`);
+      const skewMs = SKEWS_MS[launches++ % SKEWS_MS.length];
+      const nodeArguments = [...preloadTiming(timing), ...preloadSkew(skewMs)];
+      const app = await startProcessNow(world, role, { nodeArguments });
+      stage.note(`${role} ${app.child.pid} is up, with its clock ${skewMs} ms ahead`);
       void app.exited.then(
         (code) => stopped.has(app) || stage.broke(`${role} ${app.child.pid}`, `it exited with ${code}`),
       );
@@ -77,6 +87,11 @@ export async function startFleet(stage: Stage, timing?: Partial<Timing>) {
       stage.note(`freezing ${role} ${child.pid}`);
       child.kill("SIGSTOP");
       await stage.sleep(ms).finally(() => child.kill("SIGCONT"));
+    },
+
+    async fillRedis(ms: number) {
+      await world.redis.config("SET", "maxmemory", "1");
+      await stage.sleep(ms).finally(() => world.redis.config("SET", "maxmemory", "0"));
     },
 
     async restartRedis(awayMs: number) {

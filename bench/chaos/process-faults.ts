@@ -66,6 +66,8 @@ export const PROCESS_FAULTS = [
     ["slack", "worker"],
     [
       { name: "Redis restarts", strike: ({ fleet }) => fleet.restartRedis(0) },
+      { name: "Redis is full", strike: ({ fleet }) => fleet.fillRedis(STALLED_MS) },
+      { name: "Redis is full until the locks lapse", strike: ({ fleet }) => fleet.fillRedis(FROZEN_MS) },
       { name: "Redis is away for a minute", slow: true, strike: ({ fleet }) => fleet.restartRedis(60_000) },
     ],
   ),
