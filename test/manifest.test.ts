@@ -18,6 +18,7 @@ const inEachKind = (right) => KINDS.map((kind) => `${kind}:${right}`);
 /** What Slack asks of a bot token, by method. */
 const METHOD_SCOPES = {
   "apps.connections.open": [],
+  "auth.teams.list": [],
   "auth.test": [],
   "blocks.validate": [],
   "bots.info": ["users:read"],

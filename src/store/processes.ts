@@ -30,8 +30,11 @@ const processSchema = z.object({
 export type Process = z.output<typeof processSchema>;
 
 export async function saveProcess(redis: Redis, process: Process): Promise<void> {
-  await redis.hset(key.processes, process.id, JSON.stringify(process));
-  await redis.pexpire(key.processes, DAY_MS);
+  await redis
+    .multi()
+    .hset(key.processes, process.id, JSON.stringify(process))
+    .pexpire(key.processes, DAY_MS)
+    .exec();
 }
 
 export async function removeProcess(redis: Redis, id: string): Promise<void> {
