@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { WebAPIPlatformError } from "@slack/web-api";
 import { expect, it } from "vitest";
 import { type Posted, PRIORITY, postedSchema, type TextFormat } from "../../src/run/delivery.js";
 import { createSlackApi } from "../../src/slack/api.js";
@@ -32,6 +33,8 @@ function createOutside() {
   /** How many messages there were as each long text was rendered. */
   const renderedAt: number[] = [];
   let edits = 0;
+  /** The bot is out of the channel while that has this many messages. */
+  const channel = { removedAt: Infinity };
 
   /** An owner whose new texts come out in `fresh`, and who dies at the given step. Returns whether it lived. */
   async function own(fresh: TextFormat, lastStep = Infinity) {
@@ -49,9 +52,11 @@ function createOutside() {
       return outcome;
     };
     const chat = {
-      postMessage: act((args) => ({
-        ts: String(messages.push({ ...args, ts: String(messages.length + 1) })),
-      })),
+      postMessage: act((args) => {
+        if (messages.length === channel.removedAt)
+          throw new WebAPIPlatformError({ ok: false, error: "not_in_channel" });
+        return { ts: String(messages.push({ ...args, ts: String(messages.length + 1) })) };
+      }),
       update: act(() => edits++),
     };
     const web = { chat, conversations: { history: act(() => ({ messages })) } } as never;
@@ -82,6 +87,7 @@ function createOutside() {
     });
     TEXTS.forEach((text, index) => {
       const base = { key: `text${index}`, where: { channel: "C0" }, priority: PRIORITY.answer };
+      if (reconciler.isSealed(base.key)) return;
       reconciler.show(textItem(base, "*Lead*", { text, omitted: 0, redacted: false }));
     });
     while (!reconciler.isIdle()) await setImmediate();
@@ -89,7 +95,7 @@ function createOutside() {
   }
 
   const shown = () => messages.flatMap(({ text }) => text.match(/\bw\d+/g) ?? []);
-  return { own, shown, messages, ledger, renderedAt, edits: () => edits };
+  return { own, shown, channel, messages, ledger, renderedAt, edits: () => edits };
 }
 
 it("has a text that each format cuts differently", () => {
@@ -117,6 +123,18 @@ it.each([
   );
   // Some crash comes too late to happen, so every step has had one.
   expect([lives[0], lives.at(-1)]).toEqual([false, true]);
+});
+
+it("posts the rest of a text that Slack cut short, though the run has rested since", async () => {
+  const outside = createOutside();
+  outside.channel.removedAt = 2;
+  await (await outside.own("markdown")).seal();
+  expect(outside.shown()).toContain("w1");
+  expect(outside.shown()).not.toContain("w24");
+
+  outside.channel.removedAt = Infinity;
+  await outside.own("markdown");
+  expect(outside.shown()).toEqual(ALL);
 });
 
 it("renders a text when its turn comes, packs short ones, and renders none again once it is posted", async () => {

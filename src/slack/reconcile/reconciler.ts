@@ -246,7 +246,10 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       again.forEach(show);
     },
     async seal() {
-      const isFinished = (key: string): boolean => items.get(key)?.final ?? isPostedPiece(state, key);
+      // A text counts as sealed once its first piece is, and a piece that was refused would then never follow.
+      const cutShort = new Set([...refused.values()].map(({ pieceOf }) => pieceOf?.key));
+      const isFinished = (key: string): boolean =>
+        !cutShort.has(key) && (items.get(key)?.final ?? isPostedPiece(state, key));
       const finished = [...new Set(messages.values())]
         .map(({ posted }) => posted)
         .filter(({ keys, sealed }) => !sealed && keys.every(isFinished));
