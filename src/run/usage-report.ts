@@ -22,6 +22,7 @@ export interface UsageGroup {
   used: Amounts;
   up: number;
   down: number;
+  reasons: { run: string; reason: string }[];
 }
 
 /** Days come in order, and otherwise the costliest first. */
@@ -42,6 +43,7 @@ export function groupUsage(entries: UsageEntry[], by: Dimension[]): UsageGroup[]
     if (entry !== last) continue;
     group.up += entry.up;
     group.down += entry.down;
+    for (const reason of entry.reasons ?? []) group.reasons.push({ run: entry.run, reason });
   }
 
   const dayAt = by.indexOf("day");
@@ -55,7 +57,7 @@ export function totalUsage(entries: UsageEntry[]): UsageGroup {
 }
 
 function emptyGroup(keys: string[]): UsageGroup {
-  return { keys, runs: new Set(), used: NOTHING, up: 0, down: 0 };
+  return { keys, runs: new Set(), used: NOTHING, up: 0, down: 0, reasons: [] };
 }
 
 /** The latest name of each person and channel, by id. The entries come oldest day first. */

@@ -5,11 +5,29 @@ import { combineTokens, latestTokens, NO_TOKENS, tokensSchema } from "../session
 import { chargedCents, chargedTokens } from "./adoption.js";
 import { awaitsPerson } from "./call.js";
 import type { Snapshot } from "./change.js";
-import { runStateOf } from "./run-state.js";
+import { type RunState, runStateOf } from "./run-state.js";
 import { dayOf } from "./spending.js";
 import { stored } from "./stored.js";
 
-const RESULTS = ["done", "stopped", "failed", "expired", "not-started"];
+/** Every state is named, so that a new one cannot pass for an open run. */
+const IS_RESULT: Record<string, boolean> = {
+  done: true,
+  met: true,
+  "not-met": true,
+  ungraded: true,
+  stopped: true,
+  failed: true,
+  expired: true,
+  "not-started": true,
+  starting: false,
+  working: false,
+  waiting: false,
+  paused: false,
+  "workflow-paused": false,
+  stopping: false,
+  closing: false,
+  ended: false,
+} satisfies Record<RunState["kind"], boolean>;
 
 const amountsSchema = z.object({ costCents: z.number(), tokens: tokensSchema, waitedMs: z.number() });
 export type Amounts = z.output<typeof amountsSchema>;
@@ -32,6 +50,8 @@ export const usageEntrySchema = stored({
   outcome: z.string(),
   up: z.number(),
   down: z.number(),
+  /** What people gave with their 👎. */
+  reasons: z.array(z.string()).optional(),
   used: amountsSchema,
 });
 export type UsageEntry = z.output<typeof usageEntrySchema>;
@@ -111,6 +131,7 @@ function describe(snapshot: Snapshot, earlierOutcome?: string) {
   const { run } = snapshot;
   const { origin } = run;
   const votes = Object.values(run.feedback ?? {});
+  const reasons = votes.flatMap(({ reason }) => reason ?? []);
   return {
     run: run.id,
     channel: run.channel,
@@ -123,6 +144,7 @@ function describe(snapshot: Snapshot, earlierOutcome?: string) {
     outcome: outcomeOf(snapshot, earlierOutcome),
     up: votes.filter(({ vote }) => vote === "up").length,
     down: votes.filter(({ vote }) => vote === "down").length,
+    reasons: reasons.length > 0 ? reasons : undefined,
   };
 }
 
@@ -130,8 +152,8 @@ function describe(snapshot: Snapshot, earlierOutcome?: string) {
 function outcomeOf(snapshot: Snapshot, earlier = "open"): string {
   const { kind } = runStateOf(snapshot);
   if (kind === "closing") return earlier;
-  if (kind === "ended") return RESULTS.includes(earlier) ? earlier : kind;
-  return kind === "paused" || RESULTS.includes(kind) ? kind : "open";
+  if (kind === "ended") return IS_RESULT[earlier] ? earlier : kind;
+  return kind === "paused" || IS_RESULT[kind] ? kind : "open";
 }
 
 /** Whether a change touches anything that the ledger holds. Most do not. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { asJson } from "../../src/cli/usage/formats.js";
 import type { Run, Summary } from "../../src/run/run.js";
-import { book, changesUsage } from "../../src/run/usage.js";
+import { book, changesUsage, usageEntrySchema } from "../../src/run/usage.js";
 import { groupUsage, totalUsage } from "../../src/run/usage-report.js";
 import { ANA, aCall, aRun, aSnapshot, BOB } from "./records.js";
 
@@ -84,6 +85,34 @@ test("Close keeps a run's result, and ends one that had none", () => {
   expect(outcomeAfter({ status: "done" })).toBe("done");
   expect(outcomeAfter({ status: "done", detail: "failed" })).toBe("failed");
   expect(outcomeAfter({ status: "working" })).toBe("ended");
+});
+
+test.each(["met", "not-met", "ungraded"] as const)(
+  "a graded run's outcome is %s, before and after Close",
+  (detail) => {
+    const graded = at({ status: "done", detail });
+    const closed = at({ status: "ended" }, { phase: { kind: "ended", reason: "Closed", session: "sesn_1" } });
+    expect(ledger([graded, MONDAY])[0].outcome).toBe(detail);
+    expect(ledger([graded, MONDAY], [closed, TUESDAY])[0].outcome).toBe(detail);
+  },
+);
+
+test("the operator can read the reason for a 👎, until the vote is changed", () => {
+  const down = { feedback: { [ANA.id]: { vote: "down" as const, reason: "Wrong cluster" } } };
+  const rows = (entries: ReturnType<typeof ledger>) => {
+    const stored = entries.map((entry) => usageEntrySchema.parse(entry));
+    const groups = groupUsage(stored, ["agent"]);
+    return JSON.parse(asJson({ by: ["agent"], groups, total: totalUsage(stored), names: new Map() }));
+  };
+  const steps: Parameters<typeof ledger> = [
+    [at({ costCents: 1 }, down), MONDAY],
+    [at({ costCents: 2 }, down), TUESDAY],
+  ];
+  expect(rows(ledger(...steps))[0].thumbs_down_reasons).toEqual([
+    { run: aRun().id, reason: "Wrong cluster" },
+  ]);
+  const up = at({ costCents: 2 }, { feedback: { [ANA.id]: { vote: "up" } } });
+  expect(rows(ledger(...steps, [up, TUESDAY]))[0]).not.toHaveProperty("thumbs_down_reasons");
 });
 
 test("a run of two days has one outcome, and a vote that was changed counts once", () => {

@@ -41,11 +41,11 @@ function rowOf({ by, names }: Report, { keys, runs, used, up, down }: UsageGroup
 }
 
 export function asJson(report: Report): string {
-  return `${JSON.stringify(
-    report.groups.map((group) => rowOf(report, group)),
-    null,
-    2,
-  )}\n`;
+  const rows = report.groups.map((group) => ({
+    ...rowOf(report, group),
+    thumbs_down_reasons: group.reasons.length > 0 ? group.reasons : undefined,
+  }));
+  return `${JSON.stringify(rows, null, 2)}\n`;
 }
 
 /** It has no row of totals, which a spreadsheet would add to the others. */
