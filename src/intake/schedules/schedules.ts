@@ -85,7 +85,7 @@ function under<T>(field: string, read: () => T): T {
   }
 }
 
-const submitScheduleForm: Submission = async (intake, { actor, metadata, answers }) => {
+const submitScheduleForm: Submission = async (intake, { actor, triggerId, metadata, answers }) => {
   const { channel, timezone } = metadataSchema.parse(JSON.parse(metadata));
   const { agent, prompt = "", budget = "" } = answers;
   const cron = cronOf(answers);
@@ -95,7 +95,7 @@ const submitScheduleForm: Submission = async (intake, { actor, metadata, answers
   under("rubric", () => rubricFor(intake.config, { rubric }));
   const { attempts } = under("attempts", () => rubricFor(intake.config, answers)) ?? {};
   const request = { channel, cron, timezone, prompt, options: { agent, budgetCents, rubric, attempts } };
-  return { form: scheduledForm(await createSchedule(intake, actor, request)) };
+  return { form: scheduledForm(await createSchedule(intake, actor, { ...request, once: triggerId })) };
 };
 
 export function handleSchedules(app: App, intake: Intake): void {

@@ -1,6 +1,6 @@
 /** What people do to schedules. They only change records: a worker hears of it, and does the rest. */
 
-import { randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { cronProblem, shortestGapMinutes } from "../../config/cron.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { whoMayManage } from "../../policy/schedules.js";
@@ -54,10 +54,11 @@ export async function authoriseScheduling(
   checkRoom(services, await readSchedules(services.store.redis), channel, actor.id);
 }
 
+/** `once` names the request, which makes one schedule however often it is carried out. */
 export async function createSchedule(
   services: Services,
   actor: PersonActor,
-  request: ScheduleRequest,
+  { once, ...request }: ScheduleRequest & { once: string },
 ): Promise<Schedule> {
   const { channel, cron, prompt } = request;
   const policy = channelPolicy(services.config, channel);
@@ -69,7 +70,7 @@ export async function createSchedule(
   checkCron(services, cron);
   rubricFor(services.config, request.options);
 
-  const id = randomBytes(4).toString("hex");
+  const id = createHash("sha256").update(once).digest("hex").slice(0, 8);
   const options = { ...request.options, agent, budgetCents: budgetFor(policy, request.options.budgetCents) };
   const schedule = defined(undefined, { ...request, id, name: id, creator: actor.id, options }, Date.now());
   await addSchedule(services.store.redis, schedule, (others) =>

@@ -5,6 +5,7 @@ import { loadSettings } from "../../../src/config/settings.js";
 import { personActor } from "../../../src/operations/actor.js";
 import { disconnect, ensureVault, saveConnection } from "../../../src/operations/personal-vault.js";
 import { createSchedule } from "../../../src/operations/schedules/manage.js";
+import { readSchedules } from "../../../src/store/schedules.js";
 import { scenario } from "../../harness/scenario.js";
 import { ANA, BOB } from "../../run/records.js";
 import { githubAgent } from "./support.js";
@@ -63,8 +64,12 @@ scenario(
           timezone: "UTC",
           prompt: "Report.",
           options: {},
+          once: id,
         });
       await schedule(ANA);
+      // As when another process takes over a slow request.
+      await schedule(ANA);
+      expect(await readSchedules(services.store.redis)).toHaveLength(1);
       await expect(schedule(BOB)).rejects.toMatchObject({ code: "not_starter" });
 
       const { config, agents } = services;
