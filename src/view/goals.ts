@@ -45,7 +45,7 @@ export function gradingWords(
   maxAttempts: number | undefined,
 ): string {
   const attempt = `Attempt ${attemptWords(grading.attempt, maxAttempts)}`;
-  if (grading.result === "interrupted") return `⏹️ ${attempt}: stopped, so the rubric no longer applies`;
+  if (grading.result === "interrupted") return `⏹️ ${attempt}: stopped, so nothing more is graded`;
   const { icon, words } =
     VERDICTS[grading.result === "satisfied" ? "met" : isMiss(grading) ? "not-met" : "ungraded"];
   return `${icon} ${attempt}: ${words}`;
