@@ -42,7 +42,7 @@ scenario(
     session.says("Rolled back.");
     session.endsTurn();
     await slack.waitForMessage({ text: "Rolled back.", thread: card });
-    expect(posted(world, "The build is green.")).toHaveLength(1);
+    expect(posted(world, "The build is green.").filter((each) => each !== card)).toHaveLength(1);
     expect(posted(world, /run [0-9a-f]{10}/)).toEqual([card]);
     expect(session.accepted("user.message")).toHaveLength(1);
     expect(await audited(world, "start")).toEqual([expect.stringContaining(`session:${session.id}`)]);

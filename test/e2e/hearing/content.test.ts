@@ -111,7 +111,8 @@ scenario("a new run in an old run's thread gets its answers and decisions", asyn
     expect(prompt).toContain(words);
     expect(unquoted(prompt)).not.toContain(words);
   }
-  expect(prompt.match(/The cause was/g)).toHaveLength(1);
+  // Once as the answer, and once as the recap on its card.
+  expect(prompt.match(/The cause was/g)).toHaveLength(2);
   expect(prompt.match(/write the postmortem/g)).toHaveLength(1);
 });
 

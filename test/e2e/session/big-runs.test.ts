@@ -112,7 +112,7 @@ scenario("a run goes on when its companion channel is archived under it", feed, 
   session.says("All done.");
   await finish(world, session);
   expect(slack.findMessages({ text: "All done.", thread })).toHaveLength(1);
-  expect(slack.findMessages({ text: "Fine.", channel: slack.general })).toHaveLength(1);
+  expect(slack.findMessages({ text: "reports\nFine.", channel: slack.general })).toHaveLength(1);
   expect(session.accepted("user.interrupt")).toEqual([]);
 });
 
