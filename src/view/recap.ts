@@ -1,11 +1,12 @@
 /** What a finished card tells someone who did not watch. */
 import type { Button, KnownBlock } from "@slack/types";
 import type { Recap } from "../run/recap.js";
-import { type Run, sessionOf } from "../run/run.js";
+import { endingOf, type Run, sessionOf } from "../run/run.js";
 import { finalAnswer } from "../session/answers.js";
 import { ACTION } from "./actions.js";
 import { button, code, context, dotted } from "./blocks.js";
 import type { ViewContext } from "./context.js";
+import { SESSION_ENDINGS } from "./notes.js";
 import { openingLines } from "./text/opening.js";
 import { duration, permalink, plural } from "./words.js";
 
@@ -55,7 +56,8 @@ export function fileNames({ files, fileNames: named }: Recap, show: (name: strin
 }
 
 export function transcriptButton(run: Run): Button | false {
-  return isFinished(run) && button("Transcript", ACTION.transcript, { run: run.id });
+  const hasHistory = endingOf(run) !== SESSION_ENDINGS.deleted;
+  return isFinished(run) && hasHistory && button("Transcript", ACTION.transcript, { run: run.id });
 }
 
 export function reportBlocks({ state }: ViewContext, thread: string): KnownBlock[] {

@@ -137,7 +137,7 @@ for (const [ending, said] of [
 
     await slack.waitForEdit(run.card, said);
     await untilAtRest(world);
-    expect([run.card.buttons, request.buttons]).toEqual([[], []]);
+    expect([run.card.buttons, request.buttons]).toEqual([said.includes("deleted") ? [] : ["Transcript"], []]);
     await ana.say("hello?", { thread: run.card });
     await ana.waitForPrivate(`Your message was not sent. ${said}`);
     expect(sentTo(run)).toEqual([PROMPT]);
