@@ -15,7 +15,7 @@ features:
   slash_commands:
     - command: /agent
       description: Start and manage agent runs
-      usage_hint: run <prompt> | attach | list | status | transcript | stop | close | takeover | schedule | schedules | agents | usage | connect | disconnect | help
+      usage_hint: run <prompt> | attach | list | status | transcript | stop | close | takeover | schedule | schedules | agents | usage | remember | memory | connect | disconnect | help
       should_escape: true
   shortcuts:
     - type: message

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { connectionsSchema } from "./connections.js";
 import type { ResourceKind } from "./lock.js";
+import { memoryStoresSchema } from "./memory-stores.js";
 import { rules } from "./rule.js";
 import { mcpServerSchema, modelSchema, toolSchema } from "./tools.js";
 import { count, durationMs, flag, httpUrl, orEmpty, person, section, text } from "./values.js";
@@ -29,13 +30,6 @@ const overrides = section({
 });
 
 export function agentSchema({ resource, variable }: References) {
-  const storeId = resource("memory_store");
-  const memoryStore = section({
-    id: storeId.describe("The store's id, or its file's path."),
-    access: z.enum(["read_write", "read_only"]).optional().describe("Default: `read_write`."),
-    instructions: text.optional().describe("Tells the agent what the store is for."),
-  }).meta({ type: ["string", "object"] });
-
   const repository = section({
     url: httpUrl.describe("The repository on GitHub."),
     token_env: variable
@@ -68,12 +62,9 @@ export function agentSchema({ resource, variable }: References) {
     vaults: orEmpty(z.array(resource("vault")), []).describe(
       "Vaults, by id or path, that every session gets.",
     ),
-    memory_stores: orEmpty(
-      z
-        .array(z.preprocess((entry) => (typeof entry === "string" ? { id: entry } : entry), memoryStore))
-        .max(8, "must list at most 8 stores, which is all that a session takes"),
-      [],
-    ).describe("Memory stores: each an id, a path, or a mapping."),
+    memory_stores: memoryStoresSchema(resource("memory_store")).describe(
+      "Memory stores: each an id, a path, or a mapping.",
+    ),
     repositories: orEmpty(z.record(text, repository), {}).describe(
       "Repositories, by the name that `--repo` takes.",
     ),

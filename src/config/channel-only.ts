@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { References } from "./agent-schema.js";
 import { followSchema } from "./follow.js";
+import { memoryStoresSchema } from "./memory-stores.js";
 import { scheduleSchema } from "./schedule.js";
 import { triggerSchema } from "./trigger.js";
 import { orEmpty, text } from "./values.js";
@@ -13,6 +14,9 @@ export function channelOnlyKeys(references: References) {
     ),
     schedules: orEmpty(z.record(text, scheduleSchema(references)), {}).describe(
       "Runs that start here by the clock, each under a name of your choice.",
+    ),
+    memory_stores: memoryStoresSchema(references.resource("memory_store")).describe(
+      "Memory stores that runs here get besides their agent's. `/agent remember` writes to the first.",
     ),
     follow: orEmpty(z.array(followSchema(references)), []).describe(
       "Sessions that CI, the Console or a deployment starts, and that become runs here.",

@@ -4,6 +4,7 @@ import type { AgentConfig, References } from "./agent-schema.js";
 import { sharedPersonalVaults } from "./connections.js";
 import { SettingsError } from "./error.js";
 import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
+import { memoryProblems } from "./memory-problems.js";
 import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
 import { rubricsSchema } from "./rubrics.js";
 import { type Config, configSchema } from "./schema.js";
@@ -50,7 +51,12 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   const config =
     result.data && fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
   const problems = config
-    ? [...conflicts(config), ...sharedPersonalVaults(config), ...unattendedProblems(config)]
+    ? [
+        ...conflicts(config),
+        ...sharedPersonalVaults(config),
+        ...memoryProblems(config),
+        ...unattendedProblems(config),
+      ]
     : (result.error?.issues.flatMap(problemsOf) ?? []);
   if (config && problems.length === 0) return config;
   throw new SettingsError(

@@ -48,6 +48,9 @@ function policySchema({ agentName }: References) {
       "The agent that runs without `--agent`. Default: the only one, if there is one.",
     ),
     agents: z.array(agentName).describe("The agents that may run here. Default: all."),
+    instructions: text
+      .max(10_000, "must be at most 10,000 characters")
+      .describe("Text that opens the first message of every run here. Default: none."),
     budget_usd: cents.describe("A run's budget without `--budget`. Default: 10."),
     max_budget_usd: cents.describe(
       "The most that a run may be given. Default: 100, or `budget_usd` if larger.",

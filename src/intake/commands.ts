@@ -41,6 +41,7 @@ import { connectCommand, disconnectCommand } from "./connect.js";
 import { type Intake, sentenceFor } from "./context.js";
 import { alongWith } from "./incoming.js";
 import { isGenuine } from "./interactions.js";
+import { memoryCommand, rememberCommand } from "./memory.js";
 import { type NamedRun, namedRun } from "./named-run.js";
 import { openRunForm } from "./run-form.js";
 import { openScheduleForm, showSchedules } from "./schedules/schedules.js";
@@ -200,6 +201,8 @@ const VERBS = new Map<string, Verb>(
     usage,
     schedule: openScheduleForm,
     schedules: showSchedules,
+    remember: rememberCommand,
+    memory: memoryCommand,
     connect: connectCommand,
     disconnect: disconnectCommand,
     stop: control("stop"),
@@ -225,7 +228,11 @@ export function handleCommands(app: App, intake: Intake): void {
       }
     } catch (error) {
       await ack();
-      const typed = verb === "run" || verb === "schedule" ? rest : VERBS.has(verb) ? "" : command.text;
+      const typed = ["run", "schedule", "remember"].includes(verb)
+        ? rest
+        : VERBS.has(verb)
+          ? ""
+          : command.text;
       return tellPrivately(intake.slack, to, handBack(sentenceFor(intake, error), decodeSlackText(typed)));
     }
     await ack();

@@ -19,6 +19,7 @@ import { openDetails } from "./details.js";
 import { handleHome } from "./home/handlers.js";
 import { offeredBy } from "./incoming.js";
 import { type Handler, handleButtons, handleForms, ofRun, type Press } from "./interactions.js";
+import { handleMemory } from "./memory.js";
 import type { Listener } from "./messages.js";
 import { askForTranscript, submitReason, voteDown, voteUp } from "./recap.js";
 import { handleShortcut, submitRunForm } from "./run-form.js";
@@ -64,6 +65,7 @@ export function registerHandlers(app: App, intake: Intake, listen: Listener): vo
   handleCommands(app, intake);
   handleShortcut(app, intake);
   handleSchedules(app, intake);
+  handleMemory(app, intake);
   handleHome(app, intake);
 
   handleButtons(app, intake, {

@@ -73,7 +73,9 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
 
   const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
   const fresh = newRun(origin, spec, message, { ...placement, ...options, actingAs });
-  const run = spec.adopts ? adopting(fresh, spec.adopts) : fresh;
+  const run = spec.adopts
+    ? adopting(fresh, spec.adopts)
+    : { ...fresh, briefing: await briefingFor(services, spec) };
   const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
   const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
@@ -132,6 +134,12 @@ async function accessFor(
   if (!requester) return undefined;
   await authoriseAgent(services, { channel, agent }, requester.id);
   return origin.kind === "person" ? actingAsFor(services, { channel, agent }, requester.id) : undefined;
+}
+
+async function briefingFor(services: Services, { channel, requester }: RunSpec): Promise<Run["briefing"]> {
+  if (!requester) return {};
+  const { timezone } = await lookUp(services, { channel }, requester.id, services.people.user(requester.id));
+  return { timezone };
 }
 
 async function checkLimits(services: Services, subject: Subject, who: string): Promise<void> {
@@ -197,6 +205,7 @@ function adopting(run: Run, { session, adoption }: NonNullable<RunSpec["adopts"]
     budgetCents,
     repos: [],
     overrides: [],
+    writableStores: session.memoryStores.filter(({ isWritable }) => isWritable).map(({ id }) => id),
     summary: { ...run.summary, budgetCents, costCents },
   };
 }

@@ -1,8 +1,10 @@
 /** Which sessions made elsewhere may become runs, and where. */
+
 import type { OutsideSession } from "../config/outside-session.js";
-import type { AgentConfig, Config } from "../config/schema.js";
+import type { Config } from "../config/schema.js";
 import { channelPolicy } from "./channel.js";
 import { coverageGaps, needsCoverage } from "./coverage.js";
+import { storesFor } from "./memory.js";
 import type { Setting } from "./rules.js";
 
 /** One entry of a channel's `follow`. */
@@ -48,7 +50,7 @@ export function obstacleTo(config: Config, setting: Setting, session: OutsideSes
   if (session.run !== undefined) return { kind: "already-a-run" };
   if (!belongsIn(config, setting.channel, session)) return { kind: "other-channel" };
   if (!agentsFor(config, setting.channel, session).includes(setting.agent)) return { kind: "other-agent" };
-  return obstacleToHoldings(config.agents[setting.agent], session);
+  return obstacleToHoldings(config, setting, session);
 }
 
 /** The channel that it names, or else one that follows its deployment. With neither, any. */
@@ -62,13 +64,14 @@ function belongsIn(config: Config, channel: string, session: OutsideSession): bo
 
 /** Whoever steers a run can use all that its session holds, so that may be no more than the config gives. */
 export function obstacleToHoldings(
-  agent: AgentConfig | undefined,
+  config: Config,
+  setting: Setting,
   { vaults, memoryStores }: Pick<OutsideSession, "vaults" | "memoryStores">,
 ): Extract<Obstacle, { id: string }> | undefined {
-  const vault = vaults.find((id) => !agent?.vaults.includes(id));
+  const vault = vaults.find((id) => !config.agents[setting.agent]?.vaults.includes(id));
   if (vault) return { kind: "vault", id: vault };
   for (const { id, isWritable } of memoryStores) {
-    const store = agent?.memory_stores.find((each) => each.id === id);
+    const store = storesFor(config, setting).find((each) => each.id === id);
     if (!store) return { kind: "memory-store", id };
     if (isWritable && store.access === "read_only") return { kind: "writable-store", id };
   }

@@ -7,6 +7,7 @@ export type LabelledRule = Rule & { label: string };
 export interface ChannelPolicy {
   agent: string | undefined;
   agents: string[];
+  instructions?: string;
   budget_cents: number;
   max_budget_cents: number;
   daily_budget_cents?: number;

@@ -23,6 +23,7 @@ export interface AuditEntry {
     | "close"
     | "budget"
     | "connection"
+    | "memory"
     | "schedule"
     | "reload"
     | "transcript"

@@ -114,6 +114,10 @@ const storedRun = stored({
   /** A digest of the rules that its session was last checked against, and whether none can be got past. */
   coverage: stored({ rules: z.string().optional(), holds: z.boolean() }).optional(),
   prompt: z.string(),
+  /** Set until a message has told the session where it works. The first prompt may never be sent. */
+  briefing: stored({ timezone: z.string().optional() }).optional(),
+  /** The memory stores that its session can change. */
+  writableStores: z.array(z.string()).optional(),
   /** The budget that it started with. */
   budgetCents: budgetSchema,
   repos: z.array(z.string()),

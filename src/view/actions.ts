@@ -38,6 +38,7 @@ export const FORM = {
   respond: "respond",
   fullInput: "full_input",
   connect: "connect",
+  forget: "forget",
   archive: "archive_thread",
   review: "review",
   raise: "raise_budget",

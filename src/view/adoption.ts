@@ -42,7 +42,7 @@ const OBSTACLES = {
   "other-agent": () => "That session's agent may not run in this channel.",
   vault: (id: string) => `That session holds the vault ${id}, which its agent does not have in the config.`,
   "memory-store": (id: string) =>
-    `That session holds the memory store ${id}, which its agent does not have in the config.`,
+    `That session holds the memory store ${id}, which the config gives neither its agent nor this channel.`,
   "writable-store": (id: string) =>
     `That session can write to the memory store ${id}, which the config lets its agent only read.`,
 };

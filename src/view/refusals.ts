@@ -30,6 +30,7 @@ export const DEEDS = {
   getTranscript: "get this run's transcript",
   seeInput: "see the full input",
   review: "review these",
+  keepMemory: "manage this channel's memory",
   manageSchedule: "manage this schedule",
 };
 export type Deed = keyof typeof DEEDS;

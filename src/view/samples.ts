@@ -18,6 +18,7 @@ import {
 } from "./forms.js";
 import { home } from "./home.js";
 import { entryItems, requestItem, runItem } from "./items.js";
+import { forgetForm, memoryList } from "./memory.js";
 import { HELP, lines, runLine } from "./overview.js";
 import { requestCard } from "./request.js";
 import { sampleCall, sampleFinishedView, sampleView } from "./sample-run.js";
@@ -34,6 +35,8 @@ const SAMPLE_USAGE: UsageOverview = {
   ],
   isExempt: false,
 };
+
+const SAMPLE_MEMORY = { store: "memstore_1", id: "mem_1", path: "/db.md", content: "Use db-2.", sha256: "0" };
 
 /** A message, or a form or the Home tab. */
 export type Sample = { blocks: KnownBlock[] } | View;
@@ -110,6 +113,13 @@ export function samples(user: string): Record<string, Sample> {
     "Details form": detailsForm(view, MAIN, 0),
     "Feedback form": reasonForm(run),
     "Connect form": connectForm({ id: "link", url: "https://example.com/connect/link", server: "github" }),
+    "memory list": memoryList(run.channel, {
+      memories: [SAMPLE_MEMORY],
+      number: 1,
+      hasMore: true,
+      total: 11,
+    }),
+    "Forget form": forgetForm(run.channel, SAMPLE_MEMORY),
     "notice form": noticeForm("Not done", "A reason"),
   };
 }

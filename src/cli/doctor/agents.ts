@@ -9,6 +9,7 @@ import type { AgentConfig, Config } from "../../config/schema.js";
 import { unmatchedRules } from "../../policy/idle-rules.js";
 import { checkEnvironment } from "./environment.js";
 import { distinct, type Finding, fail, ok, warn } from "./finding.js";
+import { checkMemory } from "./memory.js";
 import { checkRoster } from "./roster.js";
 
 const WRONG_ID = "Check the id, and that ANTHROPIC_API_KEY belongs to the same workspace.";
@@ -29,6 +30,11 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
     });
     findings.push(...found);
   }
+  for (const [channel, { memory_stores }] of Object.entries(config.channels)) {
+    for (const { id } of memory_stores)
+      findings.push(...(await checkStore(client, `channels.${channel}.memory_stores`, id)));
+  }
+  findings.push(...checkMemory(config));
   const rosters = new Map<string, Roster>();
   for (const [name, agent] of Object.entries(config.agents)) {
     const credentials: string[] = [];
@@ -38,12 +44,7 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
         environment = await client.beta.environments.retrieve(id);
         return { name: environment.name, archived: Boolean(environment.archived_at) };
       }),
-      ...agent.memory_stores.map((store) =>
-        attempt(`agents.${name}.memory_stores`, store.id, async (id) => {
-          const { name, archived_at } = await client.beta.memoryStores.retrieve(id);
-          return { name, archived: Boolean(archived_at) };
-        }),
-      ),
+      ...agent.memory_stores.map(({ id }) => checkStore(client, `agents.${name}.memory_stores`, id)),
       ...agent.vaults.map((vault) =>
         attempt(`agents.${name}.vaults`, vault, async (id) => {
           const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
@@ -72,6 +73,13 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
   const complete = rosters.size === Object.keys(config.agents).length;
   const idle = complete ? unmatchedRules(config, rosters) : [];
   return distinct([...findings, ...idle.map(({ problem, fix }) => fail(problem, fix))]);
+}
+
+function checkStore(client: Anthropic, key: string, store: string): Promise<Finding[]> {
+  return attempt(key, store, async (id) => {
+    const { name, archived_at } = await client.beta.memoryStores.retrieve(id);
+    return { name, archived: Boolean(archived_at) };
+  });
 }
 
 function keyFailure(error: unknown): Finding {

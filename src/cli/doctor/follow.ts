@@ -43,8 +43,14 @@ function checkDeployment(
   const memoryStores = deployment.resources.flatMap((each) =>
     each.type === "memory_store" ? { id: each.memory_store_id, isWritable: each.access !== "read_only" } : [],
   );
-  const obstacle = obstacleToHoldings(config.agents[agent], { vaults: deployment.vault_ids, memoryStores });
-  const findings = obstacle ? [holdingFailure(name, agent, obstacle)] : [ok(`${name} runs ${agent}`)];
+  const obstacle = obstacleToHoldings(
+    config,
+    { channel, agent },
+    { vaults: deployment.vault_ids, memoryStores },
+  );
+  const findings = obstacle
+    ? [holdingFailure(name, { channel, agent }, obstacle)]
+    : [ok(`${name} runs ${agent}`)];
   if (deployment.status === "paused") findings.push(warn(`${name} is paused.`, "Resume it in the Console."));
   if (!deployment.budget)
     findings.push(
@@ -58,10 +64,13 @@ function checkDeployment(
 
 function holdingFailure(
   name: string,
-  agent: string,
+  { channel, agent }: Pick<Followed, "channel" | "agent">,
   { kind, id }: Extract<Obstacle, { id: string }>,
 ): Finding {
-  const list = `agents.${agent}.${kind === "vault" ? "vaults" : "memory_stores"}`;
+  const list =
+    kind === "vault"
+      ? `agents.${agent}.vaults`
+      : `agents.${agent}.memory_stores or channels.${channel}.memory_stores`;
   return kind === "writable-store"
     ? fail(
         `${name} can write to ${id}, which ${list} has as read_only, so its sessions are refused.`,

@@ -17,7 +17,8 @@ export class Refusal extends Error {
   constructor(
     readonly status: number,
     message: string,
-    readonly extra: { code?: string; retryAfterSeconds?: number } = {},
+    /** `fields` are laid over the envelope's `error`. */
+    readonly extra: { code?: string; retryAfterSeconds?: number; fields?: object } = {},
   ) {
     super(message);
     this.type = TYPE_BY_STATUS[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");

@@ -7,6 +7,7 @@ import type { Catalog, Saved, Secret } from "./model/catalog.js";
 import type { agentSchema, credentialSchema, environmentSchema } from "./model/catalog-schemas.js";
 import { Deployment, type deploymentSchema, type RunErrorType } from "./model/deployments.js";
 import type { StreamFault } from "./model/event-faults.js";
+import type { Memory } from "./model/memories.js";
 import { createService } from "./model/service.js";
 import type { Session } from "./model/session.js";
 import { createSession } from "./model/session-admin.js";
@@ -55,6 +56,7 @@ export interface AgentsSandbox {
   /** Every vault, oldest first, with what no route returns. */
   vaults(): (Saved & { secrets: Secret[] })[];
   addMemoryStore(params?: { name?: string; description?: string }): Saved;
+  memories(storeId: string): Memory[];
   addDeployment(params: Prompted<typeof deploymentSchema>): DeploymentDriver;
   /** Starts a session as CI or the Console would. */
   startSession(params: Prompted<typeof createSessionSchema>): SessionDriver;
@@ -132,6 +134,7 @@ export async function startAgents({
     vaults: () =>
       [...catalog.vaults.values()].map((vault) => ({ ...vault, secrets: catalog.secretsIn(vault.id) })),
     addMemoryStore: (params) => catalog.addMemoryStore({ name: "memory", ...params }),
+    memories: (storeId) => catalog.memories(storeId).all,
     addDeployment(params) {
       const deployment = new Deployment(service, withPrompt(params));
       return {

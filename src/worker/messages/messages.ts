@@ -115,6 +115,7 @@ export function messagesLoop(
     if (attempt.kind === "refused") return refused(message, attempt.error);
     refusal = undefined;
     await cache.change((snapshot) => ({
+      run: { briefing: undefined },
       ...attempt.value.claim,
       ...restage(snapshot, message, { kind: "sent" }),
     }));

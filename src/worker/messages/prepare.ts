@@ -11,6 +11,7 @@ import { fileNotices, leftOutNotice } from "../../view/hearing.js";
 import { gatherContext, needsContext } from "../context/gather.js";
 import { asQuote } from "../context/quote.js";
 import type { Owner } from "../runtime/context.js";
+import { briefingOf } from "./briefing.js";
 import { carry } from "./carry.js";
 import { tellAuthor } from "./tell-author.js";
 
@@ -39,7 +40,7 @@ export async function prepareMessage(owner: Owner, message: MessageCommand): Pro
 }
 
 /** The person's words are a block of their own, exactly as typed. */
-function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlock[] {
+function contentOf({ cache, config, state }: Owner, message: MessageCommand): MessageBlock[] {
   const { run } = cache.snapshot;
   const { author, about, context, text, files, retryOf } = message;
   if (retryOf) {
@@ -55,6 +56,7 @@ function contentOf({ cache, state }: Owner, message: MessageCommand): MessageBlo
     ({ name, path, problem }) => `- ${label(name, 200)}: ${path ?? `not available, because ${problem}`}`,
   );
   const texts = [
+    briefingOf(config, run),
     context,
     message.automatic ? "" : opening,
     message.automatic ? noticeOf(run, message) : text,

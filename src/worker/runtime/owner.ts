@@ -11,6 +11,7 @@ import { decisionsLoop } from "../approvals/decisions.js";
 import { newTermsLoop } from "../approvals/new-terms.js";
 import { messagesLoop, reactionsLoop } from "../messages/messages.js";
 import { outputsLoop } from "../output/files.js";
+import { memoriesLoop } from "../output/memories.js";
 import { noticesLoop } from "../output/notices.js";
 import { projectionLoop } from "../output/projection.js";
 import { summaryLoop } from "../output/summary.js";
@@ -135,6 +136,7 @@ export async function ownRun(
   loops.add("reactions", reactionsLoop(owner));
   loops.add("outputs", outputsLoop(owner, reader));
   loops.add("whole texts", wholeTexts.loop);
+  loops.add("memories", memoriesLoop(owner, reader));
   loops.add("notices", noticesLoop(owner, reader));
   loops.add("summary", summaryLoop(owner, reader, sender));
   loops.add(

@@ -7,6 +7,7 @@ import { budgetParam, createSession, findSession } from "../../agents/sessions.j
 import type { AgentConfig } from "../../config/schema.js";
 import { rulesDigest } from "../../policy/changes.js";
 import { coverageGaps } from "../../policy/coverage.js";
+import { storesFor } from "../../policy/memory.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { end, hasEnded, type Run, withSession } from "../../run/run.js";
@@ -45,7 +46,11 @@ export function startLoop(owner: Owner): Loop {
     if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
     coverage = rules && !mayInherit ? { rules, holds: true } : undefined;
     const vaults = await vaultsFor(agents, run, agent.vaults, roster);
-    const resources = resourcesParam(agent, run.repos, owner.secrets);
+    const resources = resourcesParam(
+      { ...agent, memory_stores: storesFor(config, run) },
+      run.repos,
+      owner.secrets,
+    );
     return {
       agent: agentParam(agent, roster),
       environment_id: agent.environment,
@@ -87,8 +92,9 @@ export function startLoop(owner: Owner): Loop {
     }
     const { id: session, agentName, agentVersion } = attempt.value;
     owner.log.info({ session }, "session created");
+    const writableStores = writableIn(planned);
     await cache.change((now) => ({
-      run: { phase: withSession(now.run.phase, session), agentName, agentVersion, coverage },
+      run: { phase: withSession(now.run.phase, session), agentName, agentVersion, coverage, writableStores },
     }));
     return undefined;
   }
@@ -114,6 +120,12 @@ export function startLoop(owner: Owner): Loop {
       return undefined;
     }
   };
+}
+
+function writableIn({ resources = [] }: Params): string[] {
+  return resources.flatMap((each) =>
+    each.type === "memory_store" && each.access !== "read_only" ? each.memory_store_id : [],
+  );
 }
 
 /** Ending the run hands its prompt back. */

@@ -15,7 +15,9 @@ scenario("a mention, which comes as two events, makes one run or one reply", asy
   const { slack, agents, ana, expect } = world;
   const asked = await ana.mention("--budget 3 why is checkout slow?");
   const session = await agents.nextSession();
-  expect(session.prompt).toMatch(/^ana writes in Slack:\s+why is checkout slow\?$/);
+  expect(session.prompt).toMatch(
+    /^You are working in [^\n]+\s+ana writes in Slack:\s+why is checkout slow\?$/,
+  );
   await slack.waitForMessage({ text: "$0 of $3", thread: asked });
   session.says("A lock.");
   session.endsTurn();
@@ -61,7 +63,9 @@ scenario("an alert with no text goes along, quoted, with the talk and files unde
     expect(prompt).toContain(words);
     expect(unquoted(prompt).join("\n")).not.toContain(words);
   }
-  expect(prompt).toMatch(/^Quoted from.*End of the quoted thread\.\s+ana writes in Slack:\s+find the cause/s);
+  expect(prompt).toMatch(
+    /^You are working in [^\n]+\s+Quoted from.*End of the quoted thread\.\s+ana writes in Slack:\s+find the cause/s,
+  );
   expect(prompt.match(/find the cause/g)).toHaveLength(1);
   expect(mountedFiles.map(({ bytes }) => String(bytes))).toEqual(["deadlock"]);
   expect(prompt).toContain(`db.log: ${mountedFiles[0]?.path}`);

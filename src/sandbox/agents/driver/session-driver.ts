@@ -59,6 +59,17 @@ export class SessionDriver extends ThreadDriver {
     }));
   }
 
+  /** Writes a file in a mounted store, as any tool of any of its agents can. `null` removes it. */
+  remembers(storeId: string, path: string, content: string | null): void {
+    const { resources, service } = this.#session;
+    const mount = resources.find((each) => each.type === "memory_store" && each.memory_store_id === storeId);
+    if (mount?.type !== "memory_store" || mount.access === "read_only")
+      throw new Error(`${storeId} is not mounted for writing`);
+    service.catalog
+      .writableMemories(storeId)
+      .writeFile(path, content, { type: "session_actor", session_id: this.id });
+  }
+
   /** The client's events of one type that took effect. */
   accepted<T extends UserEvent["type"]>(type: T): Extract<Received, { type: T }>[] {
     return this.received.filter(

@@ -2,9 +2,7 @@ import { z } from "zod";
 import { found, parse } from "../errors.js";
 import type { Catalog, Saved } from "../model/catalog.js";
 import { inRange, pageQuery, rangeQuery } from "./paging.js";
-import { type Request, type Route, route } from "./route.js";
-
-const MEMORY_BETA = "agent-memory-2026-07-22";
+import { MEMORY_BETA, type Request, type Route, route } from "./route.js";
 
 const listQuery = pageQuery.extend({ include_archived: z.stringbool().optional() });
 const datedListQuery = listQuery.extend(

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { invalid, Refusal } from "../errors.js";
 import type { Settings } from "../settings.js";
-import { AGENTS_BETA, type Route } from "./route.js";
+import { AGENTS_BETA, MEMORY_BETA, type Route } from "./route.js";
 import type { RouteName } from "./routes.js";
 
 const API_VERSIONS = ["2023-06-01", "2026-10-21"];
@@ -74,6 +74,8 @@ export function createGate(
     if (!API_VERSIONS.includes(version))
       throw invalid(`anthropic-version: must be ${API_VERSIONS.join(" or ")}`);
     if (beta && !betasOf(request).includes(beta)) throw invalid(`anthropic-beta: must include ${beta}`);
+    if (beta === MEMORY_BETA && betasOf(request).includes(AGENTS_BETA))
+      throw invalid(`anthropic-beta: ${MEMORY_BETA} cannot be sent with ${AGENTS_BETA}`);
     if (method === "GET") admitRead(settings.readsPerMinute);
     else if (name.endsWith(".create")) admitCreate(settings.createsPerMinute);
   };

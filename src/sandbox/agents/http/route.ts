@@ -4,6 +4,7 @@ import type { Service } from "../model/service.js";
 import type { Page, rangeQuery } from "./paging.js";
 
 export const AGENTS_BETA = "managed-agents-2026-04-01";
+export const MEMORY_BETA = "agent-memory-2026-07-22";
 
 export interface Request {
   service: Service;

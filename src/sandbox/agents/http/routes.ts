@@ -1,10 +1,11 @@
 import { catalogRoutes } from "./catalog-routes.js";
 import { deploymentRoutes } from "./deployment-routes.js";
 import { fileRoutes } from "./file-routes.js";
+import { memoryRoutes } from "./memory-routes.js";
 import type { Route } from "./route.js";
 import { sessionRoutes } from "./session-routes.js";
 
-const ROUTES = { ...sessionRoutes, ...fileRoutes, ...catalogRoutes, ...deploymentRoutes };
+const ROUTES = { ...sessionRoutes, ...fileRoutes, ...catalogRoutes, ...deploymentRoutes, ...memoryRoutes };
 
 export type RouteName = keyof typeof ROUTES;
 

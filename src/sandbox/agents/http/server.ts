@@ -36,7 +36,7 @@ function refuse(error: unknown): Reply {
     status,
     {
       type: "error",
-      error: { type, message, ...(extra.code && { details: { error_code: extra.code } }) },
+      error: { type, message, ...extra.fields, ...(extra.code && { details: { error_code: extra.code } }) },
       request_id,
     },
     { "request-id": request_id, ...(isRateLimit && { "retry-after": extra.retryAfterSeconds ?? 1 }) },

@@ -10,6 +10,7 @@ import {
   memoryStoreSchema,
   vaultSchema,
 } from "./catalog-schemas.js";
+import { Memories } from "./memories.js";
 
 const MAX_CREDENTIALS = 20;
 const SECRET_FIELDS = ["token", "access_token", "secret_value", "refresh"];
@@ -52,6 +53,7 @@ export class Catalog {
   readonly memoryStores = new Map<string, Saved & z.output<typeof memoryStoreSchema>>();
   readonly #versions = new Map<string, { agent: Agent; params: object }[]>();
   readonly #credentials = new Map<string, Saved[]>();
+  readonly #memories = new Map<string, Memories>();
   readonly #secrets = new Map<string, Secret>();
 
   readonly agent = (id: string, version?: number): Agent => {
@@ -173,7 +175,17 @@ export class Catalog {
   addMemoryStore(body: unknown): Saved {
     const store = { ...saved("memstore", "memory_store"), ...parse(memoryStoreSchema, body) };
     this.memoryStores.set(store.id, store);
+    this.#memories.set(store.id, new Memories(store.id));
     return store;
+  }
+
+  memories(storeId: string): Memories {
+    return found(this.#memories.get(storeId), `Memory store ${storeId}`);
+  }
+
+  writableMemories(storeId: string): Memories {
+    if (this.memoryStores.get(storeId)?.archived_at) throw invalid(`${storeId} is archived`);
+    return this.memories(storeId);
   }
 
   archive(id: string): Saved {

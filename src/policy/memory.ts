@@ -1,0 +1,21 @@
+import type { MemoryStore } from "../config/memory-stores.js";
+import type { Config } from "../config/schema.js";
+import { channelPolicy } from "./channel.js";
+import { withRequester } from "./people.js";
+import type { Setting } from "./rules.js";
+
+export function channelStores(config: Config, channel: string): MemoryStore[] {
+  return config.channels[channel]?.memory_stores ?? [];
+}
+
+/** All that a session of this agent may hold in this channel. */
+export function storesFor(config: Config, { agent, channel }: Setting): MemoryStore[] {
+  return [...(config.agents[agent]?.memory_stores ?? []), ...channelStores(config, channel)];
+}
+
+/** Who may read, add to and forget a channel's memory. Outside a run, `requester` names nobody. */
+export function whoMayKeepMemory(config: Config, channel: string): string[] {
+  return [
+    ...new Set(withRequester([...channelPolicy(config, channel).approvers, ...config.admins], undefined)),
+  ];
+}
