@@ -15,6 +15,7 @@ WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY templates templates
+COPY docs docs
 # The config is not in the image: mount its folder, and name the file in SWITCHBOARD_CONFIG.
 COPY --chown=node:node package.json manifest.yml switchboard.schema.json ./
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/switchboard

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=./switchboard.schema.json
-# `switchboard doctor` checks this file. Every key is described in docs/configuration.md.
+# `switchboard doctor` checks this file, and `switchboard reload` applies a change to it.
+# Every key is described in the schema above, and in the manual, whose path `switchboard init` prints.
 
 agents:
   lead:
-    # Paths are looked up in claude-lock.json, which `ant apply .` writes. Ids work too.
+    # Paths are looked up in claude-lock.json, which `ant apply` writes. Ids work too.
     id: ./agents/lead.md
     environment: ./environments/default.yml
     # These hold in every channel and DM, and the first match decides. With them in place,
@@ -20,10 +21,10 @@ defaults:
   budget_usd: 10
   approvers: [requester]
 
-# Who may stop any run: user ids and user group ids.
+# Who may stop any run and see all spending: user ids and user group ids.
 admins: []
 
-# By channel id. Each takes any key of defaults.
+# By channel id. Each takes any key of defaults, and also triggers, schedules and follow.
 channels:
 #  C0123456789:
 #    approvers: [requester, S0123456789]

@@ -1,7 +1,9 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { packageFile } from "../config/files.js";
+import { APPLY_COMMAND } from "../config/lock.js";
 import { appManifest } from "../config/manifest.js";
 import { SettingsError } from "../config/settings.js";
 
@@ -72,11 +74,14 @@ Next:
   1. Create the Slack app with the link below, and install it to your workspace.
   2. Fill in .env: SLACK_BOT_TOKEN, ${requestUrl ? "SLACK_SIGNING_SECRET" : "SLACK_APP_TOKEN"} and ANTHROPIC_API_KEY. It says where to find each.
      Keep it out of version control.
-  3. Create the agents and their environment with Anthropic's CLI: \`ant apply .\`
-     It needs version 1.30 or later (brew install anthropics/tap/ant), and writes claude-lock.json.
+  3. Create the agents and their environment with Anthropic's CLI, version 1.30 or later
+     (brew install anthropics/tap/ant). It needs the same key, and writes claude-lock.json:
+       ${APPLY_COMMAND}
   4. Run \`switchboard doctor\`, and mend what it names.
   5. ${start}
   6. In Slack, type: /agent run write a function that parses ISO dates, with tests
+
+The manual is in ${fileURLToPath(packageFile("docs"))}
 
 https://api.slack.com/apps?new_app=1&manifest_json=${manifest}`;
 }

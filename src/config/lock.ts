@@ -13,6 +13,9 @@ const lockSchema = z.object({
   resources: z.record(z.string(), z.object({ kind: z.string(), id: z.string() })).default({}),
 });
 
+/** `ant` must be given Switchboard's own key, or the agents can land in another workspace. */
+export const APPLY_COMMAND = ". ./.env && ANTHROPIC_API_KEY=$ANTHROPIC_API_KEY ant apply .";
+
 /** What `ant apply` has created, by normalised path. */
 export type Lock = Map<string, { kind: string; id: string }>;
 

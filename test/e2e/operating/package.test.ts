@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -42,6 +42,8 @@ scenario("the packed command goes from an empty folder to an answer", { start: f
 
   const init = await runCommand(shell, ["init"], { bin });
   expect(init).toMatchObject({ code: 0, stdout: expect.stringContaining("manifest_json="), stderr: "" });
+  const [, manual] = /^The manual is in (.+)$/m.exec(init.stdout);
+  expect(existsSync(join(manual, "configuration.md"))).toBe(true);
   const blanks = { SLACK_BOT_TOKEN, SLACK_APP_TOKEN: slack.appToken, ANTHROPIC_API_KEY, REDIS_URL };
   const template = readFileSync(join(folder, ".env"), "utf8");
   writeFileSync(
