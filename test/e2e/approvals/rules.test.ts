@@ -138,7 +138,7 @@ scenario(
   },
 );
 
-scenario("a run starts only if its rules would bite", { start: false }, async (world) => {
+scenario("a run starts only if every tool that its rules restrict asks", { start: false }, async (world) => {
   const { slack, agents, ana, expect } = world;
   const unasked = [{ type: "agent_toolset_20260401" as const }];
   const bash = (config: object) => [{ ...unasked[0], configs: [{ name: "bash", ...config }] }];
