@@ -6,6 +6,7 @@ import { OPERATOR } from "../operations/actor.js";
 import { endedReason } from "../operations/change-run.js";
 import { runningSessions } from "../operations/running-sessions.js";
 import { stopRun } from "../operations/stop.js";
+import type { Snapshot } from "../run/change.js";
 import { isControl } from "../run/inbox.js";
 import { hasEnded, type Run, sessionOf } from "../run/run.js";
 import { runStateOf } from "../run/run-state.js";
@@ -15,6 +16,7 @@ import { sleep } from "../support/async.js";
 import { OperatorError, Refusal } from "../support/errors.js";
 import { label } from "../view/blocks.js";
 import { costWords } from "../view/run-state.js";
+import { alignColumns } from "../view/text/columns.js";
 import { plural } from "../view/words.js";
 
 /** How long a worker gets to carry out a stop before the command interrupts the session itself. */
@@ -31,6 +33,20 @@ function using(needs: Need[], use: (services: Wired) => Promise<void>): Promise<
   return withServices(settingsFor(needs), use);
 }
 
+function rowOf(snapshot: Snapshot): string[] {
+  const { run } = snapshot;
+  return [
+    run.id,
+    runStateOf(snapshot).kind,
+    run.agent,
+    run.channel,
+    run.requester ?? "",
+    costWords(run.summary),
+    new Date(run.createdAt).toISOString().slice(0, 16),
+    sessionOf(run) ?? "",
+  ];
+}
+
 async function list({ store, directory }: Wired, all: boolean): Promise<void> {
   const snapshots = await store.readAll(await (all ? directory.recent(0) : directory.live()), (error) =>
     console.log(error.message),
@@ -39,29 +55,8 @@ async function list({ store, directory }: Wired, all: boolean): Promise<void> {
     console.log("New runs are refused. `switchboard runs resume` allows them again.");
   if (snapshots.length === 0)
     return console.log(all ? "No runs." : "No live runs. `--all` lists finished ones too.");
-  const rows = snapshots.map(({ run, ...rest }) => [
-    run.id,
-    runStateOf({ run, ...rest }).kind,
-    run.agent,
-    run.channel,
-    run.requester ?? "",
-    costWords(run.summary),
-    new Date(run.createdAt).toISOString().slice(0, 16),
-    sessionOf(run) ?? "",
-  ]);
-  const table = [
-    ["RUN", "STATUS", "AGENT", "CHANNEL", "REQUESTER", "COST", "STARTED (UTC)", "SESSION"],
-    ...rows,
-  ];
-  const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  const widths = table[0]?.map((_, column) => width(column)) ?? [];
-  for (const row of table)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
+  const headings = ["RUN", "STATUS", "AGENT", "CHANNEL", "REQUESTER", "COST", "STARTED (UTC)", "SESSION"];
+  for (const line of alignColumns([headings, ...snapshots.map(rowOf)])) console.log(line);
 }
 
 /** A full Redis must not keep a Stop from being recorded, with its audit entry and its denials. */
