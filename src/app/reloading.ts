@@ -10,7 +10,7 @@ import {
   removeProcess,
   saveProcess,
 } from "../store/processes.js";
-import { sleep } from "../support/async.js";
+import { repeat } from "../support/async.js";
 import { sharedNow } from "../support/clock.js";
 import type { ConfigInForce } from "./config-in-force.js";
 import { goneAgentWarnings } from "./gone-agents.js";
@@ -89,18 +89,13 @@ export async function startReloading(services: Wired, options: ReloadingOptions)
     await report();
   }
 
-  async function keepLooking(): Promise<void> {
-    while (!closing.signal.aborted) {
-      await look().catch((err) => log.debug({ err }, "could not look for a reload"));
-      await sleep(POLL_MS, closing.signal).catch(() => {});
-    }
-  }
-
   // Listing forgets the processes that have died. A Redis that is full must not keep this one from starting.
   await listProcesses(redis)
     .then(report)
     .catch((err) => log.debug({ err }, "could not list this process"));
-  const looking = keepLooking();
+  const looking = repeat(POLL_MS, closing.signal, look, (err) =>
+    log.debug({ err }, "could not look for a reload"),
+  );
   return {
     reload: () => reload("SIGHUP"),
     async close() {

@@ -6,6 +6,19 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   if (ms > 0) await setTimeout(ms, undefined, { signal });
 }
 
+/** Does the work now, and again `pauseMs` after each time that it ends, until the signal aborts. */
+export async function repeat(
+  pauseMs: number,
+  signal: AbortSignal,
+  work: () => Promise<void>,
+  onError: (error: unknown) => void,
+): Promise<void> {
+  while (!signal.aborted) {
+    await work().catch(onError);
+    await sleep(pauseMs, signal).catch(() => {});
+  }
+}
+
 /** Half a second, doubling up to ten, with jitter so that many callers do not return together. */
 export function backoffMs(failures: number): number {
   return Math.min(10_000, 500 * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);

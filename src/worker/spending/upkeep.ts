@@ -1,6 +1,6 @@
 import { applyRetention } from "../../store/usage.js";
 import { catchUpUsage } from "../../store/usage-catch-up.js";
-import { sleep } from "../../support/async.js";
+import { repeat } from "../../support/async.js";
 import { type SpendingServices, warnAdmins } from "./warnings.js";
 
 const CAP_LOOKS_PER_MINUTE = 10;
@@ -11,17 +11,16 @@ export function startSpendingUpkeep(services: SpendingServices): () => void {
   const stop = new AbortController();
   const { signal } = stop;
 
-  async function repeat(everyMs: number, work: () => Promise<void>): Promise<void> {
-    while (!signal.aborted) {
-      await work().catch((err) => signal.aborted || log.warn({ err }, "spending upkeep failed"));
-      await sleep(everyMs, signal).catch(() => {});
-    }
+  function report(err: unknown): void {
+    if (!signal.aborted) log.warn({ err }, "spending upkeep failed");
   }
 
-  void repeat(timing.minuteMs, async () => {
+  async function tendLedger(): Promise<void> {
     await catchUpUsage(store, signal);
     await applyRetention(store.redis, services.config.audit_retention_ms);
-  });
-  void repeat(timing.minuteMs / CAP_LOOKS_PER_MINUTE, () => warnAdmins(services, signal));
+  }
+
+  void repeat(timing.minuteMs, signal, tendLedger, report);
+  void repeat(timing.minuteMs / CAP_LOOKS_PER_MINUTE, signal, () => warnAdmins(services, signal), report);
   return () => stop.abort();
 }
