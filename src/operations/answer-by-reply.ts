@@ -3,7 +3,7 @@ import { groupsIn, type Person } from "../policy/people.js";
 import { peopleIn, termsOf } from "../policy/terms.js";
 import { type Change, mergeChanges, type Snapshot } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
-import { carry, onlyQuestion, waitingReplies } from "../run/held.js";
+import { onlyQuestion, takeIntoDecision, waitingReplies } from "../run/held.js";
 import type { MessageCommand } from "../run/message.js";
 import type { Utterance } from "../run/talk.js";
 import { msOf } from "../slack/history.js";
@@ -39,7 +39,7 @@ export async function answerByReply(
     { result: "answer", text: wordsOf([message]) },
     sharedNow(),
   );
-  return objection ? {} : mergeChanges([change, carry([message], record.id)]);
+  return objection ? {} : mergeChanges([change, takeIntoDecision([message], record.id)]);
 }
 
 /** A reply can reach us late, and one that was typed before the question was asked does not answer it. */

@@ -3,7 +3,7 @@ import { type Person, withRequester } from "../policy/people.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../policy/terms.js";
 import type { CallRecord } from "../run/call.js";
 import type { Change, Snapshot } from "../run/change.js";
-import { carry, waitingReplies } from "../run/held.js";
+import { takeIntoDecision, waitingReplies } from "../run/held.js";
 import type { MessageCommand } from "../run/message.js";
 import type { Run } from "../run/run.js";
 import { sharedNow } from "../support/clock.js";
@@ -96,6 +96,6 @@ export async function decideWithHeldReplies(
   const replies = stillHeld(snapshot);
   if (replies.some(({ author }) => author.id !== call.person.id)) throw new Refusal(DECISION.notYourReply);
   await decideCall(services, call, { result, text: wordsOf(replies) }, (now) =>
-    carry(stillHeld(now), call.record.id),
+    takeIntoDecision(stillHeld(now), call.record.id),
   );
 }

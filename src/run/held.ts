@@ -39,7 +39,7 @@ export function onlyQuestion({ calls }: Snapshot): CallRecord | undefined {
 }
 
 /** A decision takes only words. Files and quoted material follow as a message that does not repeat them. */
-export function carry(replies: MessageCommand[], recordId: string): Change {
+export function takeIntoDecision(replies: MessageCommand[], recordId: string): Change {
   const put = replies.flatMap((reply): MessageCommand[] => {
     const { type, id, at, author, text, ts, threadTs, about } = reply;
     const stage = { kind: "carried", by: recordId } as const;

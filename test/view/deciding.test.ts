@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { stillNeeded, termsOf } from "../../src/policy/terms.js";
 import { applyChange } from "../../src/run/change.js";
-import { carry } from "../../src/run/held.js";
+import { takeIntoDecision } from "../../src/run/held.js";
 import type { MessageCommand } from "../../src/run/message.js";
 import { reviewForm } from "../../src/view/forms.js";
 import { heldOffer, wordsOf } from "../../src/view/held.js";
@@ -67,7 +67,7 @@ describe("held replies", () => {
   test("that are only a file name it, and the file follows", () => {
     const reply = held(1, "", { files: [{ id: "F1", name: "trace.txt" }] });
     expect(wordsOf([reply])).toBe("See trace.txt in my next message.");
-    expect(applyChange(aSnapshot({}, [], [reply]), carry([reply], "c")).inbox).toMatchObject([
+    expect(applyChange(aSnapshot({}, [], [reply]), takeIntoDecision([reply], "c")).inbox).toMatchObject([
       { stage: { kind: "carried" }, files: [] },
       { stage: { kind: "queued" }, files: reply.files },
     ]);
