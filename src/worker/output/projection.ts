@@ -1,7 +1,8 @@
 import { calledOn } from "../../policy/people.js";
 import { needsOf, termsOf } from "../../policy/terms.js";
 import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
-import { hasEnded, sessionOf } from "../../run/run.js";
+import type { CallRecord } from "../../run/call.js";
+import { sessionOf } from "../../run/run.js";
 import { isEntryShown } from "../../session/history-cut.js";
 import { drain, type Entry, keyOf, MAIN } from "../../session/state.js";
 import type { ViewContext } from "../../view/context.js";
@@ -9,6 +10,7 @@ import { entryItems, noteItem, requestItem, runItem } from "../../view/items.js"
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
+import { type Basis, basisOf, staleEntries } from "./stale-entries.js";
 import type { WholeTexts } from "./whole-texts.js";
 
 /** Shows reconcile whatever has changed, and nothing else: the work per event does not grow with the run. */
@@ -36,12 +38,7 @@ export function projectionLoop(owner: Owner, reader: SessionReader, wholeTexts: 
       return needsOf(termsOf(config, run, record), record.votes, run);
     },
   };
-  let shown = cache.snapshot.run;
-  /** The subagents that someone has asked to stop or archive. */
-  const controlledThreads = (): string[] =>
-    cache.snapshot.inbox.flatMap((each) => ("thread" in each ? each.thread : []));
-  let controlled: string[] = [];
-
+  let shown: Basis = { run: cache.snapshot.run, controlled: [] };
   let runCardBasis = "";
 
   function showRunCard(): void {
@@ -52,44 +49,33 @@ export function projectionLoop(owner: Owner, reader: SessionReader, wholeTexts: 
     runCardBasis = basis;
   }
 
-  function showEntries(): void {
-    const { run } = cache.snapshot;
-    if (
-      hasEnded(run) !== hasEnded(shown) ||
-      run.companion !== shown.companion ||
-      run.summary.card !== shown.summary.card
-    ) {
-      for (const key of state.entries.keys()) state.changed.entries.add(key);
-    }
-    if (shown.unseen && !run.unseen) reconciler.retry();
-    for (const thread of new Set([...Object.keys(run.subagents), ...controlled, ...controlledThreads()])) {
-      if (
-        run.subagents[thread] !== shown.subagents[thread] ||
-        controlled.includes(thread) !== controlledThreads().includes(thread)
-      )
-        state.changed.entries.add(keyOf.subagent(thread)).add(keyOf.advisor(thread));
-    }
-    if (run.stops !== shown.stops)
-      for (const id of state.workflows.keys()) state.changed.entries.add(keyOf.workflow(id));
-    controlled = controlledThreads();
-    shown = run;
+  function showEntry(entry: Entry): void {
+    const items = entryItems(view, entry);
+    items.forEach(reconciler.show);
+    for (const item of items) wholeTexts.notice(entry.thread, item);
+    if (entry.kind !== "preview" || items.length > 0) return;
+    state.entries.delete(entry.key);
+    // A final text removes its own preview, once it has taken its place.
+    if (!state.entries.has(entry.eventId)) reconciler.dropPreview(entry.key);
+  }
 
-    const entries = drain(state.changed.entries).flatMap((key): Entry[] => {
-      const entry = state.entries.get(key);
-      return entry && !reconciler.isSealed(key) && isEntryShown(state, entry, run.adoption?.cut)
-        ? [entry]
-        : [];
-    });
-    for (const entry of entries.sort((a, b) => a.at - b.at)) {
-      const items = entryItems(view, entry);
-      items.forEach(reconciler.show);
-      for (const item of items) wholeTexts.notice(entry.thread, item);
-      if (entry.kind === "preview" && items.length === 0) {
-        state.entries.delete(entry.key);
-        // A final text removes its own preview, once it has taken its place.
-        if (!state.entries.has(entry.eventId)) reconciler.dropPreview(entry.key);
-      }
-    }
+  function showEntries(): void {
+    const now = basisOf(cache.snapshot);
+    for (const key of staleEntries(state, shown, now)) state.changed.entries.add(key);
+    if (shown.run.unseen && !now.run.unseen) reconciler.retry();
+    shown = now;
+
+    drain(state.changed.entries)
+      .flatMap((key) => state.entries.get(key) ?? [])
+      .filter((entry) => !reconciler.isSealed(entry.key) && isEntryShown(state, entry, now.run.adoption?.cut))
+      .sort((a, b) => a.at - b.at)
+      .forEach(showEntry);
+  }
+
+  function showRequest(record: CallRecord): void {
+    if (!record.silent) reconciler.show(requestItem(view, record));
+    const subagent = state.entries.get(keyOf.subagent(record.thread));
+    if (reader.ready && subagent) entryItems(view, subagent).forEach(reconciler.show);
   }
 
   return async () => {
@@ -99,11 +85,7 @@ export function projectionLoop(owner: Owner, reader: SessionReader, wholeTexts: 
     if (reader.ready) showEntries();
     for (const id of drain(cache.changedRecords)) {
       const record = cache.record(id);
-      if (!record) continue;
-      if (!record.silent) reconciler.show(requestItem(view, record));
-      if (reader.ready && state.entries.has(keyOf.subagent(record.thread))) {
-        entryItems(view, state.entries.get(keyOf.subagent(record.thread)) as Entry).forEach(reconciler.show);
-      }
+      if (record) showRequest(record);
     }
 
     const done: string[] = [];
