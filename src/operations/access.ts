@@ -4,6 +4,7 @@ import {
   admitted,
   groupsIn,
   isAmong,
+  mayAct,
   type Person,
   whoMay,
   withRequester,
@@ -109,7 +110,7 @@ export async function authoriseStop(services: Services, run: Run, actor: Actor):
   const policy = runPolicy(config, run);
   const entries = whoMay(config, policy, "stop");
   const known = people.lastKnown(actor.id, groupsIn(entries));
-  if (known && admitted(policy, known) && isAmong(entries, known, run.requester)) {
+  if (known && mayAct(policy, entries, known, run.requester)) {
     const answer = Promise.allSettled([people.person(actor.id, groupsIn(entries))]);
     if (!(await within(STOP_LOOKUP_MS, answer).catch(() => false))) return { id: known.id, name: known.name };
   }
@@ -120,7 +121,7 @@ export async function authoriseStop(services: Services, run: Run, actor: Actor):
 export async function maySteer({ config, people }: Services, run: Run, user: string): Promise<boolean> {
   const policy = runPolicy(config, run);
   const person = await people.person(user, groupsIn(policy.steerers));
-  return admitted(policy, person) && isAmong(policy.steerers, person, run.requester);
+  return mayAct(policy, policy.steerers, person, run.requester);
 }
 
 /** `entries` is one of the lists of `policy/`. */

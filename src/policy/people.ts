@@ -12,7 +12,7 @@ export interface Person {
 
 export type Act = "start" | "steer" | "stop" | "raise";
 
-/** The first gate for every act. Being named in a list does not get a guest or an outsider past it. */
+/** The first check of every act. Being named in a list does not get a guest or an outsider past it. */
 export function admitted(policy: ChannelPolicy, person: Person): boolean {
   const { allow_guests: guest, allow_outsiders: outsider } = policy;
   return { member: true, guest, outsider, gone: false }[person.standing];
@@ -27,6 +27,16 @@ export function isAmong(people: string[], person: Person, requesterId: string | 
     if (entry === "requester") return person.id === requesterId;
     return entry === person.id || person.groups.includes(entry);
   });
+}
+
+/** Whether the channel admits the person, and the list names them. */
+export function mayAct(
+  policy: ChannelPolicy,
+  people: string[],
+  person: Person,
+  requesterId: string | undefined,
+): boolean {
+  return admitted(policy, person) && isAmong(people, person, requesterId);
 }
 
 /** The list with the requester's id in place of `requester`, or without that entry if there is none. */

@@ -36,3 +36,8 @@ export function toldOfFailure(
 ): string[] {
   return requester ? [] : approversToTell(config, channel);
 }
+
+/** Who gets a DM when the run's channel can no longer be posted in. A group cannot get one. */
+export function toldOfUnreachable(config: Config, { requester }: Pick<Run, "requester">): string[] {
+  return requester ? [requester] : config.admins.filter((id) => !id.startsWith("S"));
+}

@@ -1,3 +1,4 @@
+import { toldOfUnreachable } from "../../policy/unattended.js";
 import { mergeChanges } from "../../run/change.js";
 import { newControl } from "../../run/control.js";
 import { note } from "../../run/inbox.js";
@@ -31,7 +32,7 @@ export async function afterRefusedItem(owner: Owner, item: Item, error: unknown)
     if (item.where.channel !== run.channel || run.unseen || hasEnded(run)) return undefined;
     // Nobody can watch it or decide for it any more, so it must not go on working.
     const text = unreachableNote(run, code, config.console_url);
-    const told = run.requester ? [run.requester] : config.admins.filter((id) => !id.startsWith("S"));
+    const told = toldOfUnreachable(config, run);
     return mergeChanges([
       {
         run: { unseen: true },
