@@ -1,11 +1,12 @@
 /** The browser's side of connecting an account. Any process can serve any step; tokens live only within the last. */
+
 import { createHash } from "node:crypto";
 import { statusOf } from "../agents/errors.js";
 import { type Offer, offersOf } from "../policy/connections.js";
 import type { SlackApi } from "../slack/api.js";
 import { handBack, tellPrivately } from "../slack/privately.js";
 import { addBrowser, endLink, type Link, randomId, readLink, updateLink } from "../store/connections.js";
-import { PAGES, type Page } from "../view/connect-pages.js";
+import { anthropicFailed, PAGES, type Page } from "../view/connect-pages.js";
 import { connectedLine } from "../view/connections.js";
 import { ensureVault, saveConnection, urlOf } from "./personal-vault.js";
 import type { Services } from "./services.js";
@@ -154,7 +155,7 @@ async function redeem(
   } catch (error) {
     // The API's own words could quote the request, and so the token.
     const status = statusOf(error);
-    const cause = status ? `Anthropic answered with an error (${status}).` : (error as Error).message;
+    const cause = status ? anthropicFailed(status) : (error as Error).message;
     services.log.warn({ server, cause }, "could not finish a sign-in");
     return PAGES.cannotFinish(link, cause);
   }

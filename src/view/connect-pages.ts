@@ -82,6 +82,11 @@ export const PAGES = {
   unavailable: failure(503, "Switchboard cannot answer just now", "Reload this page in a minute."),
 };
 
+/** A cause for `cannotFinish`. */
+export function anthropicFailed(status: number): string {
+  return `Anthropic answered with an error (${status}).`;
+}
+
 function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

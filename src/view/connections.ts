@@ -100,3 +100,8 @@ export function disconnectedLine(server: string, closedRuns: number | undefined)
 export function disconnectFailedLine(server: string): string {
   return `I could not finish disconnecting ${code(server)}, so it may still be connected. Try again.`;
 }
+
+/** Why a session was not created. Not escaped. */
+export function lackingAtStart(server: string): string {
+  return `It needs your own ${server} account. Type /agent connect ${server}.`;
+}

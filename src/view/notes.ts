@@ -79,6 +79,15 @@ export function refusedDecisionNote({ tool }: CallRecord, cause: string, isOpenA
   return `⚠️ The decision on ${code(tool)} did not take effect. ${safe(cause, CAUSE_CHARS)}${again}`;
 }
 
+/** Why a file did not get through, as a clause. Not escaped. */
+export const NOT_TRANSFERRED = {
+  slackWithheld: (cause: string | undefined) => `Slack would not hand it over (${cause})`,
+  slackRefused: (cause: string | undefined) => `Slack refused it (${cause})`,
+  anthropicWithheld: (cause: string | null) => `Anthropic would not hand it over (${cause})`,
+  anthropicRefused: (cause: string | null) => `Anthropic refused it (${cause})`,
+  keptFailing: "the transfer kept failing",
+};
+
 export function notUploadedNote(name: string, cause: string): string {
   return `📎 ${code(name)} was not uploaded: ${safe(cause, 200)}. It is in the Console.`;
 }

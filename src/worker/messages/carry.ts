@@ -7,6 +7,7 @@ import { describeFile, type FileInfo, fetchFile, fetchTranscript } from "../../s
 import { backoffMs, sleep } from "../../support/async.js";
 import { TransferError } from "../../support/errors.js";
 import { MB, spool } from "../../support/spool.js";
+import { NOT_TRANSFERRED } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
 
 /** What the model takes as an image block. A larger image is still mounted. */
@@ -24,10 +25,10 @@ export async function carry(owner: Owner, file: CarriedFile, tries = 1): Promise
   } catch (err) {
     signal.throwIfAborted();
     if (err instanceof TransferError) return { problem: err.message };
-    if (isRefusal(err)) return { problem: `Anthropic refused it (${err.apiMessage})` };
-    if (isFinal(err)) return { problem: `Slack would not hand it over (${codeOf(err)})` };
+    if (isRefusal(err)) return { problem: NOT_TRANSFERRED.anthropicRefused(err.apiMessage) };
+    if (isFinal(err)) return { problem: NOT_TRANSFERRED.slackWithheld(codeOf(err)) };
     owner.log.warn({ err }, "could not carry a file");
-    if (tries === FILE_TRIES) return { problem: "the transfer kept failing" };
+    if (tries === FILE_TRIES) return { problem: NOT_TRANSFERRED.keptFailing };
     await sleep(throttledMs(err) ?? backoffMs(tries), signal);
     return carry(owner, file, tries + 1);
   }

@@ -8,6 +8,7 @@ import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
+import { NOT_TRANSFERRED } from "../../view/notes.js";
 import type { Owner } from "../runtime/context.js";
 
 /** A share's mark is this, or the Slack file, a word of the caller's and the time of a share that may have landed. */
@@ -48,7 +49,7 @@ export function isWithheld(error: unknown): error is APIError {
 /** Why a file can never be shared. An error that may pass is thrown on. */
 export function causeOfLoss(error: unknown): string {
   if (error instanceof TransferError) return error.message;
-  if (isFinal(error)) return `Slack refused it (${codeOf(error)})`;
-  if (isWithheld(error)) return `Anthropic would not hand it over (${error.apiMessage})`;
+  if (isFinal(error)) return NOT_TRANSFERRED.slackRefused(codeOf(error));
+  if (isWithheld(error)) return NOT_TRANSFERRED.anthropicWithheld(error.apiMessage);
   throw error;
 }

@@ -3,6 +3,7 @@ import type { Roster } from "../../agents/roster.js";
 import { credentialsIn, isSameServer, serverUrl } from "../../agents/vaults.js";
 import type { Run } from "../../run/run.js";
 import { OperatorError } from "../../support/errors.js";
+import { lackingAtStart } from "../../view/connections.js";
 
 /**
  * The first vault with a credential for a server wins, so the person's goes first. If it had none, a shared vault's
@@ -20,11 +21,6 @@ export async function vaultsFor(
     const wanted = roster && serverUrl(roster, server);
     return !wanted || !credentials.some(({ url }) => isSameServer(url, wanted));
   });
-  if (lacking) {
-    throw new OperatorError(
-      "not_connected",
-      `It needs your own ${lacking} account. Type /agent connect ${lacking}.`,
-    );
-  }
+  if (lacking) throw new OperatorError("not_connected", lackingAtStart(lacking));
   return [actingAs.vault, ...shared];
 }
