@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { AgentConfig, References } from "./agent-schema.js";
 import { sharedPersonalVaults } from "./connections.js";
 import { SettingsError } from "./error.js";
-import { isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
+import { APPLY_COMMAND, isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
 import { memoryProblems } from "./memory-problems.js";
 import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
 import { rubricsSchema } from "./rubrics.js";
@@ -153,7 +153,7 @@ function resourceProblem(kind: ResourceKind, reference: string, lock: Lock | und
   if (!lock) return undefined;
   const entry = lock.get(normalPath(reference));
   if (!entry)
-    return `names ${reference}, which is not in claude-lock.json. Run \`ant apply .\` in this file's folder.`;
+    return `names ${reference}, which is not in claude-lock.json. In this file's folder, run \`${APPLY_COMMAND}\`.`;
   return entry.kind === kind ? undefined : `names ${reference}, whose kind is ${entry.kind}, not ${kind}`;
 }
 

@@ -88,7 +88,7 @@ test("paths are looked up in the lock file beside the config", () => {
 });
 
 test.each([
-  [{ "switchboard.yml": BY_PATH }, "not in claude-lock.json. Run `ant apply .`"],
+  [{ "switchboard.yml": BY_PATH }, "not in claude-lock.json. In this file's folder, run `. ./.env && "],
   [{ "switchboard.yml": BY_PATH, "claude-lock.json": "<<<<<<< HEAD" }, "claude-lock.json is not as"],
   [
     {

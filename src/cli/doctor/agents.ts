@@ -3,7 +3,7 @@ import { APIError } from "@anthropic-ai/sdk";
 import type { BetaEnvironment } from "@anthropic-ai/sdk/resources/beta/environments/environments";
 import { explain, isBadKey, isRefusal, isWorkspaceProblem, statusOf } from "../../agents/errors.js";
 import { loadRoster } from "../../agents/roster.js";
-import { isPath } from "../../config/lock.js";
+import { APPLY_COMMAND, isPath } from "../../config/lock.js";
 import type { Roster } from "../../config/roster.js";
 import type { AgentConfig, Config } from "../../config/schema.js";
 import { unmatchedRules } from "../../policy/idle-rules.js";
@@ -138,7 +138,7 @@ async function oldPins(
           `agents.${name} runs ${member.name} at version ${member.version}, and the latest is ${version}.`,
           member === roster
             ? `Change or remove agents.${name}.version.`
-            : "Run `ant apply .`, or update the coordinator's roster.",
+            : `Run \`${APPLY_COMMAND}\`, or update the coordinator's roster.`,
         ),
       );
     } catch (error) {

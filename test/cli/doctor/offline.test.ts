@@ -44,7 +44,7 @@ test("before `ant apply`, the starter files are checked and the command is given
   await init({ cwd, print: () => {} });
   const { code, output } = await configOnly(cwd);
   expect(code).toBe(1);
-  expect(output).toContain("Run `ant apply .`");
+  expect(output).toContain("ANTHROPIC_API_KEY=$ANTHROPIC_API_KEY ant apply .`");
   expect(output).toMatch(/ok +agents\/lead.md/);
 });
 
