@@ -3,7 +3,7 @@ import { z } from "zod";
 import { needOf } from "../session/calls.js";
 import type { RunEvent } from "../session/events.js";
 import { isEntryShown } from "../session/history-cut.js";
-import { statusOf } from "../session/progress.js";
+import { threadStatus } from "../session/progress.js";
 import { type Call, type Entry, MAIN, type SessionState } from "../session/state.js";
 import { type CallRecord, decisionOf } from "./call.js";
 import type { Snapshot } from "./change.js";
@@ -30,7 +30,7 @@ export interface BookmarkFacts {
 /** Before everything that is still of use: what Slack may yet be shown, the last answer, and calls that count. */
 export function bookmarkOf(snapshot: Snapshot, facts: BookmarkFacts): Bookmark | undefined {
   const { state } = facts;
-  const status = statusOf(state, MAIN);
+  const status = threadStatus(state, MAIN);
   if (!status) return undefined;
   const needed = [
     ...unfinishedDetail(snapshot, facts),
@@ -50,7 +50,7 @@ function unfinishedDetail({ run }: Snapshot, { state, isSealed }: BookmarkFacts)
 /** Those that are open by anyone's account, and those whose expiry is still the run's result. */
 function callsThatCount({ calls }: Snapshot, { state, marks, settled }: BookmarkFacts): Call[] {
   const open = new Set(
-    [...calls.values()].map(({ call }) => call).concat(statusOf(state, MAIN)?.waitsOn ?? []),
+    [...calls.values()].map(({ call }) => call).concat(threadStatus(state, MAIN)?.waitsOn ?? []),
   );
   const expiries = [...settled.values()].filter((record) => decisionOf(record)?.via === "expiry");
   const expired = new Set(expiries.map(({ call }) => call));

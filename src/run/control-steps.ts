@@ -7,7 +7,7 @@ import {
   isExpecting,
   isRunning,
   openWorkflows,
-  statusOf,
+  threadStatus,
 } from "../session/progress.js";
 import { ADVISOR, MAIN, type SessionState } from "../session/state.js";
 import { type Change, mergeChanges, type Snapshot } from "./change.js";
@@ -122,7 +122,7 @@ export function afterArchivingThread(
 
 /** Idle, but with work that archiving would discard. */
 function isMidTask(state: SessionState, thread: string): boolean {
-  return ["budget_reached", "requires_action"].includes(statusOf(state, thread)?.reason ?? "");
+  return ["budget_reached", "requires_action"].includes(threadStatus(state, thread)?.reason ?? "");
 }
 
 function nextForStop(snapshot: Snapshot, stop: Stop, facts: ControlFacts): ControlStep | undefined {
@@ -138,7 +138,7 @@ function nextForStop(snapshot: Snapshot, stop: Stop, facts: ControlFacts): Contr
     const isUrgent = stage.kind === "pending" && !thread && snapshot.run.summary.status !== "paused";
     return isUrgent ? { do: "interrupt", event } : undefined;
   }
-  if (thread && stage.kind === "pending" && !isBusy(statusOf(state, thread)) && !isMidTask(state, thread))
+  if (thread && stage.kind === "pending" && !isBusy(threadStatus(state, thread)) && !isMidTask(state, thread))
     return { do: "change", ...finish(stop, { kind: "not-working" }) };
   if (isAtBudget(state))
     return stage.kind === "deferred" ? undefined : { do: "change", ...atBudget(snapshot, stop) };
@@ -181,11 +181,11 @@ function confirmStop(
   const thread = stop.type === "stop" ? MAIN : stop.thread;
   const hasRested = !!processedAt && hasRestedSince(state, thread, processedAt);
 
-  if (!(thread === MAIN ? isAnyRunning(state) : isRunning(statusOf(state, thread)))) {
+  if (!(thread === MAIN ? isAnyRunning(state) : isRunning(threadStatus(state, thread)))) {
     const isQuiet =
       thread === MAIN
         ? processedAt && !isBlocked(state) && !isExpecting(state) && !facts.isAwaiting
-        : !isBusy(statusOf(state, thread));
+        : !isBusy(threadStatus(state, thread));
     return isQuiet ? done() : afterLook(done);
   }
   // One that came at the budget, just ahead of a raise, was dropped without a trace.

@@ -9,7 +9,7 @@ import {
   isRunning,
   isWorking,
   openWorkflows,
-  statusOf,
+  threadStatus,
 } from "../session/progress.js";
 import { MAIN, type SessionState } from "../session/state.js";
 import { firstAfter } from "../session/timeline.js";
@@ -105,7 +105,7 @@ function resultOf({ state, marks, settled }: SummaryFacts): Detail | undefined {
   const interrupt = state.interrupts.findLast((each) => !each.thread && counts(each));
   if (interrupt && askedAt <= turnEndAfter(state, interrupt.at)) return "stopped";
 
-  const reason = statusOf(state, MAIN)?.reason;
+  const reason = threadStatus(state, MAIN)?.reason;
   if (reason && reason !== "end_turn" && reason !== "budget_reached") return "failed";
   const goal = latestGoal(state);
   const verdict = goal && verdictOf(state, goal);

@@ -1,5 +1,5 @@
 /** What is shown of a session that had a history before it became a run. */
-import { isBusy, statusOf } from "./progress.js";
+import { isBusy, threadStatus } from "./progress.js";
 import { type Entry, MAIN, type SessionState } from "./state.js";
 import { firstAfter, latestAt } from "./timeline.js";
 
@@ -13,7 +13,7 @@ export interface HistoryCut {
 /** Whether a subagent has had work in hand since the cut. Once true it stays so. */
 export function isThreadShown(state: SessionState, thread: string, cut: HistoryCut | undefined): boolean {
   if (!cut || thread === MAIN) return true;
-  const status = statusOf(state, thread);
+  const status = threadStatus(state, thread);
   return isBusy(status) || (status?.at ?? 0) > cut.through;
 }
 

@@ -2,7 +2,7 @@ import type { Workflow } from "./state.js";
 import { type Call, keyOf, MAIN, type SessionState, type Status, type Thread } from "./state.js";
 import { countUntil, firstAfter, latestAt } from "./timeline.js";
 
-export function statusOf(state: SessionState, thread: string): Status | undefined {
+export function threadStatus(state: SessionState, thread: string): Status | undefined {
   return state.threads.get(thread)?.statuses.at(-1);
 }
 
@@ -16,7 +16,7 @@ export function isBusy(status: Status | undefined): boolean {
 }
 
 export function isAtBudget(state: SessionState): boolean {
-  return state.entries.has(keyOf.budget(budgetCents(state))) && !isRunning(statusOf(state, MAIN));
+  return state.entries.has(keyOf.budget(budgetCents(state))) && !isRunning(threadStatus(state, MAIN));
 }
 
 export function budgetCents(state: SessionState): number {
@@ -33,7 +33,10 @@ export function isPaused({ pauses }: Workflow): boolean {
 
 /** The coordinator can be idle while its subagents are not. */
 export function isAnyRunning(state: SessionState): boolean {
-  return isRunning(statusOf(state, MAIN)) || state.subagents.some(({ id }) => isRunning(statusOf(state, id)));
+  return (
+    isRunning(threadStatus(state, MAIN)) ||
+    state.subagents.some(({ id }) => isRunning(threadStatus(state, id)))
+  );
 }
 
 /** Whether anything may happen without a person's help. */
@@ -44,12 +47,12 @@ export function isWorking(state: SessionState): boolean {
 /** Whether any agent has stopped in mid-turn for a call. */
 export function isBlocked(state: SessionState): boolean {
   const threads = [MAIN, ...state.subagents.map(({ id }) => id)];
-  return threads.some((id) => statusOf(state, id)?.reason === "requires_action");
+  return threads.some((id) => threadStatus(state, id)?.reason === "requires_action");
 }
 
 /** Whether events must still come: the coordinator was prompted, or an idle lists a call we have not seen. */
 export function isExpecting(state: SessionState): boolean {
-  const status = statusOf(state, MAIN);
+  const status = threadStatus(state, MAIN);
   if (isAtBudget(state)) return false;
   return (
     state.promptedAt > (status?.at ?? 0) || (status?.waitsOn.some((id) => !state.calls.has(id)) ?? false)

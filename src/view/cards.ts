@@ -2,7 +2,7 @@ import type { Button } from "@slack/types";
 import { awaitsPerson } from "../run/call.js";
 import { hasEnded, type Run, sessionOf } from "../run/run.js";
 import { canBeStopped } from "../run/run-state.js";
-import { isBusy, isRunning, statusOf, wasInterrupted } from "../session/progress.js";
+import { isBusy, isRunning, threadStatus, wasInterrupted } from "../session/progress.js";
 import { keyOf, MAIN } from "../session/state.js";
 import { ACTION } from "./actions.js";
 import { adoptedLine, gapLines } from "./adoption.js";
@@ -117,7 +117,7 @@ function subagentName(view: ViewContext, thread: string): string {
 
 function standingOf({ state, snapshot }: ViewContext, thread: string): Standing {
   const { run, calls, inbox } = snapshot;
-  const status = statusOf(state, thread);
+  const status = threadStatus(state, thread);
   const isPaused = status?.reason === "budget_reached";
   if (run.subagents[thread]?.archived) return "archived";
   if (hasEnded(run) && (isPaused || isBusy(status))) return "stopped";
@@ -142,7 +142,7 @@ function subagentButton(
   standing: Standing,
 ): Button | undefined {
   const ref = { run: run.id, id: thread };
-  const status = statusOf(state, thread);
+  const status = threadStatus(state, thread);
   if (hasEnded(run) || standing === "archived" || standing === "stopping") return undefined;
   if (isBusy(status)) return button("Stop", ACTION.stopThread, ref);
   if (standing === "paused") return button("Archive", ACTION.confirmArchive, ref);

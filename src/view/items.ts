@@ -8,7 +8,7 @@ import {
   budgetCents,
   isBusy,
   isExplained,
-  statusOf,
+  threadStatus,
   turnCalls,
   waitedMs,
   wasInterrupted,
@@ -224,7 +224,7 @@ function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
 
   const skipped =
     snapshot.run.subagents[thread]?.stoppedAt || state.interrupts.some((each) => each.thread === thread);
-  const consulting = !skipped && !hasEnded(snapshot.run) && isBusy(statusOf(state, thread));
+  const consulting = !skipped && !hasEnded(snapshot.run) && isBusy(threadStatus(state, thread));
   const stopped = !skipped && (hasEnded(snapshot.run) || wasInterrupted(state, thread));
   const ending = stopped
     ? "was stopped"

@@ -10,7 +10,7 @@ import type { MessageFacts } from "../../run/message-steps.js";
 import { maySend, nextForMessages, obstacleOf, restage } from "../../run/message-steps.js";
 import { hasEnded } from "../../run/run.js";
 import { goalStanding } from "../../session/goals.js";
-import { budgetCents, isAtBudget, statusOf } from "../../session/progress.js";
+import { budgetCents, isAtBudget, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
@@ -40,7 +40,7 @@ export function messagesLoop(
 
   /** When this differs, a message that was refused is worth another try. */
   const circumstances = (): string =>
-    [statusOf(state, MAIN)?.id, budgetCents(state), ...cache.snapshot.calls.keys()].join();
+    [threadStatus(state, MAIN)?.id, budgetCents(state), ...cache.snapshot.calls.keys()].join();
 
   const facts = (): MessageFacts => ({
     ready: reader.ready && coverage.isCurrent(),

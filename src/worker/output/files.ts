@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { downloadFile, listOutputs, type Output } from "../../agents/files.js";
 import { contentMark } from "../../run/recap.js";
 import { requireSession } from "../../run/run.js";
-import { isAtBudget, statusOf } from "../../session/progress.js";
+import { isAtBudget, threadStatus } from "../../session/progress.js";
 import { keyOf, MAIN } from "../../session/state.js";
 import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
@@ -58,7 +58,8 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
 
   return async () => {
     const { run } = cache.snapshot;
-    const after = (isAtBudget(state) ? statusOf(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))?.id;
+    const after = (isAtBudget(state) ? threadStatus(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))
+      ?.id;
     const card = reconciler.locate(keyOf.runCard);
     const threadTs = card?.threadTs ?? card?.ts;
     if (!reader.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;

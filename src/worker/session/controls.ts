@@ -18,7 +18,7 @@ import { PRIORITY } from "../../run/delivery.js";
 import { isControl, note } from "../../run/inbox.js";
 import { end, hasEnded, requireSession } from "../../run/run.js";
 import { isClosing } from "../../run/stopping.js";
-import { labelOf, openWorkflows, statusOf } from "../../session/progress.js";
+import { labelOf, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { sharedNow } from "../../support/clock.js";
 import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/reports.js";
@@ -160,7 +160,7 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
   /** A wait after a failure holds only for the step that failed, and only until the session moves on. */
   const waits = new Map<string, { until: number; since: string }>();
   const circumstances = (step: ControlStep): string =>
-    [step.do, statusOf(state, MAIN)?.id, state.echoes.size, openWorkflows(state).length].join();
+    [step.do, threadStatus(state, MAIN)?.id, state.echoes.size, openWorkflows(state).length].join();
 
   function start(control: Control): void {
     underWay.add(control.id);

@@ -1,4 +1,4 @@
-import { explain, statusOf as httpStatus, isAccessProblem, isBadKey } from "../../agents/errors.js";
+import { explain, isAccessProblem, isBadKey, statusOf } from "../../agents/errors.js";
 import { follow, listEvents } from "../../agents/follow.js";
 import { retrieveSession, type Session } from "../../agents/sessions.js";
 import { toldOfFailure } from "../../policy/unattended.js";
@@ -6,7 +6,7 @@ import { PRIORITY, type Priority } from "../../run/delivery.js";
 import { end, hasEnded, requireSession, sessionOf } from "../../run/run.js";
 import type { RunEvent } from "../../session/events.js";
 import { fold, noteBudget } from "../../session/fold.js";
-import { budgetCents, isWorking, statusOf } from "../../session/progress.js";
+import { budgetCents, isWorking, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { latestTokens } from "../../session/tokens.js";
 import { sharedNow } from "../../support/clock.js";
@@ -73,7 +73,7 @@ export function createSessionReader(owner: Owner): SessionReader {
   ): Promise<void> {
     const read: ListEvents = (filter) => listEvents(agents, source(thread), { priority, signal }, filter);
     const events = await (thread === MAIN && !whole ? skim(read) : read()).catch((error) => {
-      if (httpStatus(error) !== 404) throw error;
+      if (statusOf(error) !== 404) throw error;
       return [];
     });
     // All at once: half a history would show calls as open that the other half closes.
@@ -213,7 +213,7 @@ export function createSessionReader(owner: Owner): SessionReader {
         return;
       }
       unfollow ??= startFollowing(MAIN);
-      await endIf(state.deleted ? "deleted" : statusOf(state, MAIN)?.status);
+      await endIf(state.deleted ? "deleted" : threadStatus(state, MAIN)?.status);
       if (!isWorking(state) || newsAt <= costKnownAt) return;
       if (sharedNow() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
       await refreshCost();

@@ -4,7 +4,7 @@ import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, requireSession, withSubagent } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";
 import { isThreadShown } from "../../session/history-cut.js";
-import { isBusy, statusOf } from "../../session/progress.js";
+import { isBusy, threadStatus } from "../../session/progress.js";
 import { drain, keyOf } from "../../session/state.js";
 import { sharedNow } from "../../support/clock.js";
 import type { Owner } from "../runtime/context.js";
@@ -59,7 +59,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
 
   async function look(thread: string, watch: Watch): Promise<void> {
     const { run } = cache.snapshot;
-    const status = statusOf(state, thread);
+    const status = threadStatus(state, thread);
     const statusId = status?.id ?? "none";
     if (isBusy(status) && !hasEnded(run)) {
       watch.rest = undefined;
