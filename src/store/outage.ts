@@ -10,7 +10,7 @@ export function isOutage(redis: Redis, error: unknown): boolean {
   return redis.status !== "ready" || (error instanceof Error && OUTAGE.test(error.message));
 }
 
-export function isFull(error: unknown): boolean {
+function isFull(error: unknown): boolean {
   return error instanceof Error && /\bOOM\b/.test(error.message);
 }
 
