@@ -1,6 +1,6 @@
 import { sessionOf } from "../../src/run/run.js";
-import { WORKSPACE } from "../../src/run/spending.js";
-import { totalUsage } from "../../src/run/usage-report.js";
+import { WORKSPACE } from "../../src/run/spending/spending.js";
+import { totalUsage } from "../../src/run/spending/usage-report.js";
 import { key } from "../../src/store/keys.js";
 import { createRunStore } from "../../src/store/runs.js";
 import { readSpending } from "../../src/store/spending.js";

@@ -8,7 +8,7 @@ import {
   linkIdIn,
   openLink,
   type SignInServices,
-} from "../operations/sign-in.js";
+} from "../operations/accounts/sign-in.js";
 import { LINK_LIFETIME_MS } from "../store/connections.js";
 import { PAGES, renderPage } from "../view/connect-pages.js";
 

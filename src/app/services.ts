@@ -8,7 +8,7 @@ import { createSlackApi, type SlackApi } from "../slack/api.js";
 import { createSlackClient } from "../slack/client.js";
 import type { SlackClock } from "../slack/clock.js";
 import { createSlackClock } from "../slack/clock.js";
-import { createPeople, type People } from "../slack/people.js";
+import { createPeople, type People } from "../slack/directory/people.js";
 import { createDirectory, type Directory } from "../store/directory.js";
 import { createHomes, type Homes } from "../store/homes.js";
 import { openQueues, type Queues } from "../store/queues.js";

@@ -5,13 +5,13 @@ import { clientOptions, slackLogger } from "../slack/client.js";
 import { tokenError } from "../slack/errors.js";
 import type { Http } from "../support/http.js";
 import { outageLog } from "../support/log.js";
-import { createRecovery } from "./after-outage.js";
-import { createCatchUp } from "./catch-up.js";
 import type { Intake } from "./context.js";
-import { createDeferring, type Deferring } from "./deferring.js";
 import { registerHandlers } from "./handlers.js";
 import { followHomes } from "./home/follow.js";
-import { createListener } from "./messages.js";
+import { createListener } from "./messages/messages.js";
+import { createRecovery } from "./recovery/after-outage.js";
+import { createCatchUp } from "./recovery/catch-up.js";
+import { createDeferring, type Deferring } from "./recovery/deferring.js";
 import { handleTriggers } from "./triggers/triggers.js";
 
 export interface RunningIntake {

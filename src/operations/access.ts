@@ -10,14 +10,14 @@ import {
   withRequester,
 } from "../policy/people.js";
 import { runPolicy } from "../policy/unattended.js";
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
 import type { Run } from "../run/run.js";
 import type { Author } from "../run/stored.js";
 import { codeOf } from "../slack/errors.js";
 import { within } from "../support/async.js";
 import { type Reason, Refusal } from "../support/errors.js";
 import { safe } from "../view/blocks.js";
-import { ACCESS, DEEDS, type Deed } from "../view/refusals.js";
+import { ACCESS, DEEDS, type Deed } from "../view/refusals/refusals.js";
 import type { Actor } from "./actor.js";
 import type { Services } from "./services.js";
 

@@ -1,7 +1,7 @@
 import type { Change, Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { type Reason, Refusal } from "../support/errors.js";
-import { RUN } from "../view/refusals.js";
+import { RUN } from "../view/refusals/refusals.js";
 import type { Services } from "./services.js";
 
 /** Why the run can take no more work, if that is so. */

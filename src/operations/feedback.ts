@@ -1,8 +1,8 @@
 import type { Run } from "../run/run.js";
 import { Refusal } from "../support/errors.js";
 import { excerpt } from "../view/blocks.js";
-import { REASON_CHARS } from "../view/feedback.js";
-import { RUN } from "../view/refusals.js";
+import { REASON_CHARS } from "../view/forms/feedback.js";
+import { RUN } from "../view/refusals/refusals.js";
 import { admit } from "./access.js";
 import type { PersonActor } from "./actor.js";
 import type { Services } from "./services.js";

@@ -2,7 +2,7 @@ import { retrieveSession } from "../agents/sessions.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { within } from "../support/async.js";
-import type { AdoptServices } from "./adopt.js";
+import type { AdoptServices } from "./starting/adopt.js";
 
 const PATIENCE_MS = 2_000;
 

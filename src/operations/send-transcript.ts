@@ -8,7 +8,7 @@ import { codeOf } from "../slack/errors.js";
 import { shareFile, stageFile } from "../slack/files.js";
 import { type Reason, Refusal, TransferError } from "../support/errors.js";
 import { MB, spoolText, TRANSFER_MS } from "../support/spool.js";
-import { ACCESS } from "../view/refusals.js";
+import { ACCESS } from "../view/refusals/refusals.js";
 import { TRANSCRIPT } from "../view/transcript/replies.js";
 import { authoriseAmong, lookUp, refuse } from "./access.js";
 import type { PersonActor } from "./actor.js";

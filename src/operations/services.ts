@@ -2,7 +2,7 @@ import type { AgentsApi } from "../agents/api.js";
 import type { Env } from "../config/env.js";
 import type { Config } from "../config/schema.js";
 import type { SlackClock } from "../slack/clock.js";
-import type { People } from "../slack/people.js";
+import type { People } from "../slack/directory/people.js";
 import type { Directory } from "../store/directory.js";
 import type { RunStore } from "../store/runs.js";
 import type { Transactions } from "../store/transact.js";

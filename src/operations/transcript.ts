@@ -1,11 +1,11 @@
 import type { AgentsApi } from "../agents/api.js";
 import { readSession } from "../agents/history.js";
 import { retrieveSession } from "../agents/sessions.js";
-import { decisionOf } from "../run/call.js";
+import { decisionOf } from "../run/calls/call.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { sessionOf } from "../run/run.js";
-import { decodeSlackText } from "../slack/incoming-text.js";
+import { decodeSlackText } from "../slack/reading/incoming-text.js";
 import type { RunStore } from "../store/runs.js";
 import { Refusal } from "../support/errors.js";
 import { decisionWords, transcriptHeading } from "../view/transcript/facts.js";

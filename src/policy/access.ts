@@ -1,10 +1,10 @@
 /** The lists of who may do what to a run, beyond those that the config names outright (`whoMay`). */
 
 import type { Config } from "../config/schema.js";
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
 import type { Run } from "../run/run.js";
-import type { Spender } from "../run/spending.js";
-import { spendersOf } from "../run/spending.js";
+import type { Spender } from "../run/spending/spending.js";
+import { spendersOf } from "../run/spending/spending.js";
 import { channelPolicy } from "./channel.js";
 import { isAmong, type Person } from "./people.js";
 import { ruleLists } from "./rules.js";

@@ -1,6 +1,6 @@
 /** A standing allowance holds only under the rules that it was granted under. */
 import { createHash } from "node:crypto";
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
 import type { Allowance } from "../run/run.js";
 import type { LabelledRule } from "./channel.js";
 import { asks, type Part, readsInput } from "./parts.js";

@@ -1,7 +1,7 @@
 /** Reads a bash script for the rules. A model writes it, so reading is bounded and never throws. */
 import { LRUCache } from "lru-cache";
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
-import type { Obstacle } from "../run/piece.js";
+import type { Obstacle } from "../run/calls/piece.js";
 
 /** The parser may scan the rest of the script again at each bracket, so `scans` limits brackets times length. */
 const LIMITS = { chars: 16_000, scans: 100_000, commands: 200, depth: 60 };

@@ -1,5 +1,12 @@
 import type { Config } from "../config/schema.js";
-import { type Cap, type CapUse, type Period, type Spender, type Spent, spendersOf } from "../run/spending.js";
+import {
+  type Cap,
+  type CapUse,
+  type Period,
+  type Spender,
+  type Spent,
+  spendersOf,
+} from "../run/spending/spending.js";
 import { channelPolicy } from "./channel.js";
 
 const WARNING_PERCENT = 80;

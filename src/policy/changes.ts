@@ -1,7 +1,7 @@
 /** Whether what a run worked out from an earlier config still stands. */
 import { digestOf } from "../config/digest.js";
 import type { Config } from "../config/schema.js";
-import { awaitsPerson, type CallRecord } from "../run/call.js";
+import { awaitsPerson, type CallRecord } from "../run/calls/call.js";
 import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";

@@ -1,5 +1,5 @@
 /** In a run that acts as a person, a call that asks needs that person's consent besides its rule's approvals. */
-import type { Quorum } from "../run/ruling.js";
+import type { Quorum } from "../run/calls/ruling.js";
 import type { Allowance, Run } from "../run/run.js";
 
 /** Consent is a quorum of its own, so it counts as an approval only where another quorum admits the person too. */

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import { type CallRecord, type Decision, isOpen, withDecision } from "../run/call.js";
+import { type CallRecord, type Decision, isOpen, withDecision } from "../run/calls/call.js";
 import type { AuditEntry, Change } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { allowanceFor, grant } from "./allowances.js";

@@ -1,7 +1,7 @@
 /** Splits a call into the parts that are ruled on separately, and finds the rules of each. */
 import { z } from "zod";
-import type { Obstacle, Piece } from "../run/piece.js";
-import type { Needs } from "../run/ruling.js";
+import type { Obstacle, Piece } from "../run/calls/piece.js";
+import type { Needs } from "../run/calls/ruling.js";
 import { readScript, type Script, wordSearch } from "./bash.js";
 import type { LabelledRule } from "./channel.js";
 import { type Fit, inputFit } from "./pattern.js";

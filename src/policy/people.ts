@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import type { Quorum } from "../run/ruling.js";
+import type { Quorum } from "../run/calls/ruling.js";
 import type { ChannelPolicy } from "./channel.js";
 
 export interface Person {

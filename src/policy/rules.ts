@@ -1,6 +1,6 @@
 import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS } from "../config/tools.js";
-import type { Quorum, Ruling } from "../run/ruling.js";
+import type { Quorum, Ruling } from "../run/calls/ruling.js";
 import { channelPolicy, type LabelledRule, labelled } from "./channel.js";
 import { asks, type Part, partsOf } from "./parts.js";
 import { fitsInCase } from "./pattern.js";

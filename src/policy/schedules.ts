@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import type { Schedule } from "../run/schedule.js";
+import type { Schedule } from "../run/schedules/schedule.js";
 
 /** Who may run, pause, resume and delete it. */
 export function whoMayManage({ admins }: Config, { creator }: Schedule): string[] {

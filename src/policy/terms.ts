@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
-import type { CallRecord, Vote } from "../run/call.js";
-import type { Needs, Quorum, Ruling } from "../run/ruling.js";
+import type { CallRecord, Vote } from "../run/calls/call.js";
+import type { Needs, Quorum, Ruling } from "../run/calls/ruling.js";
 import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { withConsent } from "./consent.js";

@@ -5,7 +5,7 @@ import type { RunEvent } from "../session/events.js";
 import { isEntryShown } from "../session/history-cut.js";
 import { threadStatus } from "../session/progress.js";
 import { type Call, type Entry, MAIN, type SessionState } from "../session/state.js";
-import { type CallRecord, decisionOf } from "./call.js";
+import { type CallRecord, decisionOf } from "./calls/call.js";
 import type { Snapshot } from "./change.js";
 import { ASIDE, echoMark } from "./echoes.js";
 

@@ -1,4 +1,4 @@
-import { type CallRecord, isSettled } from "./call.js";
+import { type CallRecord, isSettled } from "./calls/call.js";
 import type { Command } from "./inbox.js";
 import type { Run } from "./run.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Control, controlSchema, toStoredControl } from "./control.js";
-import { type MessageCommand, messageCommandSchema, toStoredMessage } from "./message.js";
+import { type Control, controlSchema, toStoredControl } from "./controls/control.js";
+import { type MessageCommand, messageCommandSchema, toStoredMessage } from "./messages/message.js";
 import { commandFields, stored } from "./stored.js";
 
 /** A line for Slack that follows from no session event. It leaves the inbox once it is posted. */

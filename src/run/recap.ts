@@ -1,6 +1,6 @@
 import { workedMs } from "../session/progress.js";
 import { MAIN, type SessionState } from "../session/state.js";
-import { type CallRecord, cancelledBy, decisionOf, settledAs } from "./call.js";
+import { type CallRecord, cancelledBy, decisionOf, settledAs } from "./calls/call.js";
 import type { Summary } from "./run.js";
 
 export type Recap = NonNullable<Summary["recap"]>;

@@ -14,13 +14,13 @@ import {
 import { MAIN, type SessionState } from "../session/state.js";
 import { firstAfter } from "../session/timeline.js";
 import { latestTokens } from "../session/tokens.js";
-import { awaitsPerson, type CallRecord, decisionOf } from "./call.js";
+import { awaitsPerson, type CallRecord, decisionOf } from "./calls/call.js";
 import type { Snapshot } from "./change.js";
+import { isClosing, isRepeatedStop, pendingStop } from "./controls/stopping.js";
 import { ASIDE, echoMark } from "./echoes.js";
 import { isUnsent } from "./inbox.js";
 import { recapOf } from "./recap.js";
 import { hasEnded, type Summary } from "./run.js";
-import { isClosing, isRepeatedStop, pendingStop } from "./stopping.js";
 
 type Detail = NonNullable<Summary["detail"]>;
 

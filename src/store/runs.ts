@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { type CallRecord, callSchema } from "../run/call.js";
+import { type CallRecord, callSchema } from "../run/calls/call.js";
 import { type AuditEntry, applyChange, type Change, inOrder, type Snapshot } from "../run/change.js";
 import { commandSchema } from "../run/inbox.js";
 import { type Run, runSchema } from "../run/run.js";
-import { changesUsage } from "../run/usage.js";
+import { changesUsage } from "../run/spending/usage.js";
 import { MAIN } from "../session/state.js";
 import { auditWrites } from "./audit.js";
 import { type Commit, createCommit, type Guards, type Verdict, type Write } from "./commit.js";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { Queue, type RepeatOptions } from "bullmq";
 import type { Redis } from "ioredis";
-import type { Schedule } from "../run/schedule.js";
-import { nextTime } from "../run/schedule-times.js";
+import type { Schedule } from "../run/schedules/schedule.js";
+import { nextTime } from "../run/schedules/schedule-times.js";
 import { key } from "./keys.js";
 import { QUEUE_OPTIONS, STANDING_KEYS } from "./queues.js";
 import { SCHEDULE_LIFETIME_MS } from "./schedules.js";

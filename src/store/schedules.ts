@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { type Schedule, scheduleSchema } from "../run/schedule.js";
+import { type Schedule, scheduleSchema } from "../run/schedules/schedule.js";
 import { DAY_MS, key } from "./keys.js";
 import { parseRecord, skipUnreadable } from "./parse.js";
 

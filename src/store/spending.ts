@@ -9,8 +9,8 @@ import {
   type Spent,
   spendersOf,
   WORKSPACE,
-} from "../run/spending.js";
-import type { UsageEntry } from "../run/usage.js";
+} from "../run/spending/spending.js";
+import type { UsageEntry } from "../run/spending/usage.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key } from "./keys.js";
 

@@ -1,8 +1,8 @@
 /** The usage ledger: a hash of entries for each day, and a list of those days. */
 import type { Redis } from "ioredis";
 import type { Snapshot } from "../run/change.js";
-import { dayOf } from "../run/spending.js";
-import { type Booked, book, bookedSchema, type UsageEntry, usageEntrySchema } from "../run/usage.js";
+import { dayOf } from "../run/spending/spending.js";
+import { type Booked, book, bookedSchema, type UsageEntry, usageEntrySchema } from "../run/spending/usage.js";
 import { UNKNOWN_RETENTION_MS } from "./audit.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key } from "./keys.js";

@@ -1,5 +1,5 @@
 import { chargedCents } from "../run/adoption.js";
-import { awaitsPerson, type CallRecord, isSettled, toStoredCall } from "../run/call.js";
+import { awaitsPerson, type CallRecord, isSettled, toStoredCall } from "../run/calls/call.js";
 import type { Change } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { toStoredCommand } from "../run/inbox.js";

@@ -2,8 +2,8 @@
 import type { ModalView } from "@slack/types";
 import { FORM } from "./actions.js";
 import { code, context, plain, section } from "./blocks.js";
-import { modal, noticeForm } from "./forms.js";
-import { reason } from "./refusals.js";
+import { modal, noticeForm } from "./forms/forms.js";
+import { reason } from "./refusals/refusals.js";
 import { escapeText } from "./text/escape.js";
 import { mention, people, plural } from "./words.js";
 

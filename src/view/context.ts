@@ -1,7 +1,7 @@
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
+import type { Needs } from "../run/calls/ruling.js";
 import type { Snapshot } from "../run/change.js";
 import type { Posted, Where } from "../run/delivery.js";
-import type { Needs } from "../run/ruling.js";
 import { labelOf } from "../session/progress.js";
 import { keyOf, MAIN, type SessionState } from "../session/state.js";
 

@@ -1,7 +1,7 @@
 /** What people are told about their own messages. All of it is mrkdwn. */
-import type { CarriedFile } from "../run/message.js";
+import type { CarriedFile } from "../run/messages/message.js";
 import { code, safe } from "./blocks.js";
-import { reason } from "./refusals.js";
+import { reason } from "./refusals/refusals.js";
 import { mention, plural } from "./words.js";
 
 export type LinkRefusal = "unreadable" | "wider-audience" | "too-many";

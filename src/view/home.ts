@@ -1,12 +1,12 @@
 import type { Button, HomeView, KnownBlock } from "@slack/types";
-import { type CallRecord, isOpen } from "../run/call.js";
+import { type CallRecord, isOpen } from "../run/calls/call.js";
+import type { Needs } from "../run/calls/ruling.js";
 import type { Snapshot } from "../run/change.js";
-import type { Needs } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 import { HOME_ACTION } from "./actions.js";
 import { actions, button, buttonRows, context, dotted, plain, safe, section, sections } from "./blocks.js";
 import { HELP, runLine } from "./overview.js";
-import { headline, inputBlocks, requestButtons, settledLine } from "./request.js";
+import { headline, inputBlocks, requestButtons, settledLine } from "./requests/request.js";
 import { LIMITS } from "./text/limits.js";
 import { linkToRun, mentions, quorums } from "./words.js";
 

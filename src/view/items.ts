@@ -1,4 +1,4 @@
-import { type CallRecord, isSettled } from "../run/call.js";
+import { type CallRecord, isSettled } from "../run/calls/call.js";
 import { PRIORITY } from "../run/delivery.js";
 import type { NoteCommand } from "../run/inbox.js";
 import { hasEnded } from "../run/run.js";
@@ -15,20 +15,20 @@ import {
 } from "../session/progress.js";
 import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
-import { activity, foldedActivity } from "./activity.js";
 import { actions, button, context, line, safe, section } from "./blocks.js";
-import { runCard, subagentCard } from "./cards.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
-import { goalTurnEnd, gradingItem } from "./goals.js";
-import { heldOffer } from "./held.js";
 import type { Item } from "./item.js";
-import { errorNotice, stopNotice } from "./notices.js";
-import { requestCard } from "./request.js";
-import { undeliveredLines } from "./run-state.js";
+import { activity, foldedActivity } from "./progress/activity.js";
+import { runCard, subagentCard } from "./progress/cards.js";
+import { goalTurnEnd, gradingItem } from "./progress/goals.js";
+import { errorNotice, stopNotice } from "./progress/notices.js";
+import { undeliveredLines } from "./progress/run-state.js";
+import { liveText, textItem } from "./progress/texts.js";
+import { workflowCard } from "./progress/workflow-card.js";
+import { heldOffer } from "./requests/held.js";
+import { requestCard } from "./requests/request.js";
 import type { Content } from "./text/limits.js";
-import { liveText, textItem } from "./texts.js";
 import { duration, LONG_TURN_MS, mention, mentions, usd } from "./words.js";
-import { workflowCard } from "./workflow-card.js";
 
 type Base = Pick<Item, "key" | "where" | "priority">;
 

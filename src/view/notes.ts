@@ -1,8 +1,8 @@
 /** What a run's owner says by itself, in the run's thread or to one person. Escaped mrkdwn. */
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
 import type { Posted } from "../run/delivery.js";
-import type { Obstacle } from "../run/message.js";
-import type { Undeliverable } from "../run/message-steps.js";
+import type { Obstacle } from "../run/messages/message.js";
+import type { Undeliverable } from "../run/messages/message-steps.js";
 import { endingOf, type Run, sessionOf } from "../run/run.js";
 import { code, safe } from "./blocks.js";
 import { clip, escapeText } from "./text/escape.js";

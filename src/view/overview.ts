@@ -1,6 +1,6 @@
 import type { Snapshot } from "../run/change.js";
 import { code, dotted, safe, sections } from "./blocks.js";
-import { costWords, stateWords } from "./run-state.js";
+import { costWords, stateWords } from "./progress/run-state.js";
 import type { Content } from "./text/limits.js";
 import { linkToRun } from "./words.js";
 

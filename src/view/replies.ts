@@ -1,14 +1,14 @@
 /** What is said in answer to a command, a press or a message, other than a refusal. */
 
 import type { ModalView } from "@slack/types";
-import type { CallRecord } from "../run/call.js";
+import type { CallRecord } from "../run/calls/call.js";
 import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { code, dotted, safe } from "./blocks.js";
-import { noticeForm } from "./forms.js";
+import { noticeForm } from "./forms/forms.js";
 import { runLine } from "./overview.js";
-import { headline } from "./request.js";
-import { costWords, stateWords } from "./run-state.js";
+import { costWords, stateWords } from "./progress/run-state.js";
+import { headline } from "./requests/request.js";
 import { mention } from "./words.js";
 
 export const DEFAULT_PROMPT = "Look into this.";

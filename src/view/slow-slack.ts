@@ -1,7 +1,7 @@
 /** What people are shown while Slack is slow to answer us. */
 import type { ModalView } from "@slack/types";
 import { code, line, safe } from "./blocks.js";
-import { noticeForm } from "./forms.js";
+import { noticeForm } from "./forms/forms.js";
 import type { Content } from "./text/limits.js";
 import { codeBlocks, type Pages } from "./text/tool-input.js";
 

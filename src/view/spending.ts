@@ -1,7 +1,14 @@
 import type { DataVisualizationBlock, KnownBlock } from "@slack/types";
-import { type Cap, type CapUse, dayOf, type Period, periodEndMs, type Spender } from "../run/spending.js";
+import {
+  type Cap,
+  type CapUse,
+  dayOf,
+  type Period,
+  periodEndMs,
+  type Spender,
+} from "../run/spending/spending.js";
 import { context, dotted, section } from "./blocks.js";
-import { type Reason, reason } from "./refusals.js";
+import { type Reason, reason } from "./refusals/refusals.js";
 import { alignColumns } from "./text/columns.js";
 import type { Content } from "./text/limits.js";
 import { codeBlocks } from "./text/tool-input.js";

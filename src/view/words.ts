@@ -1,5 +1,5 @@
+import type { Quorum } from "../run/calls/ruling.js";
 import type { Posted } from "../run/delivery.js";
-import type { Quorum } from "../run/ruling.js";
 import type { Run } from "../run/run.js";
 
 /** After a turn this long, the requester may have left, and is mentioned. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parseConfig } from "../../src/config/parse.js";
-import { parseRunArguments } from "../../src/intake/command-line.js";
-import { rubricFor } from "../../src/operations/rubric.js";
+import { parseRunArguments } from "../../src/intake/commands/command-line.js";
+import { rubricFor } from "../../src/operations/starting/rubric.js";
 import { folderWith } from "./folder.js";
 
 const AGENT = "agents: { lead: { id: agent_1, environment: env_1 } }\n";

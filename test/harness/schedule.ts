@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { type Definition, defined } from "../../src/run/schedule.js";
+import { type Definition, defined } from "../../src/run/schedules/schedule.js";
 import { addSchedule } from "../../src/store/schedules.js";
 
 /** Stores a schedule that is soon due. Its pattern counts seconds, which neither the config nor the form allows. */

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { keywordOf, opensWithMention, withoutMention } from "../../src/intake/addressing.js";
-import { leadingFlag, parseRunArguments, strayFlag } from "../../src/intake/command-line.js";
+import { leadingFlag, parseRunArguments, strayFlag } from "../../src/intake/commands/command-line.js";
+import { keywordOf, opensWithMention, withoutMention } from "../../src/intake/messages/addressing.js";
 
 it.each([
   [" <@UBOT>: fix  it ", "fix  it "],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { parseCommand, parseRunArguments } from "../../src/intake/command-line.js";
+import { parseCommand, parseRunArguments } from "../../src/intake/commands/command-line.js";
 
 describe("the verb", () => {
   it.each([

@@ -1,9 +1,9 @@
 import { type Wired, withServices } from "../../src/app/services.js";
 import { loadSettings } from "../../src/config/settings.js";
 import { personActor } from "../../src/operations/actor.js";
-import { createRun, type RunSpec } from "../../src/operations/create-run.js";
-import { stopRun } from "../../src/operations/stop.js";
-import { takeOver } from "../../src/operations/take-over.js";
+import { createRun, type RunSpec } from "../../src/operations/starting/create-run.js";
+import { stopRun } from "../../src/operations/steering/stop.js";
+import { takeOver } from "../../src/operations/steering/take-over.js";
 import type { Run } from "../../src/run/run.js";
 import { readAudit } from "../../src/store/audit.js";
 import { key } from "../../src/store/keys.js";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { OutsideSession } from "../../src/config/outside-session.js";
 import { parseConfig } from "../../src/config/settings.js";
-import { parseAttachArguments } from "../../src/intake/attach.js";
+import { parseAttachArguments } from "../../src/intake/commands/attach.js";
 import { followerOf, gapsOf, obstacleTo, whoMayAttach } from "../../src/policy/adoption.js";
 
 const config = parseConfig(`

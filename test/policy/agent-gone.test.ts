@@ -3,7 +3,7 @@ import { parseConfig } from "../../src/config/settings.js";
 import { type Choice, decide, decideAlone } from "../../src/policy/decide.js";
 import { calledOn, type Person } from "../../src/policy/people.js";
 import { audienceOf, stillNeeded, termsOf } from "../../src/policy/terms.js";
-import type { CallRecord } from "../../src/run/call.js";
+import type { CallRecord } from "../../src/run/calls/call.js";
 import type { Run } from "../../src/run/run.js";
 
 const config = parseConfig(`

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/parse.js";
 import { bindingCap, capsOn, levelOf } from "../../src/policy/caps.js";
-import { WORKSPACE } from "../../src/run/spending.js";
+import { WORKSPACE } from "../../src/run/spending/spending.js";
 import { capReason } from "../../src/view/spending.js";
 
 const config = parseConfig(

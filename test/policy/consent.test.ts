@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { type Choice, decide, decideAlone } from "../../src/policy/decide.js";
 import { audienceOf, needsOwnApproval, termsOf } from "../../src/policy/terms.js";
-import { type CallRecord, decisionOf } from "../../src/run/call.js";
+import { type CallRecord, decisionOf } from "../../src/run/calls/call.js";
 import { aCall, aRun } from "../run/records.js";
 
 // It has no `connections`: consent rests on the run, so a process with an older config asks for it too.

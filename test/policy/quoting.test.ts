@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { channelPolicy } from "../../src/policy/channel.js";
 import { mayBeQuoted, mayQuoteThread } from "../../src/policy/quoting.js";
-import { toUser } from "../../src/slack/people.js";
+import { toUser } from "../../src/slack/directory/people.js";
 
 const config = parseConfig(`
 agents: { lead: { id: agent_1, environment: env_1 } }

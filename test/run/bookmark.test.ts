@@ -8,7 +8,7 @@ import { parseEvent, type RunEvent } from "../../src/session/events.js";
 import { fold } from "../../src/session/fold.js";
 import { createState, MAIN, type SessionState } from "../../src/session/state.js";
 import { entryItems, runItem } from "../../src/view/items.js";
-import { sampleView } from "../../src/view/sample-run.js";
+import { sampleView } from "../../src/view/samples/sample-run.js";
 import { createSkim, type ListEvents } from "../../src/worker/session/skim.js";
 import { all, setUp } from "../sandbox/agents-setup.js";
 import { MOVES, type Stage } from "../session/moves.js";

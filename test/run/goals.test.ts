@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { nextHeld } from "../../src/run/held.js";
+import { nextHeld } from "../../src/run/messages/held.js";
 import { runStateOf, summarise } from "../../src/run/run-state.js";
 import { parseEvent, type RunEvent } from "../../src/session/events.js";
 import { fold } from "../../src/session/fold.js";

@@ -6,17 +6,17 @@ import {
   callSchema,
   type Decision,
   toStoredCall,
-} from "../../src/run/call.js";
-import { givenUpOn, maySendDecision, nextForDecision } from "../../src/run/call-steps.js";
+} from "../../src/run/calls/call.js";
+import { givenUpOn, maySendDecision, nextForDecision } from "../../src/run/calls/call-steps.js";
 import { applyChange } from "../../src/run/change.js";
-import { type Control, type ControlStage, newControl } from "../../src/run/control.js";
-import { nextForControl } from "../../src/run/control-steps.js";
+import { type Control, type ControlStage, newControl } from "../../src/run/controls/control.js";
+import { nextForControl } from "../../src/run/controls/control-steps.js";
+import { requestClose, requestStop } from "../../src/run/controls/stopping.js";
 import { commandSchema, toStoredCommand } from "../../src/run/inbox.js";
-import type { MessageStage } from "../../src/run/message.js";
-import { nextForMessages } from "../../src/run/message-steps.js";
+import type { MessageStage } from "../../src/run/messages/message.js";
+import { nextForMessages } from "../../src/run/messages/message-steps.js";
 import { end, type Phase, runSchema, toStoredRun, withSession } from "../../src/run/run.js";
 import { runStateOf, summarise } from "../../src/run/run-state.js";
-import { requestClose, requestStop } from "../../src/run/stopping.js";
 import { parseEvent, type RunEvent } from "../../src/session/events.js";
 import { fold } from "../../src/session/fold.js";
 import { createState, MAIN } from "../../src/session/state.js";

@@ -1,7 +1,7 @@
-import type { CallRecord } from "../../src/run/call.js";
+import type { CallRecord } from "../../src/run/calls/call.js";
 import type { Snapshot } from "../../src/run/change.js";
 import type { Command } from "../../src/run/inbox.js";
-import type { MessageCommand } from "../../src/run/message.js";
+import type { MessageCommand } from "../../src/run/messages/message.js";
 import type { Run } from "../../src/run/run.js";
 
 export const ANA = { id: "U0ANA", name: "ana" };

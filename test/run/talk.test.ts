@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { crowding, isCrowded, passingOn, skipping } from "../../src/run/messages/talk.js";
 import type { Run } from "../../src/run/run.js";
-import { crowding, isCrowded, passingOn, skipping } from "../../src/run/talk.js";
 import { MAIN } from "../../src/session/state.js";
 
 const runWith = (fields: Partial<Run> = {}) => ({ requester: "UANA", heard: { "1": "5" }, ...fields }) as Run;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { decodeSlackText, mentionedUsers } from "../../src/slack/incoming-text.js";
+import { decodeSlackText, mentionedUsers } from "../../src/slack/reading/incoming-text.js";
 
 const names = (id: string) => (id === "U1" ? "ana" : undefined);
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { installationOf } from "../../src/slack/installation.js";
+import { installationOf } from "../../src/slack/directory/installation.js";
 
 test.each([
   [{ team: { id: "T1" }, enterprise: { id: "E1" }, is_enterprise_install: false }, "T1"],

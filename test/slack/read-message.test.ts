@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { withNames } from "../../src/slack/names.js";
-import { readMessage } from "../../src/slack/read-message.js";
-import { threadLinks } from "../../src/slack/thread-links.js";
+import { withNames } from "../../src/slack/reading/names.js";
+import { readMessage } from "../../src/slack/reading/read-message.js";
+import { threadLinks } from "../../src/slack/reading/thread-links.js";
 
 const names = (id: string) => ({ U1: "ana", C1: "ops", S1: "sre" })[id];
 const messageText = (message: object, known?: typeof names) => readMessage(message, known).text;

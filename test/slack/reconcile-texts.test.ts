@@ -6,8 +6,8 @@ import { createSlackApi } from "../../src/slack/api.js";
 import { createReconciler } from "../../src/slack/reconcile/reconciler.js";
 import { createMetrics } from "../../src/support/metrics.js";
 import { TIMING } from "../../src/support/timing.js";
+import { textItem } from "../../src/view/progress/texts.js";
 import { type Rendering, renderText } from "../../src/view/text/render.js";
-import { textItem } from "../../src/view/texts.js";
 
 const metrics = createMetrics();
 const timing = { ...TIMING, doubtMs: 0, progressMs: 0 };

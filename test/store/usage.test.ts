@@ -1,7 +1,7 @@
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { toStoredRun } from "../../src/run/run.js";
-import { dayOf, WORKSPACE } from "../../src/run/spending.js";
+import { dayOf, WORKSPACE } from "../../src/run/spending/spending.js";
 import { DAY_MS, key } from "../../src/store/keys.js";
 import { createRunStore, unborn } from "../../src/store/runs.js";
 import { readSpending } from "../../src/store/spending.js";

@@ -3,11 +3,11 @@ import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { stillNeeded, termsOf } from "../../src/policy/terms.js";
 import { applyChange } from "../../src/run/change.js";
-import { takeIntoDecision } from "../../src/run/held.js";
-import type { MessageCommand } from "../../src/run/message.js";
-import { reviewForm } from "../../src/view/forms.js";
-import { heldOffer, wordsOf } from "../../src/view/held.js";
-import { requestCard } from "../../src/view/request.js";
+import { takeIntoDecision } from "../../src/run/messages/held.js";
+import type { MessageCommand } from "../../src/run/messages/message.js";
+import { reviewForm } from "../../src/view/forms/forms.js";
+import { heldOffer, wordsOf } from "../../src/view/requests/held.js";
+import { requestCard } from "../../src/view/requests/request.js";
 import { quorums } from "../../src/view/words.js";
 import { ANA, aCall, aMessage, aRun, aSnapshot, BOB } from "../run/records.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type CallRecord, withDecision } from "../../src/run/call.js";
+import { type CallRecord, withDecision } from "../../src/run/calls/call.js";
 import { validateView } from "../../src/sandbox/slack/content/validate.js";
 import { type HomeCard, home, howManyFit } from "../../src/view/home.js";
 import { ANA, aCall, aRun, aSnapshot, BOB } from "../run/records.js";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { liveText } from "../../src/view/progress/texts.js";
 import { renderText } from "../../src/view/text/render.js";
-import { liveText } from "../../src/view/texts.js";
 
 const section = (at: number) =>
   `## 原因 ${at}\n\n**重要：**次 <https://a.test/${at}|the fix> https://a.test/。${"word ".repeat(40)}\n\n` +

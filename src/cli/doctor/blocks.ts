@@ -1,7 +1,7 @@
 import { WebAPIPlatformError, type WebClient } from "@slack/web-api";
 import { z } from "zod";
 import { codeOf, troubleOf } from "../../slack/errors.js";
-import { type Sample, samples } from "../../view/samples.js";
+import { type Sample, samples } from "../../view/samples/samples.js";
 import { type Finding, fail, ok } from "./finding.js";
 
 /** Any other error is about the method, and says nothing of the blocks. */

@@ -1,9 +1,9 @@
 import type { WebClient } from "@slack/web-api";
 import type { Config } from "../../config/schema.js";
 import { admitted, type Person } from "../../policy/people.js";
+import { toUser } from "../../slack/directory/people.js";
+import { fromAllWorkspaces } from "../../slack/directory/workspaces.js";
 import { codeOf } from "../../slack/errors.js";
-import { toUser } from "../../slack/people.js";
-import { fromAllWorkspaces } from "../../slack/workspaces.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 import { channelPolicies, type Headcount } from "./rules.js";
 

@@ -2,7 +2,7 @@ import type { Config, Rule } from "../../config/schema.js";
 import { type ChannelPolicy, channelPolicy, labelled } from "../../policy/channel.js";
 import { restricts } from "../../policy/coverage.js";
 import { quorumFor, rulingFor, type ToolCall } from "../../policy/rules.js";
-import type { Quorum, Ruling } from "../../run/ruling.js";
+import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { distinct, type Finding, fail, warn } from "./finding.js";
 
 /** How many different people a list of user and group ids admits here. It may stop counting at `enough`. */

@@ -1,8 +1,8 @@
 import { shortestGapMinutes } from "../../config/cron.js";
 import { pathText } from "../../config/problems.js";
 import type { Config } from "../../config/schema.js";
-import { nextTime } from "../../run/schedule-times.js";
-import { timeInZone, timesInWords } from "../../view/schedules.js";
+import { nextTime } from "../../run/schedules/schedule-times.js";
+import { timeInZone, timesInWords } from "../../view/origins/schedules.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 
 /** Says what each pattern means, since a valid one may not be the one that was meant. */

@@ -2,8 +2,8 @@ import type { WebClient } from "@slack/web-api";
 import type { Config } from "../../config/schema.js";
 import { alertTriggers, type Trigger } from "../../policy/triggers.js";
 import { approversToTell } from "../../policy/unattended.js";
+import { fromAnyWorkspace } from "../../slack/directory/workspaces.js";
 import { codeOf } from "../../slack/errors.js";
-import { fromAnyWorkspace } from "../../slack/workspaces.js";
 import { distinct, type Finding, fail, ok, warn } from "./finding.js";
 
 const FIND = "Find the sender's id with `switchboard ids`.";

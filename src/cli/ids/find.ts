@@ -1,11 +1,11 @@
 import type { ConversationsListResponse, UsersListResponse, WebClient } from "@slack/web-api";
-import { codeOf } from "../../slack/errors.js";
 import {
   fromAllWorkspaces,
   fromAnyWorkspace,
   type Installation,
   workspacesOf,
-} from "../../slack/workspaces.js";
+} from "../../slack/directory/workspaces.js";
+import { codeOf } from "../../slack/errors.js";
 
 const PAGE = 200;
 /** Slack allows 50 reads of history a minute, and a running Switchboard needs its share. */

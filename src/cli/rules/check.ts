@@ -4,10 +4,10 @@ import { channelId } from "../../config/values.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { asks, type Part } from "../../policy/parts.js";
 import { ruledParts, ruleLists, rulingOn, type Setting } from "../../policy/rules.js";
-import type { Quorum, Ruling } from "../../run/ruling.js";
+import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
-import { pieceText } from "../../view/pieces.js";
+import { pieceText } from "../../view/requests/pieces.js";
 import { plural } from "../../view/words.js";
 
 const PIECE_CHARS = 200;

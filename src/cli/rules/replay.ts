@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import { readScript } from "../../policy/bash.js";
 import { isAgentGone, rulingFor, type Setting, type ToolCall } from "../../policy/rules.js";
-import type { Ruling } from "../../run/ruling.js";
+import type { Ruling } from "../../run/calls/ruling.js";
 import type { AuditRow } from "../../store/audit.js";
 import { label } from "../../view/blocks.js";
 import { targetOf } from "../../view/text/tool-input.js";

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Dimension, UsageGroup } from "../../run/usage-report.js";
+import type { Dimension, UsageGroup } from "../../run/spending/usage-report.js";
 import { label } from "../../view/blocks.js";
 import { alignColumns } from "../../view/text/columns.js";
 import { duration } from "../../view/words.js";

@@ -1,7 +1,7 @@
 import { objectionTo } from "../../policy/decide.js";
 import { groupsIn } from "../../policy/people.js";
 import { needsOf, peopleIn, type Terms, termsOf } from "../../policy/terms.js";
-import { awaitsPerson, type CallRecord } from "../../run/call.js";
+import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import type { Snapshot } from "../../run/change.js";
 import type { Run } from "../../run/run.js";
 import type { Place, StoredHome } from "../../store/homes.js";

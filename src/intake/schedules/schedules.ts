@@ -3,8 +3,6 @@ import { z } from "zod";
 import { isTimeZone } from "../../config/cron.js";
 import { lookUp } from "../../operations/access.js";
 import { type PersonActor, personActor } from "../../operations/actor.js";
-import { rubricFor } from "../../operations/rubric.js";
-import { agentFor, typedBudgetFor } from "../../operations/run-options.js";
 import {
   authoriseScheduling,
   checkCron,
@@ -12,18 +10,20 @@ import {
   listSchedules,
   manageSchedule,
 } from "../../operations/schedules/manage.js";
+import { rubricFor } from "../../operations/starting/rubric.js";
+import { agentFor, typedBudgetFor } from "../../operations/starting/run-options.js";
 import { channelPolicy } from "../../policy/channel.js";
-import { decodeSlackText } from "../../slack/incoming-text.js";
 import { handBack, tellPrivately } from "../../slack/privately.js";
+import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { Refusal } from "../../support/errors.js";
 import { FORM } from "../../view/actions.js";
-import { scheduledForm, scheduleForm } from "../../view/schedule-form.js";
-import { SCHEDULE } from "../../view/schedule-refusals.js";
-import { managedReply, SCHEDULE_ACTION, SCHEDULE_VERBS, scheduleList } from "../../view/schedules.js";
+import { scheduledForm, scheduleForm } from "../../view/forms/schedule.js";
+import { managedReply, SCHEDULE_ACTION, SCHEDULE_VERBS, scheduleList } from "../../view/origins/schedules.js";
+import { SCHEDULE } from "../../view/refusals/schedules.js";
 import { type Content, LIMITS } from "../../view/text/limits.js";
 import { type Intake, sentenceFor } from "../context.js";
-import { openForm } from "../form-opener.js";
-import { FieldRefusal, handleForms, isGenuine, type Submission } from "../interactions.js";
+import { openForm } from "../interactions/form-opener.js";
+import { FieldRefusal, handleForms, isGenuine, type Submission } from "../interactions/interactions.js";
 import { cronOf } from "./presets.js";
 
 const metadataSchema = z.object({ channel: z.string(), timezone: z.string().refine(isTimeZone) });

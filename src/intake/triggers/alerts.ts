@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { takeAlert } from "../../operations/trigger-run.js";
+import { takeAlert } from "../../operations/starting/trigger-run.js";
 import { alertTriggers, type Trigger, triggerForAlert, withoutCounts } from "../../policy/triggers.js";
-import type { Forward } from "../../run/along.js";
+import type { Forward } from "../../run/messages/along.js";
+import { fromAnyWorkspace } from "../../slack/directory/workspaces.js";
 import { isFinal } from "../../slack/errors.js";
 import { msOf, type SlackMessage } from "../../slack/history.js";
-import { type Reading, readMessage } from "../../slack/read-message.js";
-import { fromAnyWorkspace } from "../../slack/workspaces.js";
+import { type Reading, readMessage } from "../../slack/reading/read-message.js";
 import { ALERT_LIFETIME_MS, createAlertGroups } from "../../store/alerts.js";
 import { createKeyedMutex } from "../../support/async.js";
 import type { Intake } from "../context.js";

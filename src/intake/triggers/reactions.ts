@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { personActor } from "../../operations/actor.js";
-import { startByReaction } from "../../operations/trigger-run.js";
+import { startByReaction } from "../../operations/starting/trigger-run.js";
 import { triggerForReaction } from "../../policy/triggers.js";
 import { troubleOf } from "../../slack/errors.js";
 import { readMessages, type SlackMessage } from "../../slack/history.js";
 import { handBack, tellPrivately } from "../../slack/privately.js";
-import { readMessage } from "../../slack/read-message.js";
+import { readMessage } from "../../slack/reading/read-message.js";
 import { Refusal } from "../../support/errors.js";
-import { REACTED_TO_NOTHING } from "../../view/triggers.js";
+import { REACTED_TO_NOTHING } from "../../view/origins/triggers.js";
 import { type Intake, refusalIn } from "../context.js";
 
 const reactionSchema = z.object({

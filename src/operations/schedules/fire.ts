@@ -8,18 +8,18 @@ import {
   noticeId,
   type Schedule,
   type Start,
-} from "../../run/schedule.js";
+} from "../../run/schedules/schedule.js";
 import type { Author } from "../../run/stored.js";
 import { type Announcer, announce } from "../../slack/announce.js";
 import { isFinal } from "../../slack/errors.js";
 import { handBack, tellPrivately } from "../../slack/privately.js";
 import { updateSchedule } from "../../store/schedules.js";
 import { Refusal } from "../../support/errors.js";
-import { noticeText } from "../../view/schedules.js";
+import { noticeText } from "../../view/origins/schedules.js";
 import { authorise, lookUp } from "../access.js";
 import { personActor } from "../actor.js";
-import { createRun } from "../create-run.js";
 import type { Services } from "../services.js";
+import { createRun } from "../starting/create-run.js";
 
 export type FiringServices = Services & Omit<Announcer, "store">;
 

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.js";
-import { type Definition, defined, type Schedule } from "../../run/schedule.js";
+import { type Definition, defined, type Schedule } from "../../run/schedules/schedule.js";
 import { readSchedules, updateSchedule } from "../../store/schedules.js";
 import type { Services } from "../services.js";
 

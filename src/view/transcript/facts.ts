@@ -1,10 +1,10 @@
 /** What a transcript takes from our own records, as the session does not know it. */
-import { type CallRecord, decisionOf, isOpen } from "../../run/call.js";
+import { type CallRecord, decisionOf, isOpen } from "../../run/calls/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { requireSession } from "../../run/run.js";
-import { fileNames } from "../recap.js";
-import { settledLine } from "../request.js";
-import { costWords, stateWords } from "../run-state.js";
+import { fileNames } from "../progress/recap.js";
+import { costWords, stateWords } from "../progress/run-state.js";
+import { settledLine } from "../requests/request.js";
 import { duration } from "../words.js";
 import { inline, name } from "./literal.js";
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { EventOf } from "../../session/events.js";
 import { ADVISOR, MAIN } from "../../session/state.js";
 import type { WholeEvent } from "../../session/whole.js";
-import { gradingWords } from "../goals.js";
+import { gradingWords } from "../progress/goals.js";
 import { describeInput } from "../text/tool-input.js";
 import { exact, inline, name, prose } from "./literal.js";
 

@@ -1,9 +1,9 @@
 import { text as readText } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import type { AgentConfig, Config } from "../../config/schema.js";
-import { type CallRecord, type Decision, isOpen, withDecision } from "../../run/call.js";
+import { type CallRecord, type Decision, isOpen, withDecision } from "../../run/calls/call.js";
+import { pendingStop } from "../../run/controls/stopping.js";
 import { type Run, sessionOf } from "../../run/run.js";
-import { pendingStop } from "../../run/stopping.js";
 import { withDeadline } from "../../support/async.js";
 import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";

@@ -13,12 +13,12 @@ import {
   type Step,
   settledAs,
   wentOut,
-} from "../../run/call.js";
-import { settleCall } from "../../run/call-steps.js";
+} from "../../run/calls/call.js";
+import { settleCall } from "../../run/calls/call-steps.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
+import { stopCall, stopperOf } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, requireSession } from "../../run/run.js";
-import { stopCall, stopperOf } from "../../run/stopping.js";
 import { asks, needOf } from "../../session/calls.js";
 import { labelOf } from "../../session/progress.js";
 import { type Call, drain, MAIN } from "../../session/state.js";

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { peopleIn, stillNeeded, termsOf } from "../../policy/terms.js";
-import { awaitsPerson, type CallRecord } from "../../run/call.js";
+import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { type NoteCommand, note } from "../../run/inbox.js";
 import { isFinal } from "../../slack/errors.js";

@@ -1,8 +1,8 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isAccessProblem } from "../../agents/errors.js";
-import { asSent, type CallRecord, isOpen, withAttempt } from "../../run/call.js";
-import type { DecisionStep } from "../../run/call-steps.js";
-import { givenUpOn, maySendDecision, nextForDecision } from "../../run/call-steps.js";
+import { asSent, type CallRecord, isOpen, withAttempt } from "../../run/calls/call.js";
+import type { DecisionStep } from "../../run/calls/call-steps.js";
+import { givenUpOn, maySendDecision, nextForDecision } from "../../run/calls/call-steps.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import type { UserEvent } from "../../session/events.js";

@@ -1,11 +1,11 @@
 import { REDRAWS } from "../../pacing/rate-limits.js";
 import { isOutdated, termsDigest } from "../../policy/changes.js";
-import { awaitsPerson, type CallRecord } from "../../run/call.js";
+import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
 import { sharedNow } from "../../support/clock.js";
-import { newApproversNote } from "../../view/config-changes.js";
+import { newApproversNote } from "../../view/requests/config-changes.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";

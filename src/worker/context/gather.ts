@@ -1,4 +1,4 @@
-import type { MessageCommand, SlackFile } from "../../run/message.js";
+import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { label } from "../../view/blocks.js";
 import { plural } from "../../view/words.js";

@@ -1,8 +1,8 @@
 import { type LinkFacts, mayQuoteThread } from "../../policy/quoting.js";
-import type { ThreadLink } from "../../run/along.js";
 import { PRIORITY } from "../../run/delivery.js";
-import type { MessageCommand } from "../../run/message.js";
-import { hasOnlyMembers } from "../../slack/audience.js";
+import type { ThreadLink } from "../../run/messages/along.js";
+import type { MessageCommand } from "../../run/messages/message.js";
+import { hasOnlyMembers } from "../../slack/directory/audience.js";
 import { isFinal } from "../../slack/errors.js";
 import type { LinkRefusal } from "../../view/hearing.js";
 import type { Owner } from "../runtime/context.js";

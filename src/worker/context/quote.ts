@@ -1,9 +1,9 @@
 import { channelPolicy } from "../../policy/channel.js";
 import { type AuthorKind, mayBeQuoted } from "../../policy/quoting.js";
-import type { Forward } from "../../run/along.js";
-import type { SlackFile } from "../../run/message.js";
+import type { Forward } from "../../run/messages/along.js";
+import type { SlackFile } from "../../run/messages/message.js";
+import type { User } from "../../slack/directory/people.js";
 import { isFinal } from "../../slack/errors.js";
-import type { User } from "../../slack/people.js";
 import { label } from "../../view/blocks.js";
 import type { Omission } from "../../view/hearing.js";
 import { clip } from "../../view/text/escape.js";

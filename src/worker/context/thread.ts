@@ -1,8 +1,8 @@
 import { mayAddWords } from "../../policy/consent.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { msOf, readMessages, type SlackMessage } from "../../slack/history.js";
-import { withNames } from "../../slack/names.js";
-import { readMessage } from "../../slack/read-message.js";
+import { withNames } from "../../slack/reading/names.js";
+import { readMessage } from "../../slack/reading/read-message.js";
 import { plural } from "../../view/words.js";
 import type { Owner } from "../runtime/context.js";
 import { choose } from "./choose.js";

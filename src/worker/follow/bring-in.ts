@@ -1,11 +1,11 @@
 import type { OutsideSession } from "../../config/outside-session.js";
-import { adoptSession } from "../../operations/adopt.js";
-import { capReachedReason, haltedReason, tooManyRunsReason } from "../../operations/limits.js";
+import { adoptSession } from "../../operations/starting/adopt.js";
+import { capReachedReason, haltedReason, tooManyRunsReason } from "../../operations/starting/limits.js";
 import { type Followed, obstacleTo } from "../../policy/adoption.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { announce } from "../../slack/announce.js";
 import type { Reason } from "../../support/errors.js";
-import { notFollowedLine, obstacleReason } from "../../view/adoption.js";
+import { notFollowedLine, obstacleReason } from "../../view/origins/adoption.js";
 import { type FollowServices, reading } from "./context.js";
 
 const HOUR_MS = 3_600_000;

@@ -1,5 +1,5 @@
 import type { ReadOptions } from "../../agents/api.js";
-import type { AdoptServices } from "../../operations/adopt.js";
+import type { AdoptServices } from "../../operations/starting/adopt.js";
 import type { Followed } from "../../policy/adoption.js";
 import { PRIORITY } from "../../run/delivery.js";
 import type { Announcer } from "../../slack/announce.js";

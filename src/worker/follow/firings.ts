@@ -3,7 +3,7 @@ import type { Followed } from "../../policy/adoption.js";
 import { approversToTell } from "../../policy/unattended.js";
 import { announce } from "../../slack/announce.js";
 import { isAnnounced } from "../../store/announcements.js";
-import { failedFiringLine } from "../../view/adoption.js";
+import { failedFiringLine } from "../../view/origins/adoption.js";
 import { type FollowServices, horizonOf, reading } from "./context.js";
 
 /** Tells the channel, once, of each firing of its deployment that made no session. */

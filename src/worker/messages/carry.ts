@@ -1,6 +1,6 @@
 import { isRefusal, throttledMs } from "../../agents/errors.js";
 import { mountFile, uploadFile } from "../../agents/files.js";
-import type { CarriedFile } from "../../run/message.js";
+import type { CarriedFile } from "../../run/messages/message.js";
 import { requireSession } from "../../run/run.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { describeFile, type FileInfo, fetchFile, fetchTranscript } from "../../slack/files.js";

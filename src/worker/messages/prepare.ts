@@ -1,7 +1,7 @@
 import { mayAddWords } from "../../policy/consent.js";
-import { isRemainder } from "../../run/held.js";
 import { note } from "../../run/inbox.js";
-import type { CarriedFile, MessageCommand } from "../../run/message.js";
+import { isRemainder } from "../../run/messages/held.js";
+import type { CarriedFile, MessageCommand } from "../../run/messages/message.js";
 import type { Run } from "../../run/run.js";
 import type { MessageBlock } from "../../session/events.js";
 import { goalWithId } from "../../session/goals.js";

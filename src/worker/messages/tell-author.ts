@@ -1,4 +1,4 @@
-import type { MessageCommand } from "../../run/message.js";
+import type { MessageCommand } from "../../run/messages/message.js";
 import { type Owner, tell } from "../runtime/context.js";
 
 /** Says it privately, where the message was typed. */

@@ -1,7 +1,7 @@
 import { calledOn } from "../../policy/people.js";
 import { needsOf, termsOf } from "../../policy/terms.js";
 import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
-import type { CallRecord } from "../../run/call.js";
+import type { CallRecord } from "../../run/calls/call.js";
 import { sessionOf } from "../../run/run.js";
 import { isEntryShown } from "../../session/history-cut.js";
 import { drain, type Entry, keyOf, MAIN } from "../../session/state.js";

@@ -1,9 +1,9 @@
 import { toldOfUnreachable } from "../../policy/unattended.js";
 import { mergeChanges } from "../../run/change.js";
-import { newControl } from "../../run/control.js";
+import { newControl } from "../../run/controls/control.js";
+import { requestStop } from "../../run/controls/stopping.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
-import { requestStop } from "../../run/stopping.js";
 import { keyOf } from "../../session/state.js";
 import { codeOf, troubleOf } from "../../slack/errors.js";
 import { sharedNow } from "../../support/clock.js";

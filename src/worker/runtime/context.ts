@@ -5,7 +5,7 @@ import { note } from "../../run/inbox.js";
 import type { SessionState } from "../../session/state.js";
 import type { SlackApi } from "../../slack/api.js";
 import type { SlackClock } from "../../slack/clock.js";
-import type { People } from "../../slack/people.js";
+import type { People } from "../../slack/directory/people.js";
 import { handBack, type Recipient, tellPrivately } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
 import type { Renderer } from "../../slack/render/renderer.js";

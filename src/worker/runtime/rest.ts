@@ -1,5 +1,5 @@
 import { bookmarkOf } from "../../run/bookmark.js";
-import { decisionOf } from "../../run/call.js";
+import { decisionOf } from "../../run/calls/call.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
 import { dropPreviews } from "../../session/fold.js";

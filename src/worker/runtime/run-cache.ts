@@ -1,4 +1,4 @@
-import { type CallRecord, isSettled } from "../../run/call.js";
+import { type CallRecord, isSettled } from "../../run/calls/call.js";
 import { applyChange, type Change, type Snapshot } from "../../run/change.js";
 import type { Command } from "../../run/inbox.js";
 import type { Lease } from "../../store/lease.js";

@@ -2,7 +2,7 @@ import { Worker, type WorkerOptions } from "bullmq";
 import type { FiringServices } from "../../operations/schedules/fire.js";
 import { advanceSchedule } from "../../operations/schedules/fire.js";
 import { storeConfigSchedules } from "../../operations/schedules/from-config.js";
-import { needsLook } from "../../run/schedule.js";
+import { needsLook } from "../../run/schedules/schedule.js";
 import {
   hasSchedulers,
   openScheduleQueue,

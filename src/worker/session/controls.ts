@@ -2,7 +2,7 @@ import { APIError } from "@anthropic-ai/sdk";
 import { explain, isAccessProblem, isRefusal } from "../../agents/errors.js";
 import { budgetParam, retrieveSession, retrieveThread } from "../../agents/sessions.js";
 import { mergeChanges, type Snapshot } from "../../run/change.js";
-import { type Control, type ControlOf, stageOfAttempt } from "../../run/control.js";
+import { type Control, type ControlOf, stageOfAttempt } from "../../run/controls/control.js";
 import {
   afterArchivingThread,
   afterInterrupt,
@@ -13,15 +13,15 @@ import {
   nextForControl,
   type Progress,
   restageControl,
-} from "../../run/control-steps.js";
+} from "../../run/controls/control-steps.js";
+import { isClosing } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { isControl, note } from "../../run/inbox.js";
 import { end, hasEnded, requireSession } from "../../run/run.js";
-import { isClosing } from "../../run/stopping.js";
 import { labelOf, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { sharedNow } from "../../support/clock.js";
-import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/reports.js";
+import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/progress/reports.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";

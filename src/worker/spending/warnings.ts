@@ -2,7 +2,7 @@ import type { Services } from "../../operations/services.js";
 import { capsOf, hasCaps, levelOf, useOf } from "../../policy/caps.js";
 import { groupsIn } from "../../policy/people.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { type CapUse, dayOf, periodEndMs, periodName } from "../../run/spending.js";
+import { type CapUse, dayOf, periodEndMs, periodName } from "../../run/spending/spending.js";
 import { type Announcer, announce } from "../../slack/announce.js";
 import { isFinal } from "../../slack/errors.js";
 import { noteWarned, readSpending } from "../../store/spending.js";

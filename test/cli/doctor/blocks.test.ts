@@ -3,7 +3,7 @@ import { checkBlocks } from "../../../src/cli/doctor/blocks.js";
 import { type Slack, startSlack } from "../../../src/sandbox/slack/index.js";
 import { createSlackClient } from "../../../src/slack/client.js";
 import { FORM } from "../../../src/view/actions.js";
-import { samples } from "../../../src/view/samples.js";
+import { samples } from "../../../src/view/samples/samples.js";
 
 let slack: Slack;
 beforeEach(async () => {

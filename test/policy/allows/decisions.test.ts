@@ -4,7 +4,7 @@ import { z } from "zod";
 import { configSchema } from "../../../src/config/schema.js";
 import { text } from "../../../src/config/values.js";
 import { decide, decideAlone } from "../../../src/policy/decide.js";
-import { type CallRecord, decisionOf, isOpen } from "../../../src/run/call.js";
+import { type CallRecord, decisionOf, isOpen } from "../../../src/run/calls/call.js";
 import { applyChange, type Change, type Snapshot } from "../../../src/run/change.js";
 import type { Run } from "../../../src/run/run.js";
 import { type Happening, justified } from "./oracle.js";

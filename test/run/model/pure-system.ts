@@ -9,11 +9,11 @@ import {
   isSettled,
   toStoredCall,
   withAttempt,
-} from "../../../src/run/call.js";
-import { maySendDecision, nextForDecision, settleCall } from "../../../src/run/call-steps.js";
+} from "../../../src/run/calls/call.js";
+import { maySendDecision, nextForDecision, settleCall } from "../../../src/run/calls/call-steps.js";
 import { applyChange, type Change, mergeChanges } from "../../../src/run/change.js";
 import { chooseRun } from "../../../src/run/choose-run.js";
-import { type Control, newControl, stageOfAttempt } from "../../../src/run/control.js";
+import { type Control, newControl, stageOfAttempt } from "../../../src/run/controls/control.js";
 import {
   afterArchivingThread,
   afterInterrupt,
@@ -21,13 +21,7 @@ import {
   finish,
   nextForControl,
   restageControl,
-} from "../../../src/run/control-steps.js";
-import { ASIDE, CLAIMED, echoMark } from "../../../src/run/echoes.js";
-import { commandSchema, isControl, toStoredCommand } from "../../../src/run/inbox.js";
-import { eventOf } from "../../../src/run/message-event.js";
-import { maySend, nextForMessages, restage } from "../../../src/run/message-steps.js";
-import { end, hasEnded, runSchema, toStoredRun } from "../../../src/run/run.js";
-import { canBeStopped, summarise } from "../../../src/run/run-state.js";
+} from "../../../src/run/controls/control-steps.js";
 import {
   isClosing,
   isRepeatedStop,
@@ -35,7 +29,13 @@ import {
   requestStop,
   stopCall,
   stopperOf,
-} from "../../../src/run/stopping.js";
+} from "../../../src/run/controls/stopping.js";
+import { ASIDE, CLAIMED, echoMark } from "../../../src/run/echoes.js";
+import { commandSchema, isControl, toStoredCommand } from "../../../src/run/inbox.js";
+import { eventOf } from "../../../src/run/messages/message-event.js";
+import { maySend, nextForMessages, restage } from "../../../src/run/messages/message-steps.js";
+import { end, hasEnded, runSchema, toStoredRun } from "../../../src/run/run.js";
+import { canBeStopped, summarise } from "../../../src/run/run-state.js";
 import { SessionDriver } from "../../../src/sandbox/agents/driver/session-driver.js";
 import { Refusal } from "../../../src/sandbox/agents/errors.js";
 import { Faults } from "../../../src/sandbox/agents/faults.js";
@@ -51,7 +51,7 @@ import { isAtBudget } from "../../../src/session/progress.js";
 import { createState, MAIN, type SessionState } from "../../../src/session/state.js";
 import { createSlackClock } from "../../../src/slack/clock.js";
 import { runLine } from "../../../src/view/overview.js";
-import { stateWords } from "../../../src/view/run-state.js";
+import { stateWords } from "../../../src/view/progress/run-state.js";
 import { ANA, aCall, aMessage, aSnapshot, BOB } from "../records.js";
 import type { SendFault, System } from "./system.js";
 

@@ -1,0 +1,61 @@
+import { confirmBrowser, offerLink } from "../../operations/accounts/connect.js";
+import { disconnect } from "../../operations/accounts/personal-vault.js";
+import type { PersonActor } from "../../operations/actor.js";
+import { Refusal } from "../../support/errors.js";
+import {
+  CONNECTION,
+  confirmedForm,
+  connectForm,
+  disconnectedLine,
+  disconnectFailedLine,
+} from "../../view/connections.js";
+import type { Intake } from "../context.js";
+import { openForm } from "../interactions/form-opener.js";
+import type { Submission } from "../interactions/interactions.js";
+import { parseRunArguments } from "./command-line.js";
+
+interface Invocation {
+  actor: PersonActor;
+  channel: string;
+  rest: string;
+  triggerId: string;
+}
+
+/** `github`, `github --agent triage` or `--agent triage github`. People copy these with their backticks. */
+function parseNames(rest: string): { server?: string; agent?: string } {
+  const typed = rest.replace(/[`*]/g, "").trim();
+  const [, leading = "", flags = ""] = /^(\w\S*)?(.*)$/s.exec(typed) ?? [];
+  const parsed = parseRunArguments(flags);
+  if ("problem" in parsed) return { server: typed };
+  return { server: `${leading} ${parsed.prompt}`.trim() || undefined, agent: parsed.agent };
+}
+
+export async function connectCommand(
+  intake: Intake,
+  { actor, channel, rest, triggerId }: Invocation,
+): Promise<string[]> {
+  const link = await offerLink(intake, actor, { channel, ...parseNames(rest) });
+  await openForm(intake, triggerId, connectForm(link));
+  return [];
+}
+
+export const submitConnect: Submission = async (intake, { actor, metadata, answers }) => ({
+  form: confirmedForm(await confirmBrowser(intake, actor, metadata, answers.text ?? "")),
+});
+
+/** It takes several calls to Anthropic, so the ack does not wait for it. */
+export async function disconnectCommand(
+  intake: Intake,
+  { actor, rest }: Invocation,
+): Promise<() => Promise<string[]>> {
+  const { server } = parseNames(rest);
+  if (!server) throw new Refusal(CONNECTION.whichToRemove);
+  return async () => {
+    try {
+      return [disconnectedLine(server, await disconnect(intake, actor.id, server))];
+    } catch (err) {
+      intake.log.warn({ err }, "could not disconnect");
+      return [disconnectFailedLine(server)];
+    }
+  };
+}

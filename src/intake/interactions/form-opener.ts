@@ -1,0 +1,63 @@
+import type { ModalView } from "@slack/types";
+import { codeOf } from "../../slack/errors.js";
+import { Refusal } from "../../support/errors.js";
+import { COMMAND } from "../../view/refusals/refusals.js";
+import { checkingForm } from "../../view/slow-slack.js";
+import type { Intake } from "../context.js";
+
+/** A press can open a form for three seconds only. */
+const PLACEHOLDER_AFTER_MS = 1_000;
+
+export async function openForm(
+  { slack }: Intake,
+  triggerId: string,
+  view: ModalView,
+): Promise<string | undefined> {
+  const opened = await slack
+    .call("views.open", (web) => web.views.open({ trigger_id: triggerId, view }), { once: true })
+    .catch((cause) => Promise.reject(new Refusal(COMMAND.formNotOpened, { cause })));
+  return opened.view?.id;
+}
+
+async function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<void> {
+  await slack
+    .call("views.update", (web) => web.views.update({ view_id: viewId, view }))
+    .catch((error) => {
+      // The person has closed the form, and wants nothing more from it.
+      if (codeOf(error) !== "not_found") throw error;
+    });
+}
+
+/** The one form that a press can show. */
+export interface FormOpener {
+  /** Whether it has been opened, or tried. */
+  readonly isUsed: boolean;
+  /** Opens it, or replaces what it shows. */
+  show(form: ModalView): Promise<void>;
+  /** Opens it with a placeholder if the work that gives its content is slow. */
+  during<T>(work: Promise<T>): Promise<T>;
+}
+
+/** `viewId` is that of the form in which the press was made, if any. */
+export function createFormOpener(intake: Intake, triggerId: string, viewId?: string): FormOpener {
+  let opening = viewId ? Promise.resolve<string | undefined>(viewId) : undefined;
+  return {
+    get isUsed() {
+      return !!opening;
+    },
+    async show(form) {
+      const isFirst = !opening;
+      opening ??= openForm(intake, triggerId, form);
+      const id = await opening;
+      if (id && !isFirst) await updateForm(intake, id, form);
+    },
+    during(work) {
+      const timer = setTimeout(() => {
+        opening ??= openForm(intake, triggerId, checkingForm());
+        // `show` reports it.
+        opening.catch(() => {});
+      }, PLACEHOLDER_AFTER_MS);
+      return work.finally(() => clearTimeout(timer));
+    },
+  };
+}

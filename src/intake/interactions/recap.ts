@@ -1,0 +1,27 @@
+/** The buttons of a finished run. */
+import { giveFeedback } from "../../operations/feedback.js";
+import { orderTranscript } from "../../operations/send-transcript.js";
+import { reasonForm, VOTED_UP } from "../../view/forms/feedback.js";
+import { MAKING_TRANSCRIPT } from "../../view/transcript/replies.js";
+import type { ButtonHandler, Handler } from "./interactions.js";
+
+export const voteUp: ButtonHandler = async (intake, { actor, snapshot: { run } }) => {
+  await giveFeedback(intake, run, actor, { vote: "up" });
+  return { say: VOTED_UP };
+};
+
+/** The vote stands whether or not the form is filled in. */
+export const voteDown: Handler = async (intake, { actor, snapshot: { run } }) => {
+  await giveFeedback(intake, run, actor, { vote: "down" });
+  return { form: reasonForm(run) };
+};
+
+export const submitReason: Handler = async (intake, { actor, answers, snapshot: { run } }) => {
+  await giveFeedback(intake, run, actor, { vote: "down", reason: answers.text });
+  return undefined;
+};
+
+export const askForTranscript: ButtonHandler = async (intake, { actor, snapshot }) => ({
+  say: MAKING_TRANSCRIPT,
+  after: await orderTranscript(intake, snapshot, actor),
+});

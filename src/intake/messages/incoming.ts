@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { type Along, unlessEmpty } from "../../run/messages/along.js";
+import type { SlackFile } from "../../run/messages/message.js";
+import { messageSchema, msOf, type SlackMessage } from "../../slack/history.js";
+import { decodeSlackText, mentionedUsers } from "../../slack/reading/incoming-text.js";
+import { withNames } from "../../slack/reading/names.js";
+import { readMessage } from "../../slack/reading/read-message.js";
+import { threadLinks } from "../../slack/reading/thread-links.js";
+import { DAY_MS } from "../../store/keys.js";
+import type { Intake } from "../context.js";
+import { withoutMention } from "./addressing.js";
+
+/** Every other subtype is Slack's own bookkeeping. */
+const SPOKEN_SUBTYPES = [undefined, "thread_broadcast", "file_share", "me_message", "bot_message"];
+
+const eventSchema = messageSchema.extend({ channel: z.string() });
+const editSchema = z.object({
+  subtype: z.literal("message_changed"),
+  channel: z.string(),
+  ts: z.string(),
+  message: messageSchema,
+  previous_message: messageSchema,
+});
+
+/** A message, from an event or from history. */
+export interface Offered extends SlackMessage {
+  /** When its words were changed, if it is offered for that reason. */
+  editedTs?: string;
+}
+
+export interface Incoming extends Offered {
+  /** Empty for a webhook. */
+  user: string;
+  channel: string;
+  bot: string;
+  /** Whether it mentions us, or is in a DM. */
+  addressed: boolean;
+  /** Without the mention, and still in Slack's wire format. */
+  words: string;
+  /** One message can come as two events, be redelivered and be found again in history. This name is taken once. */
+  once: string;
+}
+
+/** The message that an event offers: a new one, or one whose words have been edited. */
+export function offeredBy(event: unknown): (Offered & { channel: string }) | undefined {
+  const edit = editSchema.safeParse(event).data;
+  if (!edit) return eventSchema.safeParse(event).data;
+  const { channel, ts, message, previous_message: previous } = edit;
+  // Slack also reports a link's preview as a change. And after a day, we may have forgotten that we took it.
+  const counts = message.text !== previous.text && msOf(ts) - msOf(message.ts) < DAY_MS;
+  return counts ? { ...message, channel, editedTs: ts } : undefined;
+}
+
+/** Undefined for our own messages, and for those that cannot concern a run. */
+export function toIncoming(
+  channel: string,
+  message: Offered,
+  us: { user_id: string; bot_id: string },
+): Incoming | undefined {
+  const { user = "", ts, text, subtype, bot_id: botId } = message;
+  const bot = us.user_id;
+  if (!SPOKEN_SUBTYPES.includes(subtype) || !(user || botId) || user === bot || botId === us.bot_id)
+    return undefined;
+  const addressed = channel.startsWith("D") || mentionedUsers(text).includes(bot);
+  // A message that has replies names itself as its thread.
+  if (!addressed && (message.thread_ts ?? ts) === ts) return undefined;
+  const words = withoutMention(text, bot);
+  return {
+    ...message,
+    user,
+    channel,
+    bot,
+    addressed,
+    words,
+    once: `message:${channel}:${ts}`,
+  };
+}
+
+/** What a person's message gives the agent. */
+export async function contentOf(
+  intake: Intake,
+  incoming: Incoming,
+): Promise<{ text: string; files: SlackFile[]; along?: Along }> {
+  const { people } = intake;
+  const { text, attached, forwards, files } = await withNames(people, (names) => ({
+    // Our own name is not worth a lookup.
+    ...readMessage(incoming, (id) => (id === incoming.bot ? undefined : names(id))),
+    text: decodeSlackText(incoming.words, names),
+  }));
+  return { text, files, along: await alongWith(intake, text, { attached, forwards }) };
+}
+
+/** Adds the threads that a person's own words link to. */
+export async function alongWith(
+  { people }: Intake,
+  typed: string,
+  along: Along = {},
+): Promise<Along | undefined> {
+  return unlessEmpty({ ...along, links: threadLinks(typed, (await people.identity()).url) });
+}

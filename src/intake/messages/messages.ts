@@ -1,0 +1,183 @@
+import { LRUCache } from "lru-cache";
+import { maySteer } from "../../operations/access.js";
+import { personActor } from "../../operations/actor.js";
+import { endedReason } from "../../operations/change-run.js";
+import type { RubricOptions } from "../../operations/starting/rubric.js";
+import { startRun, threadClaim } from "../../operations/starting/start-run.js";
+import { skipMessage, steerRun } from "../../operations/steering/steer.js";
+import { controlSubagent, stopRun } from "../../operations/steering/stop.js";
+import { takeOver } from "../../operations/steering/take-over.js";
+import { followedIn, isCrowded, type Utterance } from "../../run/messages/talk.js";
+import type { Run } from "../../run/run.js";
+import { MAIN } from "../../session/state.js";
+import { msOf, readMessages } from "../../slack/history.js";
+import { handBack, tellPrivately } from "../../slack/privately.js";
+import type { Pointer } from "../../store/directory.js";
+import { createKeyedMutex } from "../../support/async.js";
+import { Refusal } from "../../support/errors.js";
+import { asideHint, strayFlagHint, UNHEARD } from "../../view/hearing.js";
+import { COMMAND, MESSAGE, RUN } from "../../view/refusals/refusals.js";
+import { DEFAULT_PROMPT, DEFAULT_TASK, MESSAGE_FAILED } from "../../view/replies.js";
+import { leadingFlag, parseRunArguments, strayFlag } from "../commands/command-line.js";
+import { stopRunHere } from "../commands/commands.js";
+import { failureKind, type Intake, refusalIn } from "../context.js";
+import { keywordOf, opensWithMention } from "./addressing.js";
+import { contentOf, type Incoming, type Offered, toIncoming } from "./incoming.js";
+
+/** Takes a message, from an event or from history. Throws if it could not, so that it is offered again. */
+export type Listener = (channel: string, message: Offered) => Promise<void>;
+
+/** A private word for the author of a message that was taken. */
+type Hint = string | undefined;
+
+export function createListener(intake: Intake): Listener {
+  const { directory } = intake;
+  const oneAtATime = createKeyedMutex();
+  const warned = new LRUCache<string, true>({ max: 1_000 });
+
+  async function take(incoming: Incoming): Promise<void> {
+    const { user, channel, thread_ts: threadTs, once, editedTs } = incoming;
+    const say = (text: string): Promise<void> =>
+      tellPrivately(intake.slack, { user, channel, threadTs }, handBack(text)).catch((err) =>
+        intake.log.warn({ err }, "could not tell a person"),
+      );
+    let mending = false;
+    try {
+      // A refused message gets a second name, under which an edit of it can be taken once.
+      mending = !!editedTs && (await directory.taken(`${once}:refused`));
+      // Mending a typo must not turn old talk into an instruction.
+      if (editedTs && !mending && !incoming.addressed) return;
+      const hint = await route(intake, mending ? { ...incoming, once: `${once}:mended` } : incoming);
+      if (hint && (await directory.first(`${once}:hint`))) void say(hint);
+    } catch (error) {
+      const refusal = refusalIn(error);
+      if (refusal) {
+        if (!(await directory.first(mending ? `${once}:${editedTs}` : once))) return;
+        await directory.first(`${once}:refused`);
+        return void say(refusal);
+      }
+      // Without the store we cannot tell a run's thread from any other, so only the obvious cases are told.
+      const isForUs = incoming.addressed || incoming.parent_user_id === incoming.bot;
+      if (isForUs && !incoming.bot_id && !editedTs && !warned.has(once))
+        void say(MESSAGE_FAILED[failureKind(intake, error)]);
+      warned.set(once, true);
+      throw error;
+    }
+  }
+
+  return async (channel, message) => {
+    const incoming = toIncoming(channel, message, await intake.people.identity());
+    // In turn, so that two quick replies keep their order whatever their lookups take.
+    if (incoming) await oneAtATime(`${channel}:${message.thread_ts ?? message.ts}`, () => take(incoming));
+  };
+}
+
+async function route(intake: Intake, incoming: Incoming): Promise<Hint> {
+  const pointer = await pointerOf(intake, incoming);
+  if ((!pointer && !incoming.addressed) || (await intake.directory.taken(incoming.once))) return;
+  const snapshot = pointer && (await intake.store.read(pointer.run));
+  const over = snapshot ? endedReason(snapshot.run) : RUN.expired;
+  const run = over ? undefined : snapshot?.run;
+  const { ts, editedTs = ts, thread_ts: threadTs = ts } = incoming;
+  const said = { thread: pointer?.thread ?? MAIN, threadTs, ts: editedTs };
+
+  if (incoming.bot_id) return fromApp(intake, incoming, run, said);
+  if (run) return reply(intake, incoming, run, said);
+  if (incoming.addressed) return start(intake, incoming, pointer);
+  // People may go on talking in the thread of a run that is over. Each is told once.
+  if (over && (await intake.directory.first(`over:${pointer?.run}:${incoming.user}`)))
+    throw new Refusal(MESSAGE.runIsOver(over));
+}
+
+async function pointerOf({ directory, slack }: Intake, incoming: Incoming): Promise<Pointer | undefined> {
+  const { channel, thread_ts: threadTs, parent_user_id: parent } = incoming;
+  if (!threadTs) return undefined;
+  // A broadcast or a file share does not say whose message it is under. Asked first, as a post ends in a pointer.
+  const mayBeOurs = parent ? parent === incoming.bot : await directory.isPostingCard(channel);
+  const pointer = await directory.pointer(channel, threadTs);
+  if (pointer || !mayBeOurs) return pointer;
+  // A card can be in Slack before its owner has recorded that. The card itself names its run.
+  const [card] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
+  const { run, thread } = card?.metadata?.event_payload ?? {};
+  return run && thread ? { run, thread } : undefined;
+}
+
+/** What an app posts is only ever context, even if it posts as a person. */
+async function fromApp(
+  intake: Intake,
+  incoming: Incoming,
+  run: Run | undefined,
+  said: Utterance,
+): Promise<Hint> {
+  if (run) await skipMessage(intake, run, said);
+  if (!incoming.addressed || !incoming.user) return;
+  if ((await intake.people.user(incoming.user)).kind !== "app") throw new Refusal(UNHEARD.throughApp);
+}
+
+async function start(intake: Intake, incoming: Incoming, previous: Pointer | undefined): Promise<Hint> {
+  const { user, channel, ts, editedTs, words, thread_ts: threadTs = ts } = incoming;
+  if (keywordOf(words) === "stop") {
+    if (threadTs !== ts) throw new Refusal(UNHEARD.nothingToStop);
+    const answer = await stopRunHere(intake, personActor(user), channel);
+    await intake.directory.first(incoming.once);
+    return answer;
+  }
+  const { files, along } = await contentOf(intake, incoming);
+  const parsed = parseRunArguments(words, intake.people.knownName);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
+  const hasSubject = threadTs !== ts || files.length > 0 || !!along;
+  if (keywordOf(parsed.prompt) === "help" || (!parsed.prompt.trim() && !hasSubject))
+    throw new Refusal(COMMAND.help);
+
+  const prompt = parsed.prompt.trim() ? parsed.prompt : DEFAULT_PROMPT;
+  const once = [incoming.once, threadClaim(channel, threadTs, previous?.run)];
+  const request = { ...parsed, prompt, channel, ts, editedTs, threadTs, files, along, once };
+  if (await startRun(intake, personActor(user), request)) return flagHint(prompt);
+  // Someone else started a run in this thread first, so the message is a reply to that one.
+  return (await pointerOf(intake, incoming))?.run === previous?.run ? undefined : route(intake, incoming);
+}
+
+async function reply(intake: Intake, incoming: Incoming, run: Run, said: Utterance): Promise<Hint> {
+  const { user, ts, words, addressed, once } = incoming;
+  const actor = personActor(user);
+  const followed = followedIn(run);
+  const isFollowed =
+    !isCrowded(run, said.thread) && (followed ? user === followed : await maySteer(intake, run, user));
+  if (!addressed && (!isFollowed || opensWithMention(words))) {
+    await skipMessage(intake, run, said, actor);
+    const tell = isFollowed && (await intake.directory.first(`aside:${run.id}:${user}`));
+    return tell ? asideHint(incoming.bot) : undefined;
+  }
+
+  const keyword = keywordOf(words);
+  if (keyword === "take-over" && user !== run.requester)
+    return void (await takeOver(intake, run, actor, [once]));
+  if (keyword === "stop") {
+    if (said.thread === MAIN) await stopRun(intake, run, actor, msOf(said.ts));
+    else await controlSubagent(intake, run, actor, { type: "stop-thread", thread: said.thread });
+    return void (await intake.directory.first(once));
+  }
+
+  const { files, along, ...content } = await contentOf(intake, incoming);
+  const { text, ...options } = leadingFlag(words) ? goalIn(intake, words) : content;
+  if (!text.trim() && files.length === 0 && !along) throw new Refusal(UNHEARD.bareMention);
+  await steerRun(intake, run, actor, { ...options, text, files, along, ts, said, once });
+  return flagHint(text);
+}
+
+/** Of the flags, only a rubric's count in a reply. */
+function goalIn({ people }: Intake, words: string): RubricOptions & { text: string } {
+  const opening = leadingFlag(words) ?? "";
+  if (!["--rubric", "--attempts"].includes(opening)) throw new Refusal(UNHEARD.flagInReply(opening));
+  const parsed = parseRunArguments(words, people.knownName);
+  if ("problem" in parsed) throw new Refusal(COMMAND.badFlag(parsed.problem));
+  const { agent, budget, repos, rubric, attempts, prompt } = parsed;
+  const forStart = (agent && "--agent") || (budget && "--budget") || (repos[0] && "--repo");
+  if (forStart) throw new Refusal(UNHEARD.flagInReply(forStart));
+  return { rubric, attempts, text: prompt.trim() ? prompt : DEFAULT_TASK };
+}
+
+function flagHint(text: string): Hint {
+  const flag = strayFlag(text);
+  return flag && strayFlagHint(flag);
+}

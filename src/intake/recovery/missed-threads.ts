@@ -1,0 +1,104 @@
+/** Finds which of the runs' Slack threads may hold something that we have missed, without reading them. */
+import { endedReason } from "../../operations/change-run.js";
+import { PRIORITY } from "../../run/delivery.js";
+import { keyOf } from "../../session/state.js";
+import { surveyThreads, type ThreadHead } from "../../slack/reading/thread-survey.js";
+import { DAY_MS } from "../../store/keys.js";
+import { skipUnreadable } from "../../store/parse.js";
+import type { Intake } from "../context.js";
+
+export interface RunThread {
+  run: string;
+  channel: string;
+  ts: string;
+  /** What is older is not looked for. */
+  fromMs: number;
+  /** The ts of each of our posts there, and of those that ask for a decision. */
+  posts: string[];
+  requests: string[];
+}
+
+export interface Suspect extends RunThread {
+  /** Whether its last reply is one that we know nothing of. */
+  isUrgent: boolean;
+  lastReplyAt: number;
+  /** A name for the thread as it stands, taken once it has been read. */
+  once?: string;
+}
+
+/** The threads of the open runs that were active in the last day, by channel, the latest first. */
+export async function recentThreads(intake: Intake): Promise<Map<string, RunThread[]>> {
+  const sinceMs = Date.now() - DAY_MS;
+  const byChannel = new Map<string, RunThread[]>();
+  for (const runId of await intake.directory.recent(sinceMs)) {
+    for (const thread of (await threadsOf(intake, runId, sinceMs).catch(skipUnreadable)) ?? []) {
+      const threads = byChannel.get(thread.channel) ?? [];
+      threads.push(thread);
+      byChannel.set(thread.channel, threads);
+    }
+  }
+  return byChannel;
+}
+
+async function threadsOf({ store, directory }: Intake, runId: string, sinceMs: number): Promise<RunThread[]> {
+  const { run, calls } = (await store.read(runId)) ?? {};
+  if (!run || endedReason(run)) return [];
+  const [ledger, threads] = await Promise.all([directory.ledgerOf(runId), directory.threadsOf(runId)]);
+  const isNeeded = (key: string): boolean =>
+    !!calls?.has(key) || key === keyOf.budget(run.summary.budgetCents);
+  return threads.map(({ channel, ts }) => {
+    const posts = ledger.filter(({ threadTs }) => threadTs === ts);
+    return {
+      run: runId,
+      channel,
+      ts,
+      fromMs: Math.max(sinceMs, run.createdAt),
+      posts: posts.flatMap((post) => post.ts ?? []),
+      requests: posts.flatMap((post) => (post.ts && post.keys.some(isNeeded) ? post.ts : [])),
+    };
+  });
+}
+
+/** Of one channel's threads, those that have to be read. */
+export async function suspectsIn(
+  intake: Intake,
+  channel: string,
+  threads: RunThread[],
+  signal: AbortSignal,
+): Promise<Suspect[]> {
+  const roots = threads.map(({ ts }) => ts);
+  const how = { priority: PRIORITY.answer, signal };
+  const heads = await surveyThreads(intake.slack, channel, roots, how).catch((err) => {
+    signal.throwIfAborted();
+    intake.log.info({ err, channel }, "could not read a channel's history; reading each of its threads");
+    return undefined;
+  });
+  const suspects = await Promise.all(threads.map((each) => asSuspect(intake, each, heads?.get(each.ts))));
+  return suspects.flatMap((each) => each ?? []);
+}
+
+async function asSuspect(
+  { directory, people }: Intake,
+  thread: RunThread,
+  head: ThreadHead | undefined,
+): Promise<Suspect | undefined> {
+  if (!head) return { ...thread, isUrgent: false, lastReplyAt: Number.MAX_SAFE_INTEGER };
+  const { user_id: bot, bot_id: botId } = await people.identity();
+  const { reply_count: count, reply_users: users, latest_reply: latest } = head;
+  const isOnlyUs = count === 0 || (users?.length === 1 && [bot, botId].includes(users[0] ?? ""));
+  if (isOnlyUs && thread.requests.length === 0) return undefined;
+
+  const once = `thread-read:${thread.channel}:${thread.ts}:${latest}:${count}`;
+  if (await directory.taken(once)) return undefined;
+  const isKnown =
+    isOnlyUs ||
+    thread.posts.includes(latest ?? "") ||
+    (await directory.taken(`message:${thread.channel}:${latest}`));
+  return { ...thread, once, isUrgent: !isKnown, lastReplyAt: isOnlyUs ? 0 : Number(latest ?? 0) };
+}
+
+export function latestFirst(suspects: Suspect[]): Suspect[] {
+  return suspects.toSorted(
+    (a, b) => Number(b.isUrgent) - Number(a.isUrgent) || b.lastReplyAt - a.lastReplyAt,
+  );
+}

@@ -1,0 +1,71 @@
+/** Who may run an agent, and as whom it then acts. */
+import { loadRoster } from "../../agents/roster.js";
+import { credentialsIn, isRejected, isSameServer, serverUrl } from "../../agents/vaults.js";
+import type { AgentConfig } from "../../config/schema.js";
+import { connectWords } from "../../policy/connections.js";
+import { isAmong, withRequester } from "../../policy/people.js";
+import { PRIORITY } from "../../run/delivery.js";
+import type { Run } from "../../run/run.js";
+import { knownVault } from "../../store/connections.js";
+import { within } from "../../support/async.js";
+import { CONNECTION } from "../../view/connections.js";
+import { personFor, refuse } from "../access.js";
+import type { Services } from "../services.js";
+
+/** Slack's ack is waiting. */
+const CHECK_MS = 1_200;
+
+interface Start {
+  channel: string;
+  agent: string;
+}
+
+/** Refuses unless the agent's own `starters` admit the person. The channel's list is the caller's to check. */
+export async function authoriseAgent(services: Services, start: Start, user: string): Promise<void> {
+  const starters = services.config.agents[start.agent]?.starters;
+  if (!starters || isAmong(starters, await personFor(services, start, user, starters), user)) return;
+  const reason = CONNECTION.notStarter(withRequester(starters, user), start.agent);
+  await refuse(services, start, user, "start: not among the agent's starters", reason);
+}
+
+export async function vaultOf({ config, store }: Services, user: string): Promise<string | undefined> {
+  return config.personal_vaults[user] ?? knownVault(store.redis, user);
+}
+
+/** For a run that a person starts by hand. Refuses if the agent needs a connection that they lack. */
+export async function actingAsFor(services: Services, start: Start, user: string): Promise<Run["actingAs"]> {
+  const { config, log } = services;
+  const agent = config.agents[start.agent];
+  const servers = agent?.connections.map(({ server }) => server) ?? [];
+  if (!agent || servers.length === 0) return undefined;
+
+  const vault = await vaultOf(services, user);
+  const lacking = vault
+    ? await within(CHECK_MS, unusable(services, agent, vault)).catch((err) => {
+        // The worker looks into the vault again before it creates the session, and waits for the answer.
+        log.warn({ err }, "could not check a person's connections");
+        return [];
+      })
+    : servers;
+  if (vault && lacking.length === 0) return { user, vault, servers };
+
+  const words = lacking.map((server) => connectWords(config, { server, agent: start.agent }));
+  const reason = services.env.publicUrl
+    ? CONNECTION.needed(start.agent, lacking, words)
+    : CONNECTION.neededOfOperator(start.agent, lacking);
+  return refuse(services, start, user, `start: not connected to ${lacking.join(", ")}`, reason);
+}
+
+/** The servers for which the vault has no credential, or one that they turn down. */
+async function unusable({ agents }: Services, agent: AgentConfig, vault: string): Promise<string[]> {
+  const [roster, credentials] = await Promise.all([
+    agents.read({ priority: PRIORITY.answer }, () => loadRoster(agents.client, agent)),
+    credentialsIn(agents, vault),
+  ]);
+  const verdicts = agent.connections.map(async ({ server }) => {
+    const wanted = serverUrl(roster, server);
+    const credential = credentials.find(({ url }) => isSameServer(url, wanted));
+    return !credential || (await isRejected(agents, credential)) ? [server] : [];
+  });
+  return (await Promise.all(verdicts)).flat();
+}

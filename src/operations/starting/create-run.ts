@@ -1,0 +1,211 @@
+import { randomBytes } from "node:crypto";
+import type { OutsideSession } from "../../config/outside-session.js";
+import { type ChannelPolicy, channelPolicy } from "../../policy/channel.js";
+import type { Adoption } from "../../run/adoption.js";
+import type { Along } from "../../run/messages/along.js";
+import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
+import type { Origin, Run } from "../../run/run.js";
+import { type Author, stamp } from "../../run/stored.js";
+import type { Channel } from "../../slack/directory/people.js";
+import { msOf, tsOf } from "../../slack/history.js";
+import { Refusal } from "../../support/errors.js";
+import { dotted, label } from "../../view/blocks.js";
+import { START } from "../../view/refusals/refusals.js";
+import { usd } from "../../view/words.js";
+import { audited, lookUp, refuse, type Subject } from "../access.js";
+import { actingAsFor, authoriseAgent } from "../accounts/acting-as.js";
+import type { Services } from "../services.js";
+import { capReachedReason, haltedReason, tooLongReason, tooManyRunsReason } from "./limits.js";
+import { type RubricOptions, rubricFor } from "./rubric.js";
+import { agentFor, budgetFor, reposFor } from "./run-options.js";
+
+/** The run card needs no more of the prompt. */
+const PROMPT_CHARS = 10_000;
+const TOPIC_CHARS = 100;
+
+export interface RunSpec extends RubricOptions {
+  channel: string;
+  prompt: string;
+  /** Shown before a prompt that is the same for many runs, to tell them apart. The agent is not sent it. */
+  topic?: string;
+  /** The person behind the run, if there is one. The caller has authorised them. */
+  requester?: Author;
+  /** Default: the channel's. */
+  agent?: string;
+  budgetCents?: number;
+  repos?: string[];
+  files?: SlackFile[];
+  /** What is quoted with the prompt. */
+  along?: Along;
+  /** The thread that the run is to live in, and the message that asked for it. */
+  threadTs?: string;
+  ts?: string;
+  /** When that message was edited, if it is the edit that asks. */
+  editedTs?: string;
+  responseUrl?: string;
+  /** A session that exists. It keeps its own budget, and is not sent the prompt. */
+  adopts?: { session: OutsideSession; adoption: Adoption };
+  /** Names that only one run may start under. */
+  once: string[];
+}
+
+type Options = Pick<Run, "actingAs" | "agent" | "budgetCents" | "repos" | "overrides">;
+type Placement = Pick<Run, "workspaceUrl" | "channelName" | "companion">;
+
+/**
+ * The one way to start a run, so the channel's settings, the limits, the halt and the audit hold for every origin.
+ * Returns the run, or undefined if one of the `once` names was taken.
+ */
+export async function createRun(services: Services, origin: Origin, spec: RunSpec): Promise<Run | undefined> {
+  const tooLong = tooLongReason(services, spec.prompt);
+  if (tooLong) throw new Refusal(tooLong);
+  const rubric = rubricFor(services.config, spec);
+  const originName = origin.kind === "person" ? origin.kind : `${origin.kind}:${origin.name}`;
+  const who = spec.requester?.id ?? originName;
+  const placement = await placementFor(services, spec, who);
+  const options = await optionsFor(services, spec, who);
+  const actingAs = await accessFor(services, origin, spec, options.agent);
+  await checkLimits(
+    services,
+    { channel: spec.channel, agent: options.agent, requester: spec.requester?.id },
+    who,
+  );
+
+  const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
+  const fresh = newRun(origin, spec, message, { ...placement, ...options, actingAs });
+  const run = spec.adopts
+    ? adopting(fresh, spec.adopts)
+    : { ...fresh, briefing: await briefingFor(services, spec) };
+  const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
+  const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
+  const audit = [{ action: "start" as const, who, outcome }];
+  const put = spec.adopts ? [] : [{ ...message, rubric }];
+  return (await services.transactions.create(run, { put, audit }, spec.once)) ? run : undefined;
+}
+
+/** Refuses a channel in which no run can start. */
+export async function placementFor(
+  services: Services,
+  { channel }: Pick<RunSpec, "channel">,
+  who: string,
+): Promise<Placement> {
+  const { config, people } = services;
+  const policy = channelPolicy(config, channel);
+  const subject = { channel };
+  const lookups = Promise.all([people.channel(channel), people.identity()]);
+  const [found, identity] = await lookUp(services, subject, who, lookups);
+  if (!found) throw new Refusal(START.cannotPost(identity.user_id));
+  if (found.isShared && !policy.allow_shared_channels)
+    await refuse(services, subject, who, "start: shared channel", START.sharedChannel);
+  const companion = await lookUp(services, subject, who, companionFor(services, policy, found));
+  return { workspaceUrl: identity.url, channelName: found.name, companion };
+}
+
+/** A run is never copied to a wider audience, so only a public channel's subagents move, and never outside. */
+async function companionFor(
+  { people }: Services,
+  policy: ChannelPolicy,
+  channel: Channel,
+): Promise<string | undefined> {
+  const id = policy.subagent_threads;
+  if (id === "here" || !channel.isPublic) return undefined;
+  const companion = await people.channel(id);
+  return companion?.hasBot && !companion.isShared ? id : undefined;
+}
+
+async function optionsFor(services: Services, spec: RunSpec, who: string): Promise<Options> {
+  const policy = channelPolicy(services.config, spec.channel);
+  const { agent, budgetCents } = await audited(services, { channel: spec.channel }, who, "start", () => ({
+    agent: agentFor(policy, spec.agent),
+    budgetCents: budgetFor(policy, spec.budgetCents),
+  }));
+  const { repositories = {}, overrides = {} } = services.config.agents[agent] ?? {};
+  const repos = reposFor(Object.keys(repositories), spec.repos ?? []);
+  return { agent, budgetCents, repos, overrides: Object.keys(overrides) };
+}
+
+/** The agent's `starters` hold for every origin, but only a run that is started by hand acts as its requester. */
+async function accessFor(
+  services: Services,
+  origin: Origin,
+  { channel, requester }: RunSpec,
+  agent: string,
+): Promise<Run["actingAs"]> {
+  if (!requester) return undefined;
+  await authoriseAgent(services, { channel, agent }, requester.id);
+  return origin.kind === "person" ? actingAsFor(services, { channel, agent }, requester.id) : undefined;
+}
+
+async function briefingFor(services: Services, { channel, requester }: RunSpec): Promise<Run["briefing"]> {
+  if (!requester) return {};
+  const { timezone } = await lookUp(services, { channel }, requester.id, services.people.user(requester.id));
+  return { timezone };
+}
+
+async function checkLimits(services: Services, subject: Subject, who: string): Promise<void> {
+  const reasons = await Promise.all([
+    haltedReason(services),
+    capReachedReason(services, subject),
+    tooManyRunsReason(services, subject.requester),
+  ]);
+  const reason = reasons.find(Boolean);
+  if (reason) await refuse(services, subject, who, `start: ${reason.sentence}`, reason);
+}
+
+function firstMessage(
+  { prompt, files = [], along, ts, editedTs = ts, threadTs }: RunSpec,
+  author: Author,
+  now: number,
+): MessageCommand {
+  return {
+    ...stamp(editedTs ? msOf(editedTs) : now),
+    type: "message",
+    stage: { kind: "queued" },
+    author,
+    text: prompt,
+    files,
+    along,
+    ts,
+    threadTs,
+    contextAfter: threadTs && threadTs !== editedTs ? "0" : undefined,
+  };
+}
+
+function newRun(origin: Origin, spec: RunSpec, message: MessageCommand, settings: Placement & Options): Run {
+  const { channel, requester, threadTs, ts, editedTs = ts } = spec;
+  return {
+    ...settings,
+    id: randomBytes(5).toString("hex"),
+    origin,
+    phase: { kind: "starting" },
+    createdAt: message.at,
+    channel,
+    startedIn: threadTs,
+    startedBy: requester?.id,
+    requester: requester?.id,
+    requesterName: requester?.name,
+    prompt: dotted(spec.topic && label(spec.topic, TOPIC_CHARS), spec.prompt).slice(0, PROMPT_CHARS),
+    responseUrl: spec.responseUrl,
+    summary: { status: "starting", costCents: 0, budgetCents: settings.budgetCents, workflows: [] },
+    heard: threadTs ? { [threadTs]: editedTs ?? tsOf(message.at) } : {},
+    allowances: [],
+    subagents: {},
+  };
+}
+
+/** The config's repositories and overrides go only into sessions that are created here. */
+function adopting(run: Run, { session, adoption }: NonNullable<RunSpec["adopts"]>): Run {
+  const { agentName, agentVersion, budgetCents, costCents } = session;
+  return {
+    ...run,
+    adoption,
+    phase: { kind: "open", session: session.id },
+    agentName,
+    agentVersion,
+    budgetCents,
+    repos: [],
+    overrides: [],
+    writableStores: session.memoryStores.filter(({ isWritable }) => isWritable).map(({ id }) => id),
+    summary: { ...run.summary, budgetCents, costCents },
+  };
+}

@@ -1,0 +1,50 @@
+import { channelPolicy } from "../../policy/channel.js";
+import { newControl } from "../../run/controls/control.js";
+import type { Run } from "../../run/run.js";
+import type { Author } from "../../run/stored.js";
+import { type Reason, Refusal } from "../../support/errors.js";
+import { BUDGET } from "../../view/refusals/refusals.js";
+import { usd } from "../../view/words.js";
+import { audited, authorise, refuse } from "../access.js";
+import type { Actor } from "../actor.js";
+import { changeOpenRun, endedReason } from "../change-run.js";
+import type { Services } from "../services.js";
+import { capReachedReason, haltedReason } from "../starting/limits.js";
+import { typedBudgetFor } from "../starting/run-options.js";
+
+function atMostReason({ config }: Services, { channel, summary }: Run): Reason | undefined {
+  const maxCents = channelPolicy(config, channel).max_budget_cents;
+  return Math.max(summary.costCents, summary.budgetCents) < maxCents ? undefined : BUDGET.atMost(maxCents);
+}
+
+/** Refuses if no amount would be accepted from this actor now. */
+export async function authoriseRaise(services: Services, run: Run, actor: Actor): Promise<Author> {
+  const by = await authorise(services, run, actor, "raise");
+  const reason =
+    endedReason(run) ??
+    atMostReason(services, run) ??
+    (await haltedReason(services)) ??
+    (await capReachedReason(services, run));
+  if (reason) await refuse(services, run, actor.id, `raise: ${reason.sentence}`, reason);
+  return by;
+}
+
+export async function raiseBudget(
+  services: Services,
+  run: Run,
+  actor: Actor,
+  typedUsd: string,
+): Promise<void> {
+  const by = await authoriseRaise(services, run, actor);
+  const policy = channelPolicy(services.config, run.channel);
+  const cents = await audited(services, run, actor.id, "raise", () => typedBudgetFor(policy, typedUsd));
+  await changeOpenRun(services, run.id, ({ run: { summary }, inbox }) => {
+    if (inbox.some((each) => each.type === "raise" && each.cents >= cents)) return undefined;
+    const leastCents = Math.max(summary.costCents, summary.budgetCents);
+    if (cents <= leastCents) throw new Refusal(BUDGET.tooLow(leastCents));
+    return {
+      put: [newControl({ type: "raise", cents }, by, services.clock.now())],
+      audit: [{ action: "budget", who: actor.id, outcome: `${usd(summary.budgetCents)} to ${usd(cents)}` }],
+    };
+  });
+}

@@ -1,0 +1,103 @@
+import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
+import { isUnsent, note } from "../../run/inbox.js";
+import { type Along, unlessEmpty } from "../../run/messages/along.js";
+import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
+import {
+  aboutOf,
+  crowding,
+  followedIn,
+  passingOn,
+  skipping,
+  type Utterance,
+} from "../../run/messages/talk.js";
+import type { Run } from "../../run/run.js";
+import { stamp } from "../../run/stored.js";
+import { msOf } from "../../slack/history.js";
+import { Refusal } from "../../support/errors.js";
+import { MESSAGE } from "../../view/refusals/refusals.js";
+import { othersJoinedNote } from "../../view/replies.js";
+import { authorise } from "../access.js";
+import type { PersonActor } from "../actor.js";
+import { answerByReply } from "../deciding/answer-by-reply.js";
+import type { Services } from "../services.js";
+import { haltedReason, tooLongReason } from "../starting/limits.js";
+import { type RubricOptions, rubricFor } from "../starting/rubric.js";
+
+/** A message in one of a run's Slack threads. */
+export interface Reply extends RubricOptions {
+  text: string;
+  files: SlackFile[];
+  along?: Along;
+  /** The Slack message. It is older than `said` if it was edited since. */
+  ts: string;
+  said: Utterance;
+  /** The name under which it is taken only once. */
+  once: string;
+}
+
+/** A thread is told once that plain replies no longer reach the agent. */
+function joining(run: Run, thread: string, user: string, bot: string): Change {
+  const crowded = crowding(run, thread, user);
+  const about = aboutOf(thread);
+  const text = othersJoinedNote(bot, run.actingAs?.user);
+  return crowded ? { run: crowded, put: [note(`crowded:${thread}`, text, { about })] } : {};
+}
+
+/** Records a message that is not for the agent, so that it goes along with the next that is. An app has no actor. */
+export async function skipMessage(
+  { people, transactions }: Services,
+  run: Run,
+  said: Utterance,
+  actor?: PersonActor,
+): Promise<void> {
+  const bot = (await people.identity()).user_id;
+  await transactions.update(run.id, ({ run: now }) => {
+    const joined = actor ? joining(now, said.thread, actor.id, bot) : {};
+    const skipped = skipping(now, said);
+    return { change: (joined.run || skipped) && { ...joined, run: { ...joined.run, ...skipped } } };
+  });
+}
+
+/** Queues a person's reply for the agent. */
+export async function steerRun(
+  services: Services,
+  run: Run,
+  actor: PersonActor,
+  reply: Reply,
+): Promise<void> {
+  const { text, files, along, ts, said } = reply;
+  services.clock.passed(msOf(said.ts));
+  const author = await authorise(services, run, actor, "steer");
+  const reason = tooLongReason(services, text) ?? (await haltedReason(services));
+  if (reason) throw new Refusal(MESSAGE.notSent(reason));
+  const rubric = rubricFor(services.config, reply);
+  const bot = (await services.people.identity()).user_id;
+
+  const queue = async (snapshot: Snapshot): Promise<{ change: Change }> => {
+    const { run: now, inbox } = snapshot;
+    const limit = services.config.limits.held_replies;
+    if (inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
+    const passed = passingOn(now, said);
+    const message: MessageCommand = {
+      type: "message",
+      stage: { kind: "queued" },
+      ...stamp(),
+      at: msOf(said.ts),
+      ts,
+      threadTs: said.threadTs,
+      text,
+      files,
+      rubric,
+      author,
+      about: aboutOf(said.thread),
+      contextAfter: passed.contextAfter,
+      along: unlessEmpty({ ...along, otherThreads: passed.otherThreads }),
+    };
+    const adopted = followedIn(now) ? {} : { firstSteerer: actor.id };
+    const joined = joining({ ...now, ...adopted }, said.thread, actor.id, bot);
+    const changed = { ...adopted, ...joined.run, ...passed.run, unseen: undefined };
+    const queued = { run: changed, put: [message, ...(joined.put ?? [])] };
+    return { change: mergeChanges([queued, await answerByReply(services, snapshot, message, said)]) };
+  };
+  await services.transactions.update(run.id, queue, [reply.once]);
+}

@@ -1,0 +1,58 @@
+import { whoMayTakeOver } from "../../policy/access.js";
+import type { Change, Snapshot } from "../../run/change.js";
+import { note } from "../../run/inbox.js";
+import type { Run } from "../../run/run.js";
+import { stamp } from "../../run/stored.js";
+import { Refusal } from "../../support/errors.js";
+import { CONNECTION } from "../../view/connections.js";
+import { TAKEOVER } from "../../view/refusals/refusals.js";
+import { takeoverNote } from "../../view/replies.js";
+import { authoriseAmong, lookUp, refuse } from "../access.js";
+import type { PersonActor } from "../actor.js";
+import { changeOpenRun } from "../change-run.js";
+import type { Services } from "../services.js";
+
+/** Undefined if there is no telling: a private channel that the bot is out of seems to have nobody in it. */
+async function hasLeft({ people }: Services, user: string, channel: string): Promise<boolean | undefined> {
+  if ((await people.user(user)).standing === "gone") return true;
+  if (await people.isIn(user, channel)) return false;
+  return (await people.isIn((await people.identity()).user_id, channel)) || undefined;
+}
+
+export async function takeOver(
+  services: Services,
+  run: Run,
+  { id: user }: PersonActor,
+  once?: string[],
+): Promise<void> {
+  const { requester } = run;
+  if (!requester) throw new Refusal(TAKEOVER.noRequester);
+  if (user === requester) throw new Refusal(TAKEOVER.alreadyYours);
+  if (run.actingAs)
+    await refuse(
+      services,
+      run,
+      user,
+      "take over this run: it acts as a person",
+      CONNECTION.noTakeover(requester),
+    );
+  const { name } = await authoriseAmong(
+    services,
+    run,
+    user,
+    whoMayTakeOver(services.config, run),
+    "takeOver",
+  );
+  const left = await lookUp(services, run, user, hasLeft(services, requester, run.channel));
+  if (!left) throw new Refusal(left === undefined ? TAKEOVER.cannotTell : TAKEOVER.stillHere(requester));
+
+  const unlessBeaten = ({ run: now }: Snapshot): Change => {
+    if (now.requester && now.requester !== requester) throw new Refusal(TAKEOVER.beaten(now.requester));
+    return {
+      run: { requester: user, requesterName: name },
+      put: [note(stamp().id, takeoverNote(name, run.requesterName ?? requester))],
+      audit: [{ action: "takeover", who: user, outcome: `from ${requester}` }],
+    };
+  };
+  await changeOpenRun(services, run.id, unlessBeaten, once);
+}

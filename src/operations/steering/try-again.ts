@@ -1,0 +1,38 @@
+import { note } from "../../run/inbox.js";
+import type { MessageCommand } from "../../run/messages/message.js";
+import type { Run } from "../../run/run.js";
+import { stamp } from "../../run/stored.js";
+import { Refusal } from "../../support/errors.js";
+import { tryAgainNote } from "../../view/progress/goals.js";
+import { RUBRIC } from "../../view/refusals/rubrics.js";
+import { authorise } from "../access.js";
+import type { PersonActor } from "../actor.js";
+import { changeOpenRun } from "../change-run.js";
+import type { Services } from "../services.js";
+import { haltedReason } from "../starting/limits.js";
+
+/** Sets a goal that was not met again, with its task, rubric and attempts. Whoever may steer may ask. */
+export async function tryAgain(
+  services: Services,
+  run: Run,
+  actor: PersonActor,
+  goal: string,
+): Promise<void> {
+  const author = await authorise(services, run, actor, "steer");
+  const halted = await haltedReason(services);
+  if (halted) throw new Refusal(halted);
+  await changeOpenRun(services, run.id, ({ run: now, inbox }) => {
+    if (inbox.some((command) => command.type === "message" && command.retryOf)) return undefined;
+    if (!["done", "paused"].includes(now.summary.status)) throw new Refusal(RUBRIC.stillWorking);
+    const message: MessageCommand = {
+      type: "message",
+      ...stamp(services.clock.now()),
+      stage: { kind: "queued" },
+      author,
+      text: "",
+      files: [],
+      retryOf: goal,
+    };
+    return { run: { unseen: undefined }, put: [message, note(`again:${goal}`, tryAgainNote(author.name))] };
+  });
+}

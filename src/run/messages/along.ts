@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { stored } from "../stored.js";
+
+/** A message that is shown inside another. A webhook's has no `authorId`. */
+const forwardSchema = stored({
+  authorId: z.string().optional(),
+  author: z.string(),
+  text: z.string(),
+  files: z.array(stored({ id: z.string(), name: z.string() })),
+});
+export type Forward = z.output<typeof forwardSchema>;
+
+/** A message's address, as "Copy link" gives it. */
+const linkSchema = stored({ url: z.string(), channel: z.string(), ts: z.string(), threadTs: z.string() });
+export type ThreadLink = z.output<typeof linkSchema>;
+
+/** What goes along with a message's words, quoted. */
+export const alongSchema = stored({
+  /** What the message shows below its words: tables, link previews, an alert's content. */
+  attached: z.string().optional(),
+  /** The alert that started the run, as it was when it matched. */
+  alert: forwardSchema.optional(),
+  forwards: z.array(forwardSchema).optional(),
+  /** Only those that a person typed. Links in alerts and in quoted messages are never followed. */
+  links: z.array(linkSchema).optional(),
+  /** The ts of the message in its thread that it is about. */
+  subject: z.string().optional(),
+  /** Talk in the run's other Slack threads that the agent has not been given. */
+  otherThreads: z
+    .array(stored({ threadTs: z.string(), after: z.string(), about: z.string().optional() }))
+    .optional(),
+});
+export type Along = z.output<typeof alongSchema>;
+
+/** Undefined if nothing goes along. */
+export function unlessEmpty(along: Along): Along | undefined {
+  return Object.values(along).some((part) => (Array.isArray(part) ? part.length > 0 : part))
+    ? along
+    : undefined;
+}

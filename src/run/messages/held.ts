@@ -1,0 +1,56 @@
+/** Replies that go to the agent inside a decision: as a denial's reason, an answer or a tool's result. */
+import { awaitsPerson, type CallRecord } from "../calls/call.js";
+import type { Change, Snapshot } from "../change.js";
+import { type Command, isUnsent } from "../inbox.js";
+import { type MessageCommand, setsGoal } from "./message.js";
+
+/** A button names them all, and its id has room for this many. */
+const MOST_AT_ONCE = 5;
+const REMAINDER = ":remainder";
+
+/** What was left of a reply once a decision had taken its words. */
+export function isRemainder({ id }: MessageCommand): boolean {
+  return id.endsWith(REMAINDER);
+}
+
+/** Replies whose words have yet to leave, in the order typed. */
+export function waitingReplies(inbox: Command[]): MessageCommand[] {
+  return inbox
+    .filter(isUnsent)
+    .filter((each) => !each.automatic && !isRemainder(each) && ["queued", "held"].includes(each.stage.kind));
+}
+
+/**
+ * The oldest held replies, as far as one person typed them. Any other would overtake what was typed before it.
+ * A decision cannot carry a goal.
+ */
+export function nextHeld(inbox: Command[]): MessageCommand[] {
+  const replies = waitingReplies(inbox).slice(0, MOST_AT_ONCE);
+  const end = replies.findIndex(
+    (each) => each.stage.kind !== "held" || each.author.id !== replies[0]?.author.id || setsGoal(each),
+  );
+  return end < 0 ? replies : replies.slice(0, end);
+}
+
+/** The open question, if nothing else waits for a person. */
+export function onlyQuestion({ calls }: Snapshot): CallRecord | undefined {
+  const [only, ...others] = [...calls.values()].filter(awaitsPerson);
+  return only?.question && others.length === 0 ? only : undefined;
+}
+
+/** A decision takes only words. Files and quoted material follow as a message that does not repeat them. */
+export function takeIntoDecision(replies: MessageCommand[], recordId: string): Change {
+  const put = replies.flatMap((reply): MessageCommand[] => {
+    const { type, id, at, author, text, ts, threadTs, about } = reply;
+    const stage = { kind: "carried", by: recordId } as const;
+    const words: MessageCommand = { type, id, at, author, text, ts, threadTs, about, files: [], stage };
+    if (!hasMoreThanWords(reply)) return [words];
+    const remainder = { id: id + REMAINDER, at: at + 0.001, text: "", content: undefined };
+    return [words, { ...reply, ...remainder, stage: { kind: "queued" } }];
+  });
+  return { put };
+}
+
+function hasMoreThanWords({ files, contextAfter, along }: MessageCommand): boolean {
+  return files.length > 0 || contextAfter !== undefined || !!along;
+}

@@ -1,0 +1,27 @@
+import type { ModalView } from "@slack/types";
+import type { Run } from "../../run/run.js";
+import { encodeRef, FORM } from "../actions.js";
+import { context, section } from "../blocks.js";
+import { field, modal } from "./forms.js";
+
+export const REASON_CHARS = 500;
+
+export const VOTED_UP = "Thanks: your 👍 is recorded for this run. Press 👎 to change it.";
+
+export function reasonForm(run: Run): ModalView {
+  const blocks = [
+    section("Your 👎 is recorded for this run. Press 👍 to change it."),
+    field(
+      "text",
+      "What was wrong?",
+      { type: "plain_text_input", multiline: true, max_length: REASON_CHARS },
+      true,
+    ),
+    context("The operator can read this. The agent does not."),
+  ];
+  return modal("Feedback", blocks, {
+    id: FORM.feedback,
+    submit: "Send",
+    metadata: encodeRef({ run: run.id }),
+  });
+}

@@ -1,0 +1,184 @@
+import type { Button } from "@slack/types";
+import { awaitsPerson } from "../../run/calls/call.js";
+import { hasEnded, type Run, sessionOf } from "../../run/run.js";
+import { canBeStopped } from "../../run/run-state.js";
+import { isBusy, isRunning, threadStatus, wasInterrupted } from "../../session/progress.js";
+import { keyOf, MAIN } from "../../session/state.js";
+import { ACTION } from "../actions.js";
+import {
+  actions,
+  button,
+  code,
+  context,
+  dotted,
+  excerpt,
+  quote,
+  safe,
+  section,
+  sections,
+} from "../blocks.js";
+import { nameOf, type ViewContext } from "../context.js";
+import { adoptedLine, gapLines } from "../origins/adoption.js";
+import { repeatsLine } from "../origins/triggers.js";
+import type { Content } from "../text/limits.js";
+import { consoleLink, linkToRun, mention, permalink, usd } from "../words.js";
+import { goalBlocks, tryAgainButton } from "./goals.js";
+import { recapBlocks, reportBlocks, transcriptButton } from "./recap.js";
+import { costWords, stateWords, undeliveredLines } from "./run-state.js";
+
+const PROMPT_CHARS = 1_000;
+const TITLE_CHARS = 40;
+const LISTED = { subagents: 25, allowances: 20 };
+
+/** In the order in which the run card lists them. */
+const STANDINGS = {
+  blocked: "✋ waiting for approval",
+  working: "⏳ working",
+  stopping: "⏳ stopping",
+  paused: "⏸️ paused",
+  failed: "⚠️ failed",
+  stopped: "⏹️ stopped",
+  done: "✅ done",
+  archived: "📦 archived",
+};
+type Standing = keyof typeof STANDINGS;
+
+export function runCard(view: ViewContext): Content {
+  const { run, calls } = view.snapshot;
+  const waiting = [...calls.values()].filter(awaitsPerson).length;
+  const title = safe(nameOf(view, MAIN));
+  const state = stateWords(view.snapshot);
+  const cost = costWords(run.summary);
+  const ref = { run: run.id };
+  const session = sessionOf(run);
+  return {
+    text: dotted(title, safe(run.prompt, 200), state),
+    blocks: [
+      section(dotted(`*${title}*`, state)),
+      ...quote(excerpt(run.prompt, PROMPT_CHARS)),
+      ...recapBlocks(view),
+      ...goalBlocks(view),
+      ...(run.phase.kind === "ended" ? [section(run.phase.reason)] : []),
+      ...sections([...undeliveredLines(view.snapshot), ...subagentLines(view)]),
+      ...sections(run.adoption && !hasEnded(run) ? gapLines(run.adoption) : []),
+      context(
+        dotted(
+          originLine(run),
+          actingLine(run),
+          repeatsLine(run),
+          cost,
+          session && consoleLink(view.consoleUrl, session),
+          `run ${run.id}`,
+        ),
+      ),
+      ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
+      ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map(
+        ({ id, caller, tool, server, by, only }) =>
+          section(
+            `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)}${only ? ` (only ${code(only.join(", "), 200)})` : ""} for the rest of this run · ${mention(by)}`,
+            button("Revoke", ACTION.revoke, { ...ref, id }),
+          ),
+      ),
+      ...actions(
+        waiting > 1 && button("Review", ACTION.review, ref, "primary"),
+        run.summary.status === "done" && tryAgainButton(view),
+        canBeStopped(view.snapshot) && button("Stop", ACTION.stop, ref, "danger"),
+        transcriptButton(run),
+      ),
+    ],
+  };
+}
+
+function originLine({ origin, adoption, requester, requesterName, startedBy }: Run): string {
+  const takeover = requesterName && requester !== startedBy && `taken over by ${safe(requesterName)}`;
+  if (adoption) return dotted(adoptedLine(adoption, takeover ? undefined : requesterName), takeover);
+  if (takeover) return takeover;
+  const source = origin.kind !== "person" && `${origin.kind} ${code(origin.name)}`;
+  return `started by ${[requesterName && safe(requesterName), source].filter(Boolean).join(" through ")}`;
+}
+
+function actingLine({ actingAs, requesterName = "" }: Run): string | undefined {
+  return actingAs && `acting as ${safe(requesterName)} on ${safe(actingAs.servers.join(", "), 200)}`;
+}
+
+function overrideLine({ overrides }: Run): string {
+  return `Override in force: ${overrides.join(", ").replace("_", " ")}. It reaches the coordinator and its \`self\` copies only.`;
+}
+
+function subagentLines(view: ViewContext): string[] {
+  const order = Object.keys(STANDINGS);
+  const all = view.state.subagents
+    .map(({ id }) => ({ id, standing: standingOf(view, id) }))
+    .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
+  const lines = all.slice(0, LISTED.subagents).map(({ id, standing }) => {
+    const card = view.locate(keyOf.subagent(id));
+    const words = card
+      ? `<${permalink(view.snapshot.run, card)}|${STANDINGS[standing]} ↗>`
+      : STANDINGS[standing];
+    return `${subagentName(view, id)}  ${words}`;
+  });
+  return all.length > lines.length ? [...lines, `and ${all.length - lines.length} more`] : lines;
+}
+
+/** Shortens the name but never the copy's number. Twenty-five of these must fit in a card even when escaped. */
+function subagentName(view: ViewContext, thread: string): string {
+  const [, name = "", copy = ""] = /^(.*?)( #\d+)?$/s.exec(nameOf(view, thread)) ?? [];
+  return safe(name, /[&<>]/.test(name) ? 20 : TITLE_CHARS) + copy;
+}
+
+function standingOf({ state, snapshot }: ViewContext, thread: string): Standing {
+  const { run, calls, inbox } = snapshot;
+  const status = threadStatus(state, thread);
+  const isPaused = status?.reason === "budget_reached";
+  if (run.subagents[thread]?.archived) return "archived";
+  if (hasEnded(run) && (isPaused || isBusy(status))) return "stopped";
+  if ([...calls.values()].some((record) => record.thread === thread && awaitsPerson(record)))
+    return "blocked";
+  if (isPaused) return "paused";
+  if (isBusy(status))
+    return inbox.some((each) => each.type === "stop-thread" && each.thread === thread)
+      ? "stopping"
+      : "working";
+
+  const statuses = state.threads.get(thread)?.statuses ?? [];
+  const end = statuses.findLast(({ reason }) => reason) ?? status;
+  const startedAt = statuses.findLast(isRunning)?.at ?? 0;
+  if (wasInterrupted(state, thread) || (run.stops?.[thread]?.through ?? 0) > startedAt) return "stopped";
+  return end?.reason === "end_turn" ? "done" : "failed";
+}
+
+function subagentButton(
+  { state, snapshot: { run } }: ViewContext,
+  thread: string,
+  standing: Standing,
+): Button | undefined {
+  const ref = { run: run.id, id: thread };
+  const status = threadStatus(state, thread);
+  if (hasEnded(run) || standing === "archived" || standing === "stopping") return undefined;
+  if (isBusy(status)) return button("Stop", ACTION.stopThread, ref);
+  if (standing === "paused") return button("Archive", ACTION.confirmArchive, ref);
+  return status?.status === "idle" ? button("Archive", ACTION.archiveThread, ref) : undefined;
+}
+
+export function subagentCard(view: ViewContext, thread: string): Content {
+  const { run } = view.snapshot;
+  const standing = standingOf(view, thread);
+  const name = subagentName(view, thread);
+  // The API gives a thread's cost only as of its last idle.
+  const costCents = standing === "working" ? undefined : run.subagents[thread]?.costCents;
+  const words = standing === "blocked" ? linkToRun(run, `${STANDINGS.blocked} ↗`) : STANDINGS[standing];
+  return {
+    text: dotted(name, STANDINGS[standing]),
+    blocks: [
+      section(dotted(`*${name}*`, words), subagentButton(view, thread, standing)),
+      ...(standing === "done" || standing === "archived" ? reportBlocks(view, thread) : []),
+      context(
+        dotted(
+          `part of “${safe(run.prompt, TITLE_CHARS)}”`,
+          linkToRun(run, "open the run ↗"),
+          costCents !== undefined && usd(costCents),
+        ),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,65 @@
+/** What a finished card tells someone who did not watch. */
+import type { Button, KnownBlock } from "@slack/types";
+import type { Recap } from "../../run/recap.js";
+import { endingOf, type Run, sessionOf } from "../../run/run.js";
+import { finalAnswer } from "../../session/answers.js";
+import { ACTION } from "../actions.js";
+import { button, code, context, dotted } from "../blocks.js";
+import type { ViewContext } from "../context.js";
+import { SESSION_ENDINGS } from "../notes.js";
+import { openingLines } from "../text/opening.js";
+import { duration, permalink, plural } from "../words.js";
+
+const ANSWER = { lines: 3, chars: 280 };
+const REPORT = { lines: 1, chars: 150 };
+const FILE_NAME_CHARS = 40;
+
+function isFinished(run: Run): boolean {
+  return ["done", "ended"].includes(run.summary.status) && !!sessionOf(run);
+}
+
+function words(text: string): KnownBlock[] {
+  return text
+    ? [{ type: "rich_text", elements: [{ type: "rich_text_section", elements: [{ type: "text", text }] }] }]
+    : [];
+}
+
+export function recapBlocks(view: ViewContext): KnownBlock[] {
+  const { run } = view.snapshot;
+  const { recap } = run.summary;
+  if (!isFinished(run) || !recap) return [];
+  const answer = finalAnswer(view.state);
+  const posted = answer && view.locate(answer.key);
+  const facts = dotted(
+    posted && `<${permalink(run, posted)}|Read the answer ↗>`,
+    recap.workedMs > 0 && `took ${duration(Math.max(1_000, recap.workedMs))}`,
+    callsWords(recap),
+  );
+  const lines = [facts, filesLine(recap)].filter(Boolean).join("\n");
+  return [...words(openingLines(answer?.content.text ?? "", ANSWER)), ...(lines ? [context(lines)] : [])];
+}
+
+function callsWords({ allowed, denied }: Recap): string | undefined {
+  return allowed + denied > 0 ? `${plural(allowed, "call")} allowed, ${denied || "none"} denied` : undefined;
+}
+
+function filesLine(recap: Recap): string {
+  const names = fileNames(recap, (name) => code(name, FILE_NAME_CHARS));
+  return names && `${plural(recap.files, "file")} in the thread: ${names}`;
+}
+
+export function fileNames({ files, fileNames: named }: Recap, show: (name: string) => string): string {
+  return (
+    named.map((name) => show(name)).join(", ") +
+    (files > named.length ? ` and ${files - named.length} more` : "")
+  );
+}
+
+export function transcriptButton(run: Run): Button | false {
+  const hasHistory = endingOf(run) !== SESSION_ENDINGS.deleted;
+  return isFinished(run) && hasHistory && button("Transcript", ACTION.transcript, { run: run.id });
+}
+
+export function reportBlocks({ state }: ViewContext, thread: string): KnownBlock[] {
+  return words(openingLines(state.threads.get(thread)?.report?.opening ?? "", REPORT));
+}

@@ -1,0 +1,61 @@
+/** What the thread is told of a Stop, Close, Raise or Archive. Escaped mrkdwn. */
+import type { Control } from "../../run/controls/control.js";
+import type { Report } from "../../run/controls/control-steps.js";
+import { safe } from "../blocks.js";
+import { plural, usd } from "../words.js";
+
+export function stoppedBeforeStart({ by }: Control): string {
+  return `${safe(by.name)} stopped the run before it started.`;
+}
+
+export function closedBy({ by }: Control): string {
+  return `${safe(by.name)} closed the run. Start a new one to go on.`;
+}
+
+export function closedNote(control: Control): string {
+  return `⏹️ ${closedBy(control)}`;
+}
+
+/** `subagent` is the name of the one that the control is about, if any. */
+export function reportLine(control: Control, report: Report, subagent: string | undefined): string {
+  const who = safe(control.by.name);
+  const what = subagent ? safe(subagent) : "the run";
+  switch (report.kind) {
+    case "stopped":
+      return [
+        report.wasIdle ? `⏹️ ${who} asked to stop the run; nothing was running.` : `⏹️ Stopped by ${who}.`,
+        report.handedBack > 0 && `${plural(report.handedBack, "held message")} went back unsent.`,
+        report.endsWorkflows &&
+          "Stopping does not end a workflow, so I have asked the coordinator to. Until then its requests are denied.",
+        "Reply here to go on.",
+      ]
+        .filter(Boolean)
+        .join(" ");
+    case "at-budget":
+      return `⏸️ ${who} pressed Stop, but the run is paused at its budget, so there was nothing to stop.`;
+    case "deferred":
+      return `⏸️ ${who} pressed Stop, and the run is paused at its budget. Any open request is denied, and if the budget is raised I will stop ${what} at once.`;
+    case "not-working":
+      return `${who} asked to stop ${what}, which was not working, so nothing changed.`;
+    case "subagent-stopped":
+      return `⏹️ ${who} stopped ${what}.`;
+    case "unconfirmed":
+      return `${who} asked to archive ${what}, which has not finished its task, so nothing changed. Press Archive on its card again to confirm.`;
+    case "discarded":
+      return `📦 ${who} archived ${what} before it had finished, so its task is dropped. I will tell the coordinator.`;
+    case "raised":
+      return `▶️ ${who} raised the budget to ${usd(report.cents)}.`;
+    case "refused":
+      return `⚠️ ${who} asked to ${deedOf(control, what)}, but that did not happen. ${safe(report.cause, 500)}`;
+  }
+}
+
+function deedOf({ type }: Control, what: string): string {
+  return {
+    stop: "stop the run",
+    "stop-thread": `stop ${what}`,
+    close: "close the run",
+    raise: "raise the budget",
+    "archive-thread": "archive a subagent",
+  }[type];
+}

@@ -1,0 +1,55 @@
+import type { Snapshot } from "../../run/change.js";
+import type { Summary } from "../../run/run.js";
+import { type RunState, runStateOf } from "../../run/run-state.js";
+import { safe } from "../blocks.js";
+import { usd } from "../words.js";
+
+const WORDS: Record<Exclude<RunState["kind"], "waiting">, string> = {
+  starting: "⏳ Starting",
+  working: "⏳ Working",
+  paused: "⏸️ Paused at its budget",
+  "workflow-paused": "⏸️ Its workflow is paused",
+  stopping: "⏳ Stopping",
+  closing: "⏳ Closing",
+  done: "✅ Done",
+  met: "✅ Met its rubric",
+  "not-met": "❌ Rubric not met",
+  ungraded: "⚠️ Could not be graded",
+  stopped: "⏹️ Stopped",
+  failed: "⚠️ Did not finish",
+  expired: "⌛ Finished, but a request expired",
+  "not-started": "⚠️ Not started",
+  ended: "⏹️ Ended",
+};
+
+export function stateWords(snapshot: Snapshot): string {
+  const state = runStateOf(snapshot);
+  return state.kind === "waiting" ? `✋ ${state.requests} waiting for a decision` : WORDS[state.kind];
+}
+
+export function costWords({ costCents, budgetCents }: Summary): string {
+  return Number.isFinite(budgetCents)
+    ? `${usd(costCents)} of ${usd(budgetCents)}`
+    : `${usd(costCents)}, no budget`;
+}
+
+const UNDELIVERED = {
+  stop: "Stop",
+  "stop-thread": "A subagent's Stop",
+  close: "Close",
+  raise: "The raise",
+  "archive-thread": "Archive",
+  message: "A message",
+  decision: "A decision",
+};
+
+/** A line for each kind of thing that has not reached the session, or for the one thing that is named. */
+export function undeliveredLines({ run, inbox, calls }: Snapshot, only?: string): string[] {
+  const lines = Object.entries(run.summary.undelivered ?? {}).flatMap(([id, cause]) => {
+    const kind =
+      calls.get(id)?.stage.kind === "decided" ? "decision" : inbox.find((each) => each.id === id)?.type;
+    if (!kind || kind === "note" || kind === "repost" || (only && id !== only)) return [];
+    return `⚠️ ${UNDELIVERED[kind]} is not delivered yet. ${safe(cause, 300)} I keep trying.`;
+  });
+  return [...new Set(lines)];
+}

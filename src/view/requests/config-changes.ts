@@ -1,0 +1,30 @@
+/** What a run says when the config has changed under it. Escaped mrkdwn. */
+import type { CallRecord } from "../../run/calls/call.js";
+import type { Posted } from "../../run/delivery.js";
+import type { Run } from "../../run/run.js";
+import { code } from "../blocks.js";
+import { clip, escapeText } from "../text/escape.js";
+import { mentions, permalink, plural } from "../words.js";
+
+const GAPS_CHARS = 2_000;
+
+export function newApproversNote(
+  run: Run,
+  [first, ...rest]: [CallRecord, ...CallRecord[]],
+  to: string[],
+  card: Posted | undefined,
+): string {
+  const what =
+    rest.length > 0 ? plural(rest.length + 1, "open request") : `the request for ${code(first.tool)}`;
+  const link = card ? ` <${permalink(run, card)}|Decide ↗>` : "";
+  return `🔔 ${mentions(to)} The config has changed, and you are now asked to decide ${what}.${link}`;
+}
+
+export function rulesBypassedNote(gaps: string[], to: string[], isStopping: boolean): string {
+  const what = isStopping ? "I am stopping this run" : "This run cannot go on";
+  return [
+    `⏹️ ${what}: the config has changed, and its session could get past the rules. ${mentions(to)}`.trim(),
+    escapeText(clip(gaps.join("\n"), GAPS_CHARS)),
+    "A session keeps the agent that it started with, so start a new run once that is mended.",
+  ].join("\n");
+}

@@ -1,0 +1,38 @@
+import type { Button, KnownBlock } from "@slack/types";
+import type { CallRecord } from "../../run/calls/call.js";
+import { ACTION } from "../actions.js";
+import { button, label, quote } from "../blocks.js";
+import { reveal } from "../text/escape.js";
+import { mask } from "../text/mask.js";
+
+type Question = NonNullable<CallRecord["question"]>;
+
+/** Slack cuts a label near 30 characters, and folds a row after five buttons. */
+const LABELLED = { chars: 28, choices: 5 };
+
+/** Whether each choice can be read, whole, on its own button. */
+function fitsOnButtons({ choices }: Question): boolean {
+  return (
+    choices.length <= LABELLED.choices && choices.every((choice) => label(choice, LABELLED.chars) === choice)
+  );
+}
+
+export function questionBlocks(question: Question): KnownBlock[] {
+  if (fitsOnButtons(question)) return quote(question.text);
+  // Indented, so that a line of one choice cannot pass for the next choice.
+  const listed = question.choices.map(
+    (choice, index) => `${index + 1}. ${reveal(mask(choice)).replaceAll("\n", "\n     ")}`,
+  );
+  const list = {
+    type: "rich_text_section" as const,
+    elements: [{ type: "text" as const, text: listed.join("\n") }],
+  };
+  return [...quote(question.text), { type: "rich_text", elements: [list] }];
+}
+
+export function choiceButtons(question: Question, ref: { run: string; id: string }): Button[] {
+  const isLabelled = fitsOnButtons(question);
+  return question.choices.map((choice, index) =>
+    button(isLabelled ? choice : String(index + 1), ACTION.choose, { ...ref, extra: String(index) }),
+  );
+}
