@@ -15,6 +15,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ["node"] } },
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/harness/bundle.ts",
     testTimeout: 180_000,
     hookTimeout: 60_000,
     // End-to-end tests spend much of their time waiting, so several share a core.
@@ -29,6 +30,6 @@ export default defineConfig({
     ],
     maxConcurrency: 10,
     sequence: { sequencer: WaitersFirst },
-    expect: { poll: { timeout: 30_000, interval: 25 } },
+    expect: { poll: { timeout: 30_000, interval: 50 } },
   },
 });

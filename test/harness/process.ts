@@ -1,12 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-import { preloadTiming } from "./timing.js";
+import { BUILT, preloadTiming } from "./timing.js";
 import { inProcessTurn } from "./turns.js";
 import type { World } from "./world.js";
-
-const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 type Setting = Pick<World, "folder" | "env" | "logs" | "onClose"> & Partial<Pick<World, "scaledTiming">>;
 
@@ -17,7 +14,7 @@ interface Options {
 }
 
 /** Runs the built command in the world's folder, with the world's environment and no other. */
-function launch(world: Setting, words: string[], { env, nodeArguments = [], bin = BIN }: Options) {
+function launch(world: Setting, words: string[], { env, nodeArguments = [], bin = BUILT.bin }: Options) {
   const child = spawn(
     process.execPath,
     [...preloadTiming(world.scaledTiming), ...nodeArguments, bin, ...words],

@@ -18,12 +18,18 @@ export const BRISK: Partial<Timing> = {
   progressMs: 600,
 };
 
-const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
+const DIST = new URL("../../dist/", import.meta.url);
+const { TEST_BUNDLE } = process.env;
+
+/** The command that is spawned, and its module of waits. See `bundle.ts`. */
+export const BUILT = TEST_BUNDLE
+  ? { bin: join(TEST_BUNDLE, "main.js"), timing: pathToFileURL(join(TEST_BUNDLE, "timing.js")) }
+  : { bin: fileURLToPath(new URL("cli/main.js", DIST)), timing: new URL("support/timing.js", DIST) };
 
 /** Arguments for Node. The product has no setting for its waits, so others are put in place before it loads. */
-export function preloadTiming(timing: Partial<Timing> | undefined, checkout = CHECKOUT): string[] {
+export function preloadTiming(timing: Partial<Timing> | undefined, checkout?: string): string[] {
   if (!timing) return [];
-  const module = pathToFileURL(join(checkout, "dist/support/timing.js"));
+  const module = checkout ? pathToFileURL(join(checkout, "dist/support/timing.js")) : BUILT.timing;
   const source = `import { TIMING } from "${module}"; Object.assign(TIMING, ${JSON.stringify(timing)});`;
   return ["--import", `data:text/javascript,${encodeURIComponent(source)}`];
 }

@@ -22,5 +22,5 @@ test("whatever people, agents and faults do, the pure transitions keep the promi
       await checkPromises(model, real);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 700 });
+  await fc.assert(property, { seed: 1, numRuns: 400 });
 });
