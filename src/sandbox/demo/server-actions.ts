@@ -31,8 +31,8 @@ export const actionSchema = z.discriminatedUnion("type", [
     type: z.literal("click"),
     /** A message's ts or a view's id. */
     surface: z.string(),
-    blockId: z.string().optional(),
     label: z.string(),
+    value: z.string().optional(),
     answers: answers.optional(),
   }),
   z.object({ type: z.literal("shortcut"), ts: z.string() }),

@@ -70,8 +70,11 @@ async function openNow(
     /** Errors in the page, and requests that left it. */
     problems,
     press: (name: string, where = thread) => where.getByRole("button", { name, exact: true }).first().click(),
-    become: (name: string) =>
-      page.getByRole("group", { name: "Act as" }).getByRole("button", { name }).click(),
+    async become(name: string) {
+      const cast = page.getByRole("group", { name: "Act as" });
+      await cast.getByRole("button", { name }).click();
+      await cast.getByRole("button", { name, pressed: true }).waitFor();
+    },
     async type(text: string) {
       await page.getByLabel("Message #incident").fill(text);
       await page.keyboard.press("Enter");

@@ -76,6 +76,28 @@ test("each visitor acts as one person and sees only what that person would", asy
   await expect.poll(seenByBen).toEqual([greeting]);
 });
 
+test("a click that crosses a redraw presses the button that was seen, or none", async () => {
+  const { slack, ana, channel, act } = await demo();
+  const app = await connectBolt(slack, "socket");
+  const pressed: unknown[] = [];
+  app.action("Go", ({ ack, payload }) => {
+    pressed.push("value" in payload && payload.value);
+    return ack();
+  });
+  const drawing = (...values: string[]) => ({
+    channel,
+    text: "x",
+    blocks: values.map((v) => buttons(v, "Go")),
+  });
+  const { ts = "" } = await app.client.chat.postMessage(drawing("gone", "seen"));
+  await app.client.chat.update({ ...drawing("new", "newer", "seen"), ts });
+
+  const click = { type: "click", surface: ts, label: "Go" };
+  expect(await act(ana, { ...click, value: "gone" })).toMatchObject({ status: 400 });
+  await act(ana, { ...click, value: "seen" });
+  expect(pressed).toEqual(["seen"]);
+});
+
 test("a slash command in a thread is refused with the reason", async () => {
   const { slack, ana, channel, act } = await demo();
   const { ts } = await slack.as(ana).say("root");

@@ -30,6 +30,8 @@ interface ClickOptions {
   near?: TextPattern;
   /** Takes the button in this block. */
   blockId?: string;
+  /** Takes the button or option with this value, which outlasts a redraw where a block's id does not. */
+  value?: string;
   /** What has been entered in the form so far. */
   answers?: Answers;
   override?: Override;
@@ -115,12 +117,17 @@ export function createInteractions(workspace: Workspace, person: Person): Intera
     };
   }
 
-  function locate(target: Message | View, label: string, { near, blockId }: ClickOptions): Pressable {
+  function locate(target: Message | View, label: string, { near, blockId, value }: ClickOptions): Pressable {
     const reader = createReader(world);
     const start = near ? target.blocks.findIndex((block) => hasText(reader.block(block), near)) : 0;
     const candidates = pressablesOf(start < 0 ? [] : target.blocks.slice(start));
     return (
-      candidates.find((one) => one.label === label && (!blockId || one.block.block_id === blockId)) ??
+      candidates.find(
+        (one) =>
+          one.label === label &&
+          (!blockId || one.block.block_id === blockId) &&
+          (value === undefined || valueIn(one) === value),
+      ) ??
       impossible(
         `There is no button "${label}"${near ? ` near "${near}"` : ""} in: ${describeSurface(target)}`,
       )
@@ -207,4 +214,8 @@ export function createInteractions(workspace: Workspace, person: Person): Intera
       if (notify) await send("view_closed", { view: viewToWire(view), is_cleared: all });
     },
   };
+}
+
+function valueIn({ element, option }: Pressable): string | undefined {
+  return element.type === "button" ? element.value : option?.value;
 }

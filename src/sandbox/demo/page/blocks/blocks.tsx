@@ -13,8 +13,9 @@ interface Props {
 }
 
 export function Blocks({ surface, blocks, errors = {} }: Props): ReactNode {
+  // Only inputs keep their ids through a redraw, which must not take a button from under a finger.
   return blocks.map((block, index) => (
-    <div key={block.block_id ?? index} className={`block-${block.type}`}>
+    <div key={block.type === "input" ? block.block_id : index} className={`block-${block.type}`}>
       <BlockView surface={surface} block={block} error={errors[block.block_id ?? ""]} />
     </div>
   ));
@@ -44,7 +45,7 @@ function BlockView({ surface, block, error }: { surface: string; block: Block; e
       ));
     case "context_actions":
       return block.elements.map((feedback) => (
-        <FeedbackView key={feedback.action_id} {...where} feedback={feedback} />
+        <FeedbackView key={feedback.action_id} surface={surface} feedback={feedback} />
       ));
     case "input":
       return (

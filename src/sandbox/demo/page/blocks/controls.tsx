@@ -22,8 +22,8 @@ export function ControlView({
     return <FieldView blockId={blockId} field={control} />;
   const { confirm } = control;
 
-  function press(label: string, form: HTMLFormElement | null): void {
-    const action: Action = { type: "click", surface, blockId, label, answers: form ? answersIn(form) : {} };
+  function press(label: string, value: string | undefined, form: HTMLFormElement | null): void {
+    const action: Action = { type: "click", surface, label, value, answers: form ? answersIn(form) : {} };
     if (confirm) setUnconfirmed(action);
     else void act(action);
   }
@@ -40,7 +40,10 @@ export function ControlView({
           className={`button ${control.type}`}
           aria-label="More"
           value=""
-          onChange={({ target }) => press(target.value, target.form)}
+          onChange={({ target }) => {
+            const chosen = control.options.find(({ text }) => text.text === target.value);
+            press(target.value, chosen?.value, target.form);
+          }}
         >
           <option value="" hidden>
             {control.type === "overflow" ? "•••" : (control.placeholder?.text ?? "Select")}
@@ -57,7 +60,7 @@ export function ControlView({
         <button
           type="button"
           className={`button ${control.style ?? ""}`}
-          onClick={({ currentTarget }) => press(control.text.text, currentTarget.form)}
+          onClick={({ currentTarget }) => press(control.text.text, control.value, currentTarget.form)}
         >
           {control.text.text}
         </button>
@@ -85,19 +88,11 @@ export function ControlView({
   );
 }
 
-export function FeedbackView({
-  surface,
-  blockId,
-  feedback,
-}: {
-  surface: string;
-  blockId?: string;
-  feedback: Feedback;
-}): ReactNode {
+export function FeedbackView({ surface, feedback }: { surface: string; feedback: Feedback }): ReactNode {
   const { me, act } = useSession();
   const [chosenBy, setChosenBy] = useState<Record<string, string>>({});
   async function choose(label: string): Promise<void> {
-    const { error } = await act({ type: "click", surface, blockId, label });
+    const { error } = await act({ type: "click", surface, label });
     if (!error) setChosenBy((others) => ({ ...others, [me.id]: label }));
   }
   return (["positive_button", "negative_button"] as const).map((side) => {
