@@ -18,7 +18,7 @@ scenario("a mention, which comes as two events, makes one run or one reply", asy
   expect(session.prompt).toMatch(
     /^You are working in [^\n]+\s+ana writes in Slack:\s+why is checkout slow\?$/,
   );
-  await slack.waitForMessage({ text: "$0 of $3", thread: asked });
+  const card = await slack.waitForMessage({ text: "$0 of $3", thread: asked });
   session.says("A lock.");
   session.endsTurn();
   await slack.waitForMessage({ text: "A lock.", thread: asked });
@@ -36,7 +36,9 @@ scenario("a mention, which comes as two events, makes one run or one reply", asy
   expect(agents.sessions).toHaveLength(1);
   expect(heardBy(session)).toHaveLength(2);
   expect(slack.messages(slack.general)).toEqual([asked]);
-  expect(slack.findMessages({ text: "The nightly job.", thread: asked })).toHaveLength(1);
+  // The card is in this thread too, and its recap repeats the last answer.
+  const answers = slack.findMessages({ text: "The nightly job.", thread: asked });
+  expect(answers.filter(({ ts }) => ts !== card.ts)).toHaveLength(1);
   expect(ana.privately()).toEqual([]);
 });
 
