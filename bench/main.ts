@@ -13,8 +13,15 @@ import { waking } from "./cases/waking.js";
 import { type Case, type Figure, LATENCY_MS, withRig } from "./rig.js";
 
 const CASES: Record<string, Case> = {
-  ...{ latency, liveText, busyChannels, fanOut, manyApprovals },
-  ...{ failover, longRun, finishedRun, thousandRuns },
+  latency,
+  liveText,
+  busyChannels,
+  fanOut,
+  manyApprovals,
+  failover,
+  longRun,
+  finishedRun,
+  thousandRuns,
   waking,
   alertStorm,
   usageYear,
