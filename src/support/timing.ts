@@ -17,6 +17,8 @@ export interface Timing {
   costMs: number;
   /** For one text to be rendered as Markdown. Past it, it goes as plain text. */
   renderMs: number;
+  /** Before a form whose content is slow opens without it. A press can open a form for three seconds only. */
+  placeholderMs: number;
   /** The minute in which rate limits are counted. */
   minuteMs: number;
   /** Before a silent worker's hold on a run lapses, and between looks for such runs. A takeover takes both. */
@@ -34,6 +36,7 @@ export const TIMING: Timing = {
   progressMs: 3_000,
   costMs: 30_000,
   renderMs: 2_000,
+  placeholderMs: 1_000,
   minuteMs: 60_000,
   lockMs: 10_000,
   stalledMs: 2_000,

@@ -10,8 +10,9 @@ export const SCALED = { minuteMs: 60_000 / TIME_SCALE, lockMs: 4_000, stalledMs:
 
 /** The other waits of an app that runs inside the test, shortened. */
 export const BRISK: Partial<Timing> = {
-  // Not shortened: a busy machine must not turn an answer into plain text.
+  // Not shortened: a busy machine must not turn an answer into plain text, or move a refusal into a form.
   renderMs: 30_000,
+  placeholderMs: 30_000,
   requestMs: 4_000,
   doubtMs: 4_500,
   settleMs: 700,

@@ -5,9 +5,6 @@ import { COMMAND } from "../../view/refusals/refusals.js";
 import { checkingForm } from "../../view/slow-slack.js";
 import type { Intake } from "../context.js";
 
-/** A press can open a form for three seconds only. */
-const PLACEHOLDER_AFTER_MS = 1_000;
-
 export async function openForm(
   { slack }: Intake,
   triggerId: string,
@@ -56,7 +53,7 @@ export function createFormOpener(intake: Intake, triggerId: string, viewId?: str
         opening ??= openForm(intake, triggerId, checkingForm());
         // `show` reports it.
         opening.catch(() => {});
-      }, PLACEHOLDER_AFTER_MS);
+      }, intake.timing.placeholderMs);
       return work.finally(() => clearTimeout(timer));
     },
   };

@@ -1,4 +1,5 @@
 import { key } from "../../../src/store/keys.js";
+import { TIMING } from "../../../src/support/timing.js";
 import { scenario } from "../../harness/scenario.js";
 import type { World } from "../../harness/world.js";
 
@@ -7,7 +8,7 @@ const heard = (session: { events: readonly { type: string }[] }, text: string) =
 const deferred = ({ redis }: World) => redis.zcard(key.deferred);
 const lookupOf = ({ slack }: World, user: string) =>
   slack.hold("users.info", "before", { when: (args) => args.user === user });
-const timing = { requestMs: 20_000 };
+const timing = { requestMs: 20_000, placeholderMs: TIMING.placeholderMs };
 
 scenario(
   "when Slack takes 5 s a call, replies, View full input and Stop work, later",
@@ -42,18 +43,22 @@ scenario(
   },
 );
 
-scenario("a form opens before a slow lookup ends, and shows only what that allows", async (world) => {
-  const { slack, bob, people } = world;
-  const { session } = await world.run();
-  session.asks("bash", { command: "echo step\n".repeat(200) });
-  const request = await slack.waitForMessage({ button: "View full input" });
-  const lookup = lookupOf(world, people.bob.id);
-  const click = bob.click(request, "View full input");
-  await bob.form("Checking your permissions");
-  lookup.release();
-  await click;
-  await bob.form(/Only .* can/);
-});
+scenario(
+  "a form opens before a slow lookup ends, and shows only what that allows",
+  { timing },
+  async (world) => {
+    const { slack, bob, people } = world;
+    const { session } = await world.run();
+    session.asks("bash", { command: "echo step\n".repeat(200) });
+    const request = await slack.waitForMessage({ button: "View full input" });
+    const lookup = lookupOf(world, people.bob.id);
+    const click = bob.click(request, "View full input");
+    await bob.form("Checking your permissions");
+    lookup.release();
+    await click;
+    await bob.form(/Only .* can/);
+  },
+);
 
 scenario(
   "slow starts are recorded, outlast their process, and reach the API only if they are allowed",
