@@ -77,12 +77,13 @@ export async function createWorld(options: WorldOptions = {}) {
   const redis = new Redis(redisServer.url).on("error", () => {});
   const apps = new Set<RunningApp>();
   const logs: string[] = [];
+  const log = createLogger("info", { write: (line) => logs.push(line) });
   const cleanUps: (() => unknown)[] = [];
 
   /** Starts the app inside the test's own process. */
   async function start(role: Role = "all") {
     const inForce = loadConfigInForce({ cwd: folder, env, role });
-    const log = createLogger(inForce.settings.env.logLevel, { write: (line) => logs.push(line) });
+    log.level = inForce.settings.env.logLevel;
     const app = await startApp({
       inForce,
       log,
@@ -123,6 +124,7 @@ export async function createWorld(options: WorldOptions = {}) {
     environment,
     folder,
     env,
+    log,
     logs,
     app,
     configure,

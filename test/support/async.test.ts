@@ -1,17 +1,10 @@
-import { setImmediate } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { withDeadline } from "../../src/support/async.js";
-
-setFlagsFromString("--expose-gc");
-const collectGarbage = runInNewContext("gc");
+import { collectGarbage } from "../harness/garbage.js";
 
 test("a deadline passes even if garbage is collected first", async () => {
   const signal = withDeadline(new AbortController().signal, 200);
-  // A weak reference holds until the turn that made it is over.
-  await setImmediate();
-  collectGarbage();
+  await collectGarbage();
   await expect.poll(() => signal.reason?.name).toBe("TimeoutError");
 });
 

@@ -132,7 +132,8 @@ export function createSessionReader(owner: Owner): SessionReader {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, owner.signal]);
     let second: NodeJS.Timeout | undefined;
-    signal.addEventListener("abort", () => clearTimeout(second));
+    // Node never frees a combined signal that keeps a listener, and this one would hold the whole run.
+    signal.addEventListener("abort", () => clearTimeout(second), { once: true });
     const listAgain = (): void =>
       void loops.persist(async () => {
         if (!signal.aborted) await list(thread, PRIORITY.progress);
