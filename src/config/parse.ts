@@ -47,7 +47,8 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   const listed = agentNames(written);
   const fallback = listed.length === 0 ? fallbackAgent : undefined;
   const schema = configSchema(references(fallback ? ["default"] : listed, options));
-  const result = schema.safeParse(written, { error: plainMessage });
+  // The schema is used once, so compiling it would cost more than it saves.
+  const result = schema.safeParse(written, { error: plainMessage, jitless: true });
   const config =
     result.data && fallback ? { ...result.data, agents: { default: bareAgent(fallback) } } : result.data;
   const problems = config
