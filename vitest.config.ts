@@ -11,15 +11,20 @@ class WaitersFirst extends BaseSequencer {
 }
 
 export default defineConfig({
-  // Without this, packages such as micromark load their slower development builds, which no user runs.
-  ssr: { resolve: { conditions: ["node"] } },
+  plugins: [
+    {
+      // Otherwise packages such as micromark load their slower development builds, which no user runs.
+      name: "no-development-builds",
+      configResolved: ({ ssr }) => void Object.assign(ssr.resolve ?? {}, { conditions: ["node"] }),
+    },
+  ],
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/harness/bundle.ts",
     testTimeout: 180_000,
     hookTimeout: 60_000,
     // End-to-end tests spend much of their time waiting, so several share a core.
-    maxWorkers: 3,
+    maxWorkers: 4,
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,
     // Ten apps in one process make much short-lived garbage, and a larger nursery collects it less often.
