@@ -88,6 +88,10 @@ export const NOT_TRANSFERRED = {
   keptFailing: "the transfer kept failing",
 };
 
+export function notFetchedNote(cause: string): string {
+  return `📎 I cannot fetch this run's files just now. ${safe(cause, CAUSE_CHARS)} Any that do not arrive are in the Console.`;
+}
+
 export function notUploadedNote(name: string, cause: string): string {
   return `📎 ${code(name)} was not uploaded: ${safe(cause, 200)}. It is in the Console.`;
 }

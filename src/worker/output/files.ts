@@ -12,7 +12,7 @@ import { notUploadedNote } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
-import { attemptShare, causeOfLoss, DONE, isWithheld, landedShare, type Share } from "./share-once.js";
+import { attemptShare, causeOfLoss, DONE, landedShare, type Share, type Tries } from "./share-once.js";
 
 /** No event announces a file and the listing lags, so it is read again after each of these many `settleMs`. */
 const PAUSES = [1, 1, 2];
@@ -21,12 +21,22 @@ const PAUSES = [1, 1, 2];
 export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
   const { agents, config, cache, reconciler, state, timing, signal } = owner;
   const mark = (marks: Record<string, string>): Promise<boolean> => cache.change(() => ({ marks }));
-  let round: { after: string; looks: number; nextAt: number } | undefined;
+  let round: (Tries & { after: string }) | undefined;
 
   async function sha256(blob: Blob): Promise<string> {
     const hash = createHash("sha256");
     for await (const chunk of blob.stream()) hash.update(chunk);
     return hash.digest("hex");
+  }
+
+  /** None if they are withheld. The next turn's listing has them all again. */
+  async function list(tries: Tries): Promise<Output[]> {
+    try {
+      return await listOutputs(agents, requireSession(cache.snapshot.run), signal);
+    } catch (error) {
+      await causeOfLoss(owner, error, tries);
+      return [];
+    }
   }
 
   async function upload(output: Output, thread: Share["thread"]): Promise<void> {
@@ -47,11 +57,12 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     });
   }
 
-  async function deliver(output: Output, thread: Share["thread"]): Promise<void> {
+  async function deliver(output: Output, thread: Share["thread"], tries: Tries): Promise<void> {
     try {
       await upload(output, thread);
     } catch (error) {
-      await noteOnce(owner, `output:${output.version}`, notUploadedNote(output.name, causeOfLoss(error)));
+      const cause = await causeOfLoss(owner, error, tries);
+      await noteOnce(owner, `output:${output.version}`, notUploadedNote(output.name, cause));
       await mark({ [`output:${output.version}`]: DONE });
     }
   }
@@ -66,13 +77,10 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
     if (sharedNow() < round.nextAt) return round.nextAt;
 
-    const outputs = await listOutputs(agents, requireSession(run), signal).catch((error) =>
-      isWithheld(error) ? [] : Promise.reject(error),
-    );
-    for (const output of outputs) {
+    for (const output of await list(round)) {
       const isHistory = output.createdAt * 1000 <= (run.adoption?.cut?.through ?? 0);
       if (!isHistory && cache.marks.get(`output:${output.version}`) !== DONE)
-        await deliver(output, { channel: run.channel, threadTs });
+        await deliver(output, { channel: run.channel, threadTs }, round);
     }
     const pause = PAUSES[round.looks++];
     round.nextAt = sharedNow() + (pause ?? 0) * timing.settleMs;

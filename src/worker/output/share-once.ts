@@ -1,5 +1,6 @@
 import type { APIError } from "@anthropic-ai/sdk";
-import { isRefusal } from "../../agents/errors.js";
+import { explain, isBadKey, isRefusal } from "../../agents/errors.js";
+import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { shareFile, stageFile } from "../../slack/files.js";
@@ -8,8 +9,9 @@ import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
-import { NOT_TRANSFERRED } from "../../view/notes.js";
-import type { Owner } from "../runtime/context.js";
+import { NOT_TRANSFERRED, notFetchedNote } from "../../view/notes.js";
+import { withMentions } from "../../view/origins/unattended.js";
+import { noteOnce, type Owner } from "../runtime/context.js";
 
 /** A share's mark is this, or the Slack file, a word of the caller's and the time of a share that may have landed. */
 export const DONE = "done";
@@ -41,15 +43,32 @@ export async function attemptShare(
   await shareFile(slack, { id, title }, thread, () => stampAttempt(record), signal);
 }
 
-/** A rejected key or a spend limit says nothing about a file, which can be had once the operator mends it. */
-export function isWithheld(error: unknown): error is APIError {
-  return isRefusal(error) && error.status !== 401 && error.status !== 429;
+/** A bad key says nothing about a file, which can be had once the operator mends it. */
+function isWithheld(error: unknown): error is APIError {
+  return isRefusal(error) && !isBadKey(error);
 }
 
-/** Why a file can never be shared. An error that may pass is thrown on. */
-export function causeOfLoss(error: unknown): string {
+/** What a caller keeps between its tries. */
+export interface Tries {
+  looks: number;
+  nextAt: number;
+  forbiddenAt?: number;
+}
+
+/** Why a file can never be shared. An error that may pass is thrown on; of a bad key, the thread is told first. */
+export async function causeOfLoss(owner: Owner, error: unknown, tries: Tries): Promise<string> {
   if (error instanceof TransferError) return error.message;
   if (isFinal(error)) return NOT_TRANSFERRED.slackRefused(codeOf(error));
   if (isWithheld(error)) return NOT_TRANSFERRED.anthropicWithheld(error.apiMessage);
+  if (!isBadKey(error)) throw error;
+
+  // A 403 may be about one file and last for ever, so it is waited out for no longer than a run lingers.
+  if (error.status === 403) {
+    if (tries.forbiddenAt && sharedNow() >= tries.forbiddenAt + owner.timing.lingerMs)
+      return NOT_TRANSFERRED.anthropicWithheld(error.apiMessage);
+    tries.forbiddenAt ??= sharedNow();
+  }
+  const told = toldOfFailure(owner.config, owner.cache.snapshot.run);
+  await noteOnce(owner, "files:bad-key", withMentions(notFetchedNote(explain(error)), told));
   throw error;
 }

@@ -13,7 +13,7 @@ import { revealDirection } from "../../view/text/escape.js";
 import { mask } from "../../view/text/mask.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
-import { attemptShare, causeOfLoss, DONE, landedShare, type Share } from "./share-once.js";
+import { attemptShare, causeOfLoss, DONE, landedShare, type Share, type Tries } from "./share-once.js";
 
 /** A mark's name is this, the session thread and the item's key. So a later owner needs no replay to finish. */
 const MARK = "whole";
@@ -60,10 +60,7 @@ export function createWholeTexts(owner: Owner): WholeTexts {
   }
 
   /** Returns when to look again, if it is only time that it waits for. */
-  async function deliver(
-    mark: string,
-    tries: { looks: number; nextAt: number },
-  ): Promise<number | undefined> {
+  async function deliver(mark: string, tries: Tries): Promise<number | undefined> {
     const [, thread = "", key = ""] = mark.split(" ");
     const place = placeOf(key);
     if (!place) return undefined;
@@ -76,7 +73,7 @@ export function createWholeTexts(owner: Owner): WholeTexts {
         throw new TransferError("unlisted", "the session's history does not have it");
       }
     } catch (error) {
-      cause = causeOfLoss(error);
+      cause = await causeOfLoss(owner, error, tries);
     }
     const put = cause ? [note(`whole:${key}`, notAttachedNote(cause), { about: thread })] : [];
     await cache.change(() => ({ marks: { [mark]: DONE }, put }));

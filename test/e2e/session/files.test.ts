@@ -165,29 +165,45 @@ scenario("an output is shared once when Slack's answer is lost", async (world) =
 
 scenario("outputs wait for a key that is rejected for a while", async (world) => {
   const { session } = await world.run();
-  world.agents.faults.next("files.list", 401, { times: 3 });
-  world.agents.faults.next("files.download", 401);
+  world.agents.faults.next("files.list", 401);
+  world.agents.faults.next("files.list", 403);
+  world.agents.faults.next("files.download", 403);
   session.writesOutput("report.md", "# Cause", { lagMs: 0 });
   await finish(world, session);
   world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
+  world.expect(world.slack.findMessages(/cannot fetch.*ANTHROPIC_API_KEY/)).toHaveLength(1);
 });
 
-scenario("an output that cannot be carried is named once, and the others still go", oneMb, async (world) => {
-  const { slack, expect } = world;
-  const { session, card: thread } = await world.run();
-  const when = ({ filename }: { filename?: unknown }) => filename === "tool.exe";
-  slack.fail("files.getUploadURLExternal", { error: "file_type_not_allowed" }, { when, times: 9 });
-  const outputs = { "heap.bin": Buffer.alloc(MB + 1), "empty.txt": "", "tool.exe": "MZ", "ok.txt": "fine" };
-  for (const [name, content] of Object.entries(outputs)) session.writesOutput(name, content, { lagMs: 0 });
-  await finish(world, session);
-  const said = slack.thread(thread).flatMap(({ text }) => text.match(/\S+ was not uploaded: [^.]+/g) ?? []);
-  expect(said.sort()).toEqual([
-    "empty.txt was not uploaded: it is empty",
-    "heap.bin was not uploaded: it is larger than the limit of 1 MB",
-    "tool.exe was not uploaded: Slack refused it (file_type_not_allowed)",
-  ]);
-  expect(uploaded(world)).toEqual(["ok.txt: fine"]);
-});
+const impatient = { ...oneMb, timing: { lingerMs: 0 } };
+
+scenario(
+  "an output that cannot be carried is named once, and the others still go",
+  impatient,
+  async (world) => {
+    const { slack, expect } = world;
+    const { session, card: thread } = await world.run();
+    const when = ({ filename }: { filename?: unknown }) => filename === "tool.exe";
+    slack.fail("files.getUploadURLExternal", { error: "file_type_not_allowed" }, { when, times: 9 });
+    world.agents.faults.next("files.download", { status: 403, message: "forbidden" }, { times: 2 });
+    const outputs = {
+      "heap.bin": Buffer.alloc(MB + 1),
+      "empty.txt": "",
+      "tool.exe": "MZ",
+      "ok.txt": "fine",
+      "locked.txt": "x",
+    };
+    for (const [name, content] of Object.entries(outputs)) session.writesOutput(name, content, { lagMs: 0 });
+    await finish(world, session);
+    const said = slack.thread(thread).flatMap(({ text }) => text.match(/\S+ was not uploaded: [^.]+/g) ?? []);
+    expect(said.sort()).toEqual([
+      "empty.txt was not uploaded: it is empty",
+      "heap.bin was not uploaded: it is larger than the limit of 1 MB",
+      "locked.txt was not uploaded: Anthropic would not hand it over (forbidden)",
+      "tool.exe was not uploaded: Slack refused it (file_type_not_allowed)",
+    ]);
+    expect(uploaded(world)).toEqual(["ok.txt: fine"]);
+  },
+);
 
 scenario("a report that was written just before Close is still delivered", async (world) => {
   const { session } = await world.run();
