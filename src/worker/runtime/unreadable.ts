@@ -1,9 +1,10 @@
 import { isRefusal } from "../../agents/errors.js";
 import { sendEvent } from "../../agents/sessions.js";
-import { postLimits } from "../../pacing/rate-limits.js";
-import { PRIORITY } from "../../run/delivery.js";
+import { type Announcement, announce } from "../../slack/announce.js";
+import { isFinal } from "../../slack/errors.js";
 import type { Lease } from "../../store/lease.js";
 import type { UnreadableRunError } from "../../store/parse.js";
+import { backoffMs, sleep } from "../../support/async.js";
 import { unreadableNote } from "../../view/notes.js";
 import type { Services } from "./context.js";
 
@@ -15,8 +16,9 @@ export async function stopUnreadable(
   services: Services,
   lease: Lease,
   err: UnreadableRunError,
+  signal: AbortSignal,
 ): Promise<void> {
-  const { agents, directory, log, slack, store } = services;
+  const { agents, directory, log, store } = services;
   const { run } = err;
   log.error({ err, run }, "run cannot be read");
   const session = await store.salvageSession(run);
@@ -29,11 +31,18 @@ export async function stopUnreadable(
 
   const threads = await directory.threadsOf(run).catch(() => []);
   const [first] = threads.sort((a, b) => Number(a.ts) - Number(b.ts));
-  if (!first || !(await directory.first(`unreadable:${run}`))) return;
-  await slack.pacer.take(postLimits(first.channel), PRIORITY.request);
-  await slack.web.chat.postMessage({
-    channel: first.channel,
-    thread_ts: first.ts,
-    text: `⚠️ ${unreadableNote(run)}`,
+  if (!first) return;
+  const text = `⚠️ ${unreadableNote(run)}`;
+  const notice = { id: `unreadable:${run}`, channel: first.channel, threadTs: first.ts, text };
+  // Tried again here, since a job that failed would interrupt the session again.
+  for (let failures = 1; !(await isTold(services, notice, signal)); failures++)
+    await sleep(backoffMs(failures), signal);
+}
+
+/** True also if Slack will never take it. */
+function isTold(services: Services, notice: Announcement, signal: AbortSignal): Promise<boolean> {
+  return announce(services, notice, signal).catch((err) => {
+    if (!signal.aborted) services.log.warn({ err }, "a write to Slack failed");
+    return isFinal(err);
   });
 }

@@ -47,7 +47,7 @@ export async function startWorker(services: Services): Promise<RunningWorker> {
       if (!lease) return true;
       return await ownRun(services, run, lease, ownership).catch(async (error) => {
         if (!(error instanceof UnreadableRunError)) throw error;
-        await stopUnreadable(services, lease, error);
+        await stopUnreadable(services, lease, error, ownership.stop.signal);
         return true;
       });
     } catch (err) {

@@ -20,6 +20,7 @@ scenario("a record that does not parse stops its own run, and no other", async (
   expect(listed.stdout).toMatch(
     new RegExp(`run ${broken.id} cannot be read \\(inbox.at: .*${other.id}`, "s"),
   );
+  slack.fail("chat.postMessage", "500", { when: ({ text }) => String(text).includes("cannot read") });
   await world.start();
 
   await slack.waitForMessage({ text: /cannot read what it stored/, thread: broken.card });
