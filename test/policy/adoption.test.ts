@@ -90,10 +90,15 @@ describe("what follows /agent attach", () => {
     expect(parseAttachArguments(typed)).toEqual({ session: "sesn_01Ab", agent });
   });
 
-  it.each(["", "8cf6d0d3d0", "sesn_01Ab sesn_02Cd", "sesn_01Ab --budget 5", "sesn_01Ab --agent"])(
-    "refuses %j",
-    (typed) => {
-      expect(() => parseAttachArguments(typed)).toThrow("attach_usage");
-    },
-  );
+  it.each([
+    "",
+    "8cf6d0d3d0",
+    "sesn_01Ab sesn_02Cd",
+    "sesn_01Ab --budget 5",
+    "sesn_01Ab --rubric tests",
+    "sesn_01Ab --attempts 2",
+    "sesn_01Ab --agent",
+  ])("refuses %j", (typed) => {
+    expect(() => parseAttachArguments(typed)).toThrow("attach_usage");
+  });
 });

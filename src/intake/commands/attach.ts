@@ -13,7 +13,8 @@ export function parseAttachArguments(rest: string): Omit<AttachRequest, "channel
   const session = linked ?? bare;
   if (!reference || !session) throw new Refusal(ATTACH.usage);
   const flags = parseRunArguments(rest.replace(reference, " "));
-  if ("problem" in flags || flags.prompt.trim() || flags.budget || flags.repos.length > 0)
-    throw new Refusal(ATTACH.usage);
-  return { session, agent: flags.agent };
+  if ("problem" in flags) throw new Refusal(ATTACH.usage);
+  const { agent, prompt, repos, ...others } = flags;
+  if (prompt.trim() || repos.length > 0 || Object.keys(others).length > 0) throw new Refusal(ATTACH.usage);
+  return { session, agent };
 }
