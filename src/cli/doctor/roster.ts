@@ -1,3 +1,4 @@
+import { isSameServer } from "../../agents/vaults.js";
 import type { Roster, RosterAgent } from "../../config/roster.js";
 import type { Config } from "../../config/schema.js";
 import { coverageGaps, idleAllows } from "../../policy/coverage.js";
@@ -19,7 +20,7 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
   const declared = team.flatMap(({ tools }) =>
     tools.filter(({ type }) => type === "custom").flatMap(namesIn),
   );
-  const known = credentials.map(bareUrl);
+  const hasCredential = (url: string): boolean => credentials.some((each) => isSameServer(each, url));
   const personal = config.agents[name]?.connections.map(({ server }) => server) ?? [];
 
   return [
@@ -45,7 +46,7 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
       ),
     ...team
       .flatMap(({ mcp_servers }) => mcp_servers)
-      .filter((server) => !known.includes(bareUrl(server.url)) && !personal.includes(server.name))
+      .filter((server) => !hasCredential(server.url) && !personal.includes(server.name))
       .map((server) =>
         warn(
           `No vault of agents.${name} has a credential for the MCP server ${server.name} (${withoutCredentials(server.url)}).`,
@@ -61,10 +62,6 @@ export function checkRoster(config: Config, name: string, roster: Roster, creden
         ),
       ),
   ];
-}
-
-function bareUrl(url: string): string {
-  return url.replace(/\/+$/, "");
 }
 
 /** An agent that can only read its own sandbox has nothing to ask about. */

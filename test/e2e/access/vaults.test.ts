@@ -80,6 +80,14 @@ scenario(
       expect(checkRoster(config, "lead", roster, [])).toMatchObject([
         { level: "fail", text: expect.stringContaining("no MCP server named jira") },
       ]);
+      const withDocs = {
+        ...roster,
+        mcp_servers: [{ name: "docs", url: "https://Docs.example.com:443/mcp" }],
+      };
+      const lacking = (credentials: string[]) =>
+        checkRoster(config, "lead", withDocs, credentials).filter(({ text }) => text.includes("server docs"));
+      expect(lacking([])).toHaveLength(1);
+      expect(lacking(["https://docs.example.com/mcp/"])).toEqual([]);
     });
   },
 );
