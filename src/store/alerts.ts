@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { sleep } from "../support/async.js";
+import { sharedNow } from "../support/clock.js";
 import { key, PREFIX } from "./keys.js";
 import { defineScript } from "./script.js";
 
@@ -77,7 +78,7 @@ export function createAlertGroups(redis: Redis): AlertGroups {
       const keys = [`${PREFIX}:${name}firsts`, `${PREFIX}:alerts:${channel}:${trigger}:hour`];
       const lifetimeMs = cooldownMs + ALERT_LIFETIME_MS;
       const ask = (): Promise<string | null> =>
-        admit(keys, [ts, name, cooldownMs, max, Date.now(), HOUR_MS, lifetimeMs]);
+        admit(keys, [ts, name, cooldownMs, max, sharedNow(), HOUR_MS, lifetimeMs]);
       let first = await ask();
       while (first === "undecided") first = await sleep(ASK_AGAIN_MS).then(ask);
       if (!first) return undefined;

@@ -1,0 +1,48 @@
+import { Redis } from "ioredis";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createAlertGroups } from "../../src/store/alerts.js";
+import { takeAnnouncement } from "../../src/store/announcements.js";
+import { redisNow } from "../../src/store/clock.js";
+import { key } from "../../src/store/keys.js";
+import { setSharedClock } from "../../src/support/clock.js";
+import { startRedis } from "../harness/redis.js";
+
+const HOUR_MS = 3_600_000;
+const hostNow = Date.now;
+
+async function setUp() {
+  const server = await startRedis();
+  const redis = new Redis(server.url);
+  const sync = () => setSharedClock(() => redisNow(redis));
+  onTestFinished(async () => {
+    vi.restoreAllMocks();
+    await sync();
+    redis.disconnect();
+    await server.close();
+  });
+  async function getAhead() {
+    vi.spyOn(Date, "now").mockImplementation(() => hostNow() + 2 * HOUR_MS);
+    await sync();
+  }
+  return { redis, getAhead };
+}
+
+test("a host whose clock is ahead records an announcement's attempt in Redis's time", async () => {
+  const { redis, getAhead } = await setUp();
+  await getAhead();
+  await (await takeAnnouncement(redis, "news", HOUR_MS))?.begin();
+  await redis.del(key.once("announcing:news"));
+  const next = await takeAnnouncement(redis, "news", HOUR_MS);
+  expect(next?.attemptAt).toBeLessThan(hostNow() + HOUR_MS);
+});
+
+test("a host whose clock is ahead keeps to a trigger's hourly cap", async () => {
+  const { redis, getAhead } = await setUp();
+  const groups = createAlertGroups(redis);
+  const admit = (title: string) =>
+    groups.admit({ channel: "C0", trigger: "pages", title, ts: "1.0" }, { cooldown_ms: 1, max_per_hour: 1 });
+  const first = await admit("disk");
+  await redis.set(key.once(first?.once ?? ""), "run");
+  await getAhead();
+  expect(await admit("memory")).toBeUndefined();
+});
