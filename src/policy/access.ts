@@ -2,6 +2,7 @@
 
 import type { Config } from "../config/schema.js";
 import type { CallRecord } from "../run/calls/call.js";
+import type { MessageCommand } from "../run/messages/message.js";
 import type { Run } from "../run/run.js";
 import type { Spender } from "../run/spending/spending.js";
 import { spendersOf } from "../run/spending/spending.js";
@@ -40,6 +41,21 @@ export function whoMayGetTranscript(config: Config, run: Run): string[] {
 /** `record` is the call that the allowance was granted on. */
 export function whoMayRevoke(config: Config, run: Run, record: CallRecord | undefined): string[] {
   return distinct(["requester"], whoMayDecide(config, run, record ? [record] : []), config.admins);
+}
+
+/** Undefined if the agent has no list of its own. The channel's list holds either way. */
+export function whoMayStartAgent(config: Config, agent: string): string[] | undefined {
+  return config.agents[agent]?.starters;
+}
+
+/** Held replies go into a decision as the decider's words, so they must all be that person's own. */
+export function maySendHeld(person: Person, replies: MessageCommand[]): boolean {
+  return replies.every(({ author }) => author.id === person.id);
+}
+
+/** Whoever took over a run that acts as a person would be using that person's accounts. */
+export function mayChangeHands({ actingAs }: Run): boolean {
+  return !actingAs;
 }
 
 export function whoMayTakeOver(config: Config, run: Run): string[] {

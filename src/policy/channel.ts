@@ -56,3 +56,8 @@ export function channelPolicy(config: Config, channelId: string): ChannelPolicy 
     ],
   };
 }
+
+/** Whether nothing of a run may be shown in a channel, since another organisation can read it. */
+export function isBarredAsShared(policy: ChannelPolicy, { isShared }: { isShared: boolean }): boolean {
+  return isShared && !policy.allow_shared_channels;
+}

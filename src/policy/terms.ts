@@ -5,7 +5,7 @@ import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { withConsent } from "./consent.js";
 import { askedFor, type Part } from "./parts.js";
-import { isAmong, type Person, quorumsOf, withRequester } from "./people.js";
+import { isAmong, mentionable, type Person, quorumsOf, withRequester } from "./people.js";
 import { isAgentGone, quorumFor, ruledParts, ruleLists, rulingOn } from "./rules.js";
 
 type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller" | "input">;
@@ -108,6 +108,6 @@ export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Per
   const onlyRequester = requester ? [requester.id] : [];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;
   const missing = peopleIn({ quorums: stillNeeded(terms, votes, run) });
-  const people = withRequester(missing, run.requester).filter((entry) => /^[UWS]/.test(entry));
+  const people = mentionable(withRequester(missing, run.requester));
   return people.length > 0 ? [...new Set(people)] : onlyRequester;
 }

@@ -1,5 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import type { Config } from "../../config/schema.js";
+import { type ChannelPolicy, isBarredAsShared } from "../../policy/channel.js";
 import { admitted, type Person } from "../../policy/people.js";
 import { toUser } from "../../slack/directory/people.js";
 import { fromAllWorkspaces } from "../../slack/directory/workspaces.js";
@@ -112,12 +113,13 @@ export function createDirectory(
       : warn(`${subject}, which is empty.`, "Add people to the group.");
   }
 
-  async function checkChannel(id: string, path: string, sharedAllowed: boolean): Promise<Finding> {
+  async function checkChannel(id: string, path: string, policy: ChannelPolicy): Promise<Finding> {
     const { channel = {} } = await client.conversations.info({ channel: id });
     const subject = `${id}, in ${path}, is ${channel.name ? `#${channel.name}` : "a DM"}`;
     if (channel.is_archived)
       return fail(`${subject}, which is archived.`, "Unarchive it, or take it out of the config.");
-    if ((channel.is_ext_shared || channel.is_pending_ext_shared) && !sharedAllowed) {
+    const isShared = !!(channel.is_ext_shared || channel.is_pending_ext_shared);
+    if (isBarredAsShared(policy, { isShared })) {
       return warn(
         `${subject}, which is shared with another organisation, so it is refused.`,
         "Use another channel, or set allow_shared_channels.",
@@ -137,9 +139,7 @@ export function createDirectory(
       for (const [id, where] of feeds.has(feed) ? named : [...named, [feed, path] as const]) {
         const fix = "Check the id. If the channel is private, invite the app to it.";
         findings.push(
-          await checkChannel(id, where, policy.allow_shared_channels).catch((error) =>
-            unresolved(id, where, error, fix),
-          ),
+          await checkChannel(id, where, policy).catch((error) => unresolved(id, where, error, fix)),
         );
       }
       feeds.add(feed);

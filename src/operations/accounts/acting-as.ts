@@ -2,6 +2,7 @@
 import { loadRoster } from "../../agents/roster.js";
 import { credentialsIn, isRejected, isSameServer, serverUrl } from "../../agents/vaults.js";
 import type { AgentConfig } from "../../config/schema.js";
+import { whoMayStartAgent } from "../../policy/access.js";
 import { connectWords } from "../../policy/connections.js";
 import { isAmong, withRequester } from "../../policy/people.js";
 import { PRIORITY } from "../../run/delivery.js";
@@ -22,7 +23,7 @@ interface Start {
 
 /** Refuses unless the agent's own `starters` admit the person. The channel's list is the caller's to check. */
 export async function authoriseAgent(services: Services, start: Start, user: string): Promise<void> {
-  const starters = services.config.agents[start.agent]?.starters;
+  const starters = whoMayStartAgent(services.config, start.agent);
   if (!starters || isAmong(starters, await personFor(services, start, user, starters), user)) return;
   const reason = CONNECTION.notStarter(withRequester(starters, user), start.agent);
   await refuse(services, start, user, "start: not among the agent's starters", reason);

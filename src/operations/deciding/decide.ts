@@ -1,3 +1,4 @@
+import { maySendHeld } from "../../policy/access.js";
 import { type Choice, decide, type Objection, objectionTo } from "../../policy/decide.js";
 import { type Person, withRequester } from "../../policy/people.js";
 import { peopleIn, stillNeeded, type Terms, termsOf } from "../../policy/terms.js";
@@ -94,7 +95,7 @@ export async function decideWithHeldReplies(
     return replies;
   }
   const replies = stillHeld(snapshot);
-  if (replies.some(({ author }) => author.id !== call.person.id)) throw new Refusal(DECISION.notYourReply);
+  if (!maySendHeld(call.person, replies)) throw new Refusal(DECISION.notYourReply);
   await decideCall(services, call, { result, text: wordsOf(replies) }, (now) =>
     takeIntoDecision(stillHeld(now), call.record.id),
   );

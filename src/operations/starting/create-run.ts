@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { OutsideSession } from "../../config/outside-session.js";
-import { type ChannelPolicy, channelPolicy } from "../../policy/channel.js";
+import { type ChannelPolicy, channelPolicy, isBarredAsShared } from "../../policy/channel.js";
 import type { Adoption } from "../../run/adoption.js";
 import type { Along } from "../../run/messages/along.js";
 import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
@@ -95,7 +95,7 @@ export async function placementFor(
   const lookups = Promise.all([people.channel(channel), people.identity()]);
   const [found, identity] = await lookUp(services, subject, who, lookups);
   if (!found) throw new Refusal(START.cannotPost(identity.user_id));
-  if (found.isShared && !policy.allow_shared_channels)
+  if (isBarredAsShared(policy, found))
     await refuse(services, subject, who, "start: shared channel", START.sharedChannel);
   const companion = await lookUp(services, subject, who, companionFor(services, policy, found));
   return { workspaceUrl: identity.url, channelName: found.name, companion };

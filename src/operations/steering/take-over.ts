@@ -1,4 +1,4 @@
-import { whoMayTakeOver } from "../../policy/access.js";
+import { mayChangeHands, whoMayTakeOver } from "../../policy/access.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import type { Run } from "../../run/run.js";
@@ -28,7 +28,7 @@ export async function takeOver(
   const { requester } = run;
   if (!requester) throw new Refusal(TAKEOVER.noRequester);
   if (user === requester) throw new Refusal(TAKEOVER.alreadyYours);
-  if (run.actingAs)
+  if (!mayChangeHands(run))
     await refuse(
       services,
       run,

@@ -2,7 +2,7 @@ import type { OutsideSession } from "../../config/outside-session.js";
 import { adoptSession } from "../../operations/starting/adopt.js";
 import { capReachedReason, haltedReason, tooManyRunsReason } from "../../operations/starting/limits.js";
 import { type Followed, obstacleTo } from "../../policy/adoption.js";
-import { channelPolicy } from "../../policy/channel.js";
+import { channelPolicy, isBarredAsShared } from "../../policy/channel.js";
 import { announce } from "../../slack/announce.js";
 import type { Reason } from "../../support/errors.js";
 import { notFollowedLine, obstacleReason } from "../../view/origins/adoption.js";
@@ -66,7 +66,7 @@ async function canShow(
   channel: string,
 ): Promise<boolean> {
   const found = await people.channel(channel);
-  const isBarred = found?.isShared && !channelPolicy(config, channel).allow_shared_channels;
+  const isBarred = found && isBarredAsShared(channelPolicy(config, channel), found);
   if ((found?.hasBot || found?.isDm) && !isBarred) return true;
   const cause = isBarred ? "it is shared with another organisation" : "the app is not in it";
   if (await directory.first(`cannot-follow:${channel}:${cause}`))
