@@ -9,7 +9,7 @@ import { shareFile, stageFile } from "../slack/files.js";
 import { type Reason, Refusal, TransferError } from "../support/errors.js";
 import { MB, spoolText, TRANSFER_MS } from "../support/spool.js";
 import { ACCESS } from "../view/refusals/refusals.js";
-import { TRANSCRIPT } from "../view/transcript/replies.js";
+import { TRANSCRIPT, whyNotSent } from "../view/transcript/replies.js";
 import { authoriseAmong, lookUp, refuse } from "./access.js";
 import type { PersonActor } from "./actor.js";
 import type { Services } from "./services.js";
@@ -61,6 +61,5 @@ async function send(
 function failureOf(run: string, error: unknown): Reason {
   if (error instanceof TransferError) return TRANSCRIPT.tooLarge(run, error.message);
   if (isRefusal(error)) return TRANSCRIPT.notSent(explain(error));
-  const code = codeOf(error);
-  return TRANSCRIPT.notSent(code ? `Slack answered ${code}` : "Anthropic or Slack did not answer");
+  return TRANSCRIPT.notSent(whyNotSent(codeOf(error)));
 }

@@ -5,6 +5,7 @@ import { PRIORITY } from "../run/delivery.js";
 import { withDeadline } from "../support/async.js";
 import { TransferError } from "../support/errors.js";
 import { limited, MB, TRANSFER_MS, tooLarge } from "../support/spool.js";
+import { NOT_TRANSFERRED } from "../view/notes.js";
 import type { Calling, SlackApi } from "./api.js";
 
 const FILE_HOST = /^files(-origin)?\.slack(-gov)?\.com$/;
@@ -93,7 +94,7 @@ async function download(
   signal: AbortSignal,
 ): Promise<Response> {
   if (!link || !holdsFiles(slack, new URL(link))) {
-    throw new TransferError("not_in_slack", "it is not stored in Slack");
+    throw new TransferError("not_in_slack", NOT_TRANSFERRED.notInSlack);
   }
   const response = await follow(slack, new URL(link), withDeadline(signal, TRANSFER_MS));
   // A refusal can come as a sign-in page with status 200.
@@ -102,10 +103,7 @@ async function download(
   await response.body?.cancel();
   if (response.status === 429 || response.status >= 500)
     throw new Error(`Slack answered ${response.status} for a file`);
-  throw new TransferError(
-    "download_refused",
-    "Slack would not hand it over (the app may lack the files:read scope)",
-  );
+  throw new TransferError("download_refused", NOT_TRANSFERRED.downloadRefused);
 }
 
 /** The link of a remote file is whatever its sharer chose, and the token would go with the request. */
@@ -124,9 +122,9 @@ async function follow(slack: SlackApi, url: URL, signal: AbortSignal, redirects 
   if (!holdsFiles(slack, next) && SLACK_HOST.test(next.host)) return response;
   await response.body?.cancel();
   if (!holdsFiles(slack, next))
-    throw new TransferError("not_in_slack", `its download leads out of Slack, to ${next.host}`);
+    throw new TransferError("not_in_slack", NOT_TRANSFERRED.leavesSlack(next.host));
   if (redirects === MAX_REDIRECTS)
-    throw new TransferError("download_refused", "Slack keeps redirecting its download");
+    throw new TransferError("download_refused", NOT_TRANSFERRED.keptRedirecting);
   return follow(slack, next, signal, redirects + 1);
 }
 

@@ -1,14 +1,9 @@
 import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
-import { line } from "../view/blocks.js";
 import type { Content } from "../view/text/limits.js";
-import { splitText } from "../view/text/split.js";
-import { codeBlocks } from "../view/text/tool-input.js";
 import type { SlackApi } from "./api.js";
 
 const RESPONSE_MS = 5_000;
-/** A response URL takes five posts, and Slack takes no message longer than four of these. */
-const PAGE = { chars: 10_000, count: 5 };
 
 export interface Recipient {
   user: string;
@@ -17,16 +12,6 @@ export interface Recipient {
   responseUrl?: string;
   /** For what must not be kept in Slack, as a DM is. */
   isSecret?: boolean;
-}
-
-/** A sentence, and the person's own text so that they need not type it again. */
-export function handBack(mrkdwn: string, text = ""): Content[] {
-  const [first = "", ...rest] = splitText(text, PAGE.chars).slice(0, PAGE.count);
-  const sentence = line(first ? `${mrkdwn}\nHere is your text:` : mrkdwn);
-  return [
-    { text: sentence.text, blocks: [...sentence.blocks, ...codeBlocks(first)] },
-    ...rest.map((page) => ({ text: "Your text, continued", blocks: codeBlocks(page) })),
-  ];
 }
 
 /** Shows messages to one person, by the first way that works: the response URL, in the channel, or by DM. */

@@ -30,6 +30,11 @@ export const ACTION = {
 export const HOME_ACTION = { refresh: "home_refresh", placeholder: "home_placeholder" } as const;
 export type HomeAction = (typeof HOME_ACTION)[keyof typeof HOME_ACTION];
 
+export const FORGET_ACTION = "forget_memory";
+
+/** The id of a schedule's button is this and its verb, and its value is the schedule's id. */
+export const SCHEDULE_ACTION = "schedule_";
+
 export const FORM = {
   feedback: "feedback",
   run: "run",

@@ -1,14 +1,12 @@
 import type { KnownBlock, ModalView } from "@slack/types";
 import type { Memory, MemoryChange, MemoryPage } from "../run/memory.js";
-import { FORM } from "./actions.js";
+import { FORGET_ACTION, FORM } from "./actions.js";
 import { code, context, excerpt, label, line, plain, quote, safe, section } from "./blocks.js";
 import { modal, noticeForm } from "./forms/forms.js";
 import { reason } from "./refusals/refusals.js";
 import { clip, reveal } from "./text/escape.js";
 import type { Content } from "./text/limits.js";
 import { codeBlocks } from "./text/tool-input.js";
-
-export const FORGET_ACTION = "forget_memory";
 
 const PATH_CHARS = 120;
 const CAUSE_CHARS = 500;

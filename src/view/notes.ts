@@ -33,6 +33,8 @@ export const BUDGET_REMOVED =
 export const SANDBOX_GONE =
   "⚠️ This session is over 30 days old, which is as long as its sandbox lasts, so the agent may have lost its files. Start a new run if it needs them.";
 
+export const BUTTONS_LOST = "Slack refused this message's buttons. Decide it in the app's Home tab.";
+
 export function foreignMessageNote(text: string): string {
   return `💬 The agent was sent a message from the Console or the API:\n>${safe(text, 300)}`;
 }
@@ -85,6 +87,12 @@ export const NOT_TRANSFERRED = {
   slackRefused: (cause: string | undefined) => `Slack refused it (${cause})`,
   anthropicWithheld: (cause: string | null) => `Anthropic would not hand it over (${cause})`,
   anthropicRefused: (cause: string | null) => `Anthropic refused it (${cause})`,
+  downloadRefused: "Slack would not hand it over (the app may lack the files:read scope)",
+  notInSlack: "it is not stored in Slack",
+  leavesSlack: (host: string) => `its download leads out of Slack, to ${host}`,
+  keptRedirecting: "Slack keeps redirecting its download",
+  empty: "it is empty",
+  unlisted: "the session's history does not have it",
   keptFailing: "the transfer kept failing",
 };
 

@@ -2,19 +2,13 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import type { PersonActor } from "../../operations/actor.js";
 import { forget, memoryPage, openMemory, remember } from "../../operations/memory.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { withNames } from "../../slack/reading/names.js";
 import { Refusal } from "../../support/errors.js";
-import { FORM } from "../../view/actions.js";
-import {
-  FORGET_ACTION,
-  forgetForm,
-  forgottenForm,
-  MEMORY,
-  memoryList,
-  rememberedLine,
-} from "../../view/memory.js";
+import { FORGET_ACTION, FORM } from "../../view/actions.js";
+import { handBack } from "../../view/hand-back.js";
+import { forgetForm, forgottenForm, MEMORY, memoryList, rememberedLine } from "../../view/memory.js";
 import { notDoneForm } from "../../view/replies.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { createFormOpener } from "../interactions/form-opener.js";

@@ -11,10 +11,11 @@ import { followedIn, isCrowded, type Utterance } from "../../run/messages/talk.j
 import type { Run } from "../../run/run.js";
 import { MAIN } from "../../session/state.js";
 import { msOf, readMessages } from "../../slack/history.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import type { Pointer } from "../../store/directory.js";
 import { createKeyedMutex } from "../../support/async.js";
 import { Refusal } from "../../support/errors.js";
+import { handBack } from "../../view/hand-back.js";
 import { asideHint, strayFlagHint, UNHEARD } from "../../view/hearing.js";
 import { COMMAND, MESSAGE, RUN } from "../../view/refusals/refusals.js";
 import { DEFAULT_PROMPT, DEFAULT_TASK, MESSAGE_FAILED } from "../../view/replies.js";

@@ -1,6 +1,7 @@
 import type { KnownBlock } from "@slack/types";
 import { z } from "zod";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
+import { handBack } from "../../view/hand-back.js";
 import { FORM_NOT_DONE, formRefusedLine } from "../../view/slow-slack.js";
 import type { Intake } from "../context.js";
 

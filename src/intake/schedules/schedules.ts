@@ -13,12 +13,13 @@ import {
 import { rubricFor } from "../../operations/starting/rubric.js";
 import { agentFor, typedBudgetFor } from "../../operations/starting/run-options.js";
 import { channelPolicy } from "../../policy/channel.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { Refusal } from "../../support/errors.js";
-import { FORM } from "../../view/actions.js";
+import { FORM, SCHEDULE_ACTION } from "../../view/actions.js";
 import { scheduledForm, scheduleForm } from "../../view/forms/schedule.js";
-import { managedReply, SCHEDULE_ACTION, SCHEDULE_VERBS, scheduleList } from "../../view/origins/schedules.js";
+import { handBack } from "../../view/hand-back.js";
+import { managedReply, SCHEDULE_VERBS, scheduleList } from "../../view/origins/schedules.js";
 import { SCHEDULE } from "../../view/refusals/schedules.js";
 import { type Content, LIMITS } from "../../view/text/limits.js";
 import { type Intake, sentenceFor } from "../context.js";

@@ -4,9 +4,10 @@ import { startByReaction } from "../../operations/starting/trigger-run.js";
 import { triggerForReaction } from "../../policy/triggers.js";
 import { troubleOf } from "../../slack/errors.js";
 import { readMessages, type SlackMessage } from "../../slack/history.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import { readMessage } from "../../slack/reading/read-message.js";
 import { Refusal } from "../../support/errors.js";
+import { handBack } from "../../view/hand-back.js";
 import { REACTED_TO_NOTHING } from "../../view/origins/triggers.js";
 import { type Intake, refusalIn } from "../context.js";
 

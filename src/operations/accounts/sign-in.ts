@@ -4,10 +4,11 @@ import { createHash } from "node:crypto";
 import { statusOf } from "../../agents/errors.js";
 import { type Offer, offersOf } from "../../policy/connections.js";
 import type { SlackApi } from "../../slack/api.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import { addBrowser, endLink, type Link, randomId, readLink, updateLink } from "../../store/connections.js";
 import { anthropicFailed, PAGES, type Page } from "../../view/connect-pages.js";
 import { connectedLine } from "../../view/connections.js";
+import { handBack } from "../../view/hand-back.js";
 import type { Services } from "../services.js";
 import { ensureVault, saveConnection, urlOf } from "./personal-vault.js";
 

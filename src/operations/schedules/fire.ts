@@ -12,9 +12,10 @@ import {
 import type { Author } from "../../run/stored.js";
 import { type Announcer, announce } from "../../slack/announce.js";
 import { isFinal } from "../../slack/errors.js";
-import { handBack, tellPrivately } from "../../slack/privately.js";
+import { tellPrivately } from "../../slack/privately.js";
 import { updateSchedule } from "../../store/schedules.js";
 import { Refusal } from "../../support/errors.js";
+import { handBack } from "../../view/hand-back.js";
 import { noticeText } from "../../view/origins/schedules.js";
 import { authorise, lookUp } from "../access.js";
 import { personActor } from "../actor.js";

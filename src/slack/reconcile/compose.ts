@@ -2,13 +2,13 @@ import { createHash } from "node:crypto";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
 import { context } from "../../view/blocks.js";
 import type { Item } from "../../view/item.js";
+import { BUTTONS_LOST } from "../../view/notes.js";
 import { clipFallback } from "../../view/text/fallback.js";
 import { type Content, fits } from "../../view/text/limits.js";
 
 const REQUESTS_PER_MESSAGE = 10;
 /** An answer gains a row of buttons after it is posted, and its message must still be legal then. */
 const ROOM_FOR_VOTES: Content = { text: "", blocks: [context("-".repeat(300))] };
-const BUTTONS_LOST = "\nSlack refused this message's buttons. Decide it in the app's Home tab.";
 
 /** The first item, and as many of the next as may share its message. */
 export function pack(queue: Iterable<Item>): Item[] {
@@ -34,7 +34,7 @@ export function compose(items: Item[], asText: boolean): Content & { hash: strin
     .digest("base64");
   if (!asText) return { text: clipFallback(text), blocks, hash };
   const asks = items.some((item) => item.role === "request" && !item.final);
-  return { text: asks ? text + BUTTONS_LOST : text, blocks: [], hash };
+  return { text: asks ? `${text}\n${BUTTONS_LOST}` : text, blocks: [], hash };
 }
 
 export function mostUrgent(items: Iterable<Item>): Priority {

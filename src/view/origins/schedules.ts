@@ -9,6 +9,7 @@ import {
   type Schedule,
 } from "../../run/schedules/schedule.js";
 import { nextTimes, type Times } from "../../run/schedules/schedule-times.js";
+import { SCHEDULE_ACTION } from "../actions.js";
 import { actions, code, context, dotted, line, plain, safe, section } from "../blocks.js";
 import type { Content } from "../text/limits.js";
 import { linkToRun, mention, mentions, usd } from "../words.js";
@@ -18,8 +19,6 @@ const WORDS_CHARS = 300;
 /** Each takes three of a message's fifty blocks. */
 const ROWS_PER_MESSAGE = 15;
 
-/** A button's id is this and its verb, and its value is the schedule's id. */
-export const SCHEDULE_ACTION = "schedule_";
 const LABELS = { run: "Run now", pause: "Pause", resume: "Resume", delete: "Delete" };
 export type ScheduleVerb = keyof typeof LABELS;
 export const SCHEDULE_VERBS = Object.keys(LABELS) as ScheduleVerb[];

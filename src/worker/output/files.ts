@@ -8,7 +8,7 @@ import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
 import { MB, spool, tooLarge } from "../../support/spool.js";
 import { label } from "../../view/blocks.js";
-import { notUploadedNote } from "../../view/notes.js";
+import { NOT_TRANSFERRED, notUploadedNote } from "../../view/notes.js";
 import { noteOnce, type Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
@@ -48,7 +48,7 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
 
     const maxBytes = config.limits.file_mb * MB;
     if (output.bytes > maxBytes) throw tooLarge(maxBytes);
-    if (output.bytes === 0) throw new TransferError("empty", "it is empty");
+    if (output.bytes === 0) throw new TransferError("empty", NOT_TRANSFERRED.empty);
     await spool(await downloadFile(agents, output.id, signal), maxBytes, async (blob) => {
       const hash = await sha256(blob);
       if (cache.marks.get(contentMark(output.name)) !== hash)

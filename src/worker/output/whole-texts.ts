@@ -8,6 +8,7 @@ import { sharedNow } from "../../support/clock.js";
 import { TransferError } from "../../support/errors.js";
 import { MB, tooLarge } from "../../support/spool.js";
 import type { Item } from "../../view/item.js";
+import { NOT_TRANSFERRED } from "../../view/notes.js";
 import { notAttachedNote, WHOLE_TEXT_FILE } from "../../view/progress/texts.js";
 import { revealDirection } from "../../view/text/escape.js";
 import { mask } from "../../view/text/mask.js";
@@ -70,7 +71,7 @@ export function createWholeTexts(owner: Owner): WholeTexts {
       if (!(await attach({ mark, thread: place }, thread, key))) {
         tries.nextAt = sharedNow() + timing.settleMs;
         if (++tries.looks < LOOKS) return tries.nextAt;
-        throw new TransferError("unlisted", "the session's history does not have it");
+        throw new TransferError("unlisted", NOT_TRANSFERRED.unlisted);
       }
     } catch (error) {
       cause = await causeOfLoss(owner, error, tries);
