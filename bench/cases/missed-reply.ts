@@ -1,6 +1,6 @@
 import type { Channel } from "../../src/sandbox/slack/index.js";
 import { createDirectory } from "../../src/store/directory.js";
-import { key } from "../../src/store/keys.js";
+import { key, onceName } from "../../src/store/keys.js";
 import { createRunStore, unborn } from "../../src/store/runs.js";
 import { hset, pointerWrites } from "../../src/store/writes.js";
 import { aRun } from "../../test/run/records.js";
@@ -23,7 +23,7 @@ async function seedRun({ slack, redis, ana, bob }: Rig, index: number, channel: 
   if (index % 10 === 0) await bob.say("thanks", { thread: card });
 
   const store = createRunStore(redis, Infinity);
-  await store.write(unborn(run), {}, { once: [`message:${channel.id}:${reply.ts}`] });
+  await store.write(unborn(run), {}, { once: [onceName.message(channel.id, reply.ts)] });
   const posted = {
     id: "answer",
     channel: channel.id,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { sleep } from "../support/async.js";
 import { sharedNow } from "../support/clock.js";
-import { key, PREFIX } from "./keys.js";
+import { key } from "./keys.js";
 import { defineScript } from "./script.js";
 
 const HOUR_MS = 3_600_000;
@@ -75,7 +75,7 @@ export function createAlertGroups(redis: Redis): AlertGroups {
     async admit({ channel, trigger, title, ts }, { cooldown_ms: cooldownMs, max_per_hour: max }) {
       const digest = createHash("sha256").update(title).digest("hex").slice(0, 32);
       const name = `alerts:${channel}:${trigger}:${digest}:`;
-      const keys = [`${PREFIX}:${name}firsts`, `${PREFIX}:alerts:${channel}:${trigger}:hour`];
+      const keys = [key.alertFirsts(channel, trigger, digest), key.alertHour(channel, trigger)];
       const lifetimeMs = cooldownMs + ALERT_LIFETIME_MS;
       const ask = (): Promise<string | null> =>
         admit(keys, [ts, name, cooldownMs, max, sharedNow(), HOUR_MS, lifetimeMs]);
@@ -86,7 +86,7 @@ export function createAlertGroups(redis: Redis): AlertGroups {
       return { once, release: () => release([...keys, key.once(once)], [first, once]) };
     },
     async isFirstTurnedAway({ channel, trigger, ts }, cause) {
-      const name = `${PREFIX}:alerts:${channel}:${trigger}:told:${cause}`;
+      const name = key.alertTold(channel, trigger, cause);
       await redis.set(name, ts, "PX", HOUR_MS, "NX");
       return (await redis.get(name)) === ts;
     },

@@ -34,6 +34,8 @@ export interface Directory {
   /** True for the first caller with this name. */
   first(name: string): Promise<boolean>;
   taken(name: string): Promise<boolean>;
+  /** Lets the name be taken again. */
+  release(name: string): Promise<void>;
   /** The run whose change took this name. */
   takenBy(name: string): Promise<string | undefined>;
   isHalted(): Promise<boolean>;
@@ -79,6 +81,7 @@ export function createDirectory(redis: Redis): Directory {
     spentTodayCents: async () => Number(await redis.get(key.spend(Date.now()))),
     first: async (name) => (await redis.set(key.once(name), 1, "PX", ONCE_LIFETIME_MS, "NX")) !== null,
     taken: async (name) => (await redis.exists(key.once(name))) === 1,
+    release: async (name) => void (await redis.del(key.once(name))),
     takenBy: async (name) => (await redis.get(key.once(name))) ?? undefined,
     isHalted: async () => (await redis.exists(key.halted)) === 1,
     async setHalted(halted) {

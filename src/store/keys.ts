@@ -51,6 +51,14 @@ export const key = {
   /** An attempt to connect an account, and the id of a person's own vault. */
   link: (id: string): string => `${PREFIX}:link:${id}`,
   vault: (user: string): string => `${PREFIX}:vault:${user}`,
+  /** The ts of the first alert of each group with one title, by the title's digest. */
+  alertFirsts: (channel: string, trigger: string, digest: string): string =>
+    `${PREFIX}:alerts:${channel}:${trigger}:${digest}:firsts`,
+  /** The groups that count towards a trigger's hourly cap. */
+  alertHour: (channel: string, trigger: string): string => `${PREFIX}:alerts:${channel}:${trigger}:hour`,
+  /** The ts of the hour's first alert that started nothing for this cause. */
+  alertTold: (channel: string, trigger: string, cause: string): string =>
+    `${PREFIX}:alerts:${channel}:${trigger}:told:${cause}`,
   /** Never set. Writes that must change nothing name it. */
   probe: `${PREFIX}:probe`,
   audit: `${PREFIX}:audit`,
@@ -63,4 +71,10 @@ export const key = {
   rateLimit: (name: string): string => `${PREFIX}:pace:${name}`,
   /** A pub/sub channel. Those are shared by all of a server's databases, but run ids do not collide. */
   wakes: `${PREFIX}:wakes`,
+};
+
+/** The names for `key.once` that one module takes and another asks about. */
+export const onceName = {
+  message: (channel: string, ts: string): string => `message:${channel}:${ts}`,
+  trigger: (triggerId: string): string => `trigger:${triggerId}`,
 };

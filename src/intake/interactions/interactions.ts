@@ -10,6 +10,7 @@ import type { Recipient } from "../../slack/privately.js";
 import { tellPrivately } from "../../slack/privately.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import type { Place } from "../../store/homes.js";
+import { onceName } from "../../store/keys.js";
 import { type Reason, Refusal } from "../../support/errors.js";
 import { ACTION, type Action, decodeRef, type Ref } from "../../view/actions.js";
 import { handBack } from "../../view/hand-back.js";
@@ -92,7 +93,7 @@ export async function isGenuine(
   body: unknown,
 ): Promise<boolean> {
   const [isNew, home] = await Promise.all([
-    intake.directory.first(`trigger:${from.triggerId}`),
+    intake.directory.first(onceName.trigger(from.triggerId)),
     intake.people.identity(),
   ]);
   const installation = installationOf(body);

@@ -6,7 +6,7 @@ import { decodeSlackText, mentionedUsers } from "../../slack/reading/incoming-te
 import { withNames } from "../../slack/reading/names.js";
 import { readMessage } from "../../slack/reading/read-message.js";
 import { threadLinks } from "../../slack/reading/thread-links.js";
-import { DAY_MS } from "../../store/keys.js";
+import { DAY_MS, onceName } from "../../store/keys.js";
 import type { Intake } from "../context.js";
 import { withoutMention } from "./addressing.js";
 
@@ -72,7 +72,7 @@ export function toIncoming(
     bot,
     addressed,
     words,
-    once: `message:${channel}:${ts}`,
+    once: onceName.message(channel, ts),
   };
 }
 

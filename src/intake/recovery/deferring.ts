@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ReceiverEvent } from "@slack/bolt";
 import { z } from "zod";
 import { createDeferredRequests } from "../../store/deferred.js";
-import { key } from "../../store/keys.js";
+import { onceName } from "../../store/keys.js";
 import { DEFERRED_NOTICE } from "../../view/slow-slack.js";
 import { failureKind, type Intake } from "../context.js";
 import { answerLate } from "./late-answer.js";
@@ -27,7 +27,7 @@ export interface Deferring {
  * If the process dies first, another handles it from the start. So nothing is refused for Slack's being slow.
  */
 export function createDeferring(intake: Intake, handle: Handle): Deferring {
-  const { store, timing, log } = intake;
+  const { store, directory, timing, log } = intake;
   const deferred = createDeferredRequests(store.redis, timing.lockMs);
   const held = new Set<string>();
   const finished = new Set<string>();
@@ -96,7 +96,7 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
       if (json) {
         const body = bodySchema.parse(JSON.parse(json));
         // Or it would be dropped as a request that we have seen before.
-        if (body.trigger_id) await store.redis.del(key.once(`trigger:${body.trigger_id}`));
+        if (body.trigger_id) await directory.release(onceName.trigger(body.trigger_id));
         await handle({ body, ack: (response) => ackLate(id, body, response) });
       }
     } catch (err) {

@@ -3,7 +3,7 @@ import { endedReason } from "../../operations/change-run.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
 import { surveyThreads, type ThreadHead } from "../../slack/reading/thread-survey.js";
-import { DAY_MS } from "../../store/keys.js";
+import { DAY_MS, onceName } from "../../store/keys.js";
 import { skipUnreadable } from "../../store/parse.js";
 import type { Intake } from "../context.js";
 
@@ -93,7 +93,7 @@ async function asSuspect(
   const isKnown =
     isOnlyUs ||
     thread.posts.includes(latest ?? "") ||
-    (await directory.taken(`message:${thread.channel}:${latest}`));
+    (await directory.taken(onceName.message(thread.channel, latest ?? "")));
   return { ...thread, once, isUrgent: !isKnown, lastReplyAt: isOnlyUs ? 0 : Number(latest ?? 0) };
 }
 
