@@ -38,7 +38,6 @@ const sessionSchema = z
 const threadSchema = z
   .object({
     agent: z.object({ name: z.string().optional() }),
-    parent_thread_id: z.string().nullish(),
     archived_at: z.string().nullish(),
     usage,
   })

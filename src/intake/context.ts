@@ -1,4 +1,3 @@
-import type { AgentsApi } from "../agents/api.js";
 import type { Services } from "../operations/services.js";
 import type { SlackApi } from "../slack/api.js";
 import type { Homes } from "../store/homes.js";
@@ -12,7 +11,6 @@ import { REQUEST_FAILED } from "../view/replies.js";
 /** What the handlers are handed. Their Redis fails fast, since an ack cannot wait out an outage. */
 export interface Intake extends Services {
   slack: SlackApi;
-  agents: AgentsApi;
   homes: Homes;
   timing: Timing;
 }

@@ -2,7 +2,7 @@ import { retrieveSession } from "../agents/sessions.js";
 import type { Snapshot } from "../run/change.js";
 import { PRIORITY } from "../run/delivery.js";
 import { within } from "../support/async.js";
-import type { AdoptServices } from "./starting/adopt.js";
+import type { Services } from "./services.js";
 
 const PATIENCE_MS = 2_000;
 
@@ -10,7 +10,7 @@ const PATIENCE_MS = 2_000;
  * Nobody watches a run that has come to rest, and it may have been continued in the Console. This has its owner
  * look again, and returns the run as it stands now, as far as the session itself tells.
  */
-export async function recheckRun(services: AdoptServices, snapshot: Snapshot): Promise<Snapshot> {
+export async function recheckRun(services: Services, snapshot: Snapshot): Promise<Snapshot> {
   const { agents, transactions } = services;
   const { run } = snapshot;
   if (run.phase.kind !== "open" || run.summary.status === "working") return snapshot;

@@ -1,4 +1,3 @@
-import type { AgentsApi } from "../agents/api.js";
 import { explain, isRefusal } from "../agents/errors.js";
 import { whoMayGetTranscript } from "../policy/access.js";
 import type { Snapshot } from "../run/change.js";
@@ -15,7 +14,7 @@ import type { PersonActor } from "./actor.js";
 import type { Services } from "./services.js";
 import { transcriptOf } from "./transcript.js";
 
-type Sending = Services & { agents: AgentsApi; slack: SlackApi };
+type Sending = Services & { slack: SlackApi };
 
 /** Checks that the person may have it. The function that it returns does the slow work, and so waits for the ack. */
 export async function orderTranscript(

@@ -40,7 +40,6 @@ export interface Range {
   /** Without it, the channel's top-level messages. */
   threadTs?: string;
   oldest?: string;
-  latest?: string;
   /** Stop after one page of this many. */
   limit?: number;
 }

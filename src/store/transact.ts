@@ -4,10 +4,9 @@ import type { Logger } from "../support/log.js";
 import type { Queues } from "./queues.js";
 import { type RunStore, unborn } from "./runs.js";
 
-/** What a request comes to: a change to record, something to tell the person, or both. */
+/** What a request comes to: a change to record, unless there is nothing to do. */
 export interface Result {
   change?: Change;
-  tell?: string;
 }
 
 /** How anyone but the owner changes a run: record the change durably, then wake the run. */
@@ -18,11 +17,11 @@ export interface Transactions {
    * Runs `decide` on the newest snapshot, and again if that changes first. Undefined if the run has expired;
    * an empty result if one of the `once` names was taken.
    */
-  update<R extends Result>(
+  update(
     runId: string,
-    decide: (snapshot: Snapshot) => R | Promise<R>,
+    decide: (snapshot: Snapshot) => Result | Promise<Result>,
     once?: string[],
-  ): Promise<R | Result | undefined>;
+  ): Promise<Result | undefined>;
 }
 
 export function createTransactions(store: RunStore, queues: Queues, log: Logger): Transactions {

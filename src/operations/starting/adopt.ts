@@ -1,4 +1,4 @@
-import type { AgentsApi, ReadOptions } from "../../agents/api.js";
+import type { ReadOptions } from "../../agents/api.js";
 import { cutHistory, firstPrompt } from "../../agents/elsewhere.js";
 import type { OutsideSession } from "../../config/outside-session.js";
 import { gapsOf, obstacleTo } from "../../policy/adoption.js";
@@ -12,10 +12,6 @@ import { lookUp, refuse } from "../access.js";
 import type { Services } from "../services.js";
 import { createRun } from "./create-run.js";
 
-export interface AdoptServices extends Services {
-  agents: AgentsApi;
-}
-
 export interface AdoptRequest extends Setting {
   /** Whoever attaches it by hand, and so becomes its requester. The caller has authorised them. */
   attacher?: Author;
@@ -23,7 +19,7 @@ export interface AdoptRequest extends Setting {
 
 /** Makes a run of a session that exists. Undefined if another process has just done so. */
 export async function adoptSession(
-  services: AdoptServices,
+  services: Services,
   session: OutsideSession,
   { attacher, channel, agent }: AdoptRequest,
   how: ReadOptions,

@@ -13,7 +13,7 @@ import { ATTACH, obstacleReason } from "../../view/origins/adoption.js";
 import { authoriseAmong, refuse } from "../access.js";
 import type { PersonActor } from "../actor.js";
 import type { Services } from "../services.js";
-import { type AdoptServices, adoptSession } from "./adopt.js";
+import { adoptSession } from "./adopt.js";
 import { agentFor } from "./run-options.js";
 
 const HOW = { priority: PRIORITY.answer };
@@ -26,7 +26,7 @@ export interface AttachRequest {
 
 /** Makes a run of a session that a person names, if they may. */
 export async function attachSession(
-  services: AdoptServices,
+  services: Services,
   actor: PersonActor,
   request: AttachRequest,
 ): Promise<Run> {

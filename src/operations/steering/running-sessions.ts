@@ -3,7 +3,7 @@ import { followerOf, obstacleTo } from "../../policy/adoption.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { type Run, sessionOf } from "../../run/run.js";
 import { runsOfSessions } from "../../store/adoptions.js";
-import type { AdoptServices } from "../starting/adopt.js";
+import type { Services } from "../services.js";
 
 export interface RunningSession {
   id: string;
@@ -16,7 +16,7 @@ export interface RunningSession {
  * others, those of another installation included, are not ours to stop.
  */
 export async function runningSessions(
-  { agents, config, store }: AdoptServices,
+  { agents, config, store }: Services,
   onUnreadable: (error: Error) => void,
 ): Promise<RunningSession[]> {
   const how = { priority: PRIORITY.request };

@@ -1,5 +1,5 @@
 import type { ReadOptions } from "../../agents/api.js";
-import type { AdoptServices } from "../../operations/starting/adopt.js";
+import type { Services } from "../../operations/services.js";
 import type { Followed } from "../../policy/adoption.js";
 import { PRIORITY } from "../../run/delivery.js";
 import type { Announcer } from "../../slack/announce.js";
@@ -10,7 +10,7 @@ import { DAY_MS } from "../../store/keys.js";
 const FIRST_LOOK_BACK_MS = 3_600_000;
 
 /** `config` is read afresh for every look. */
-export type FollowServices = AdoptServices & Omit<Announcer, "store">;
+export type FollowServices = Services & Omit<Announcer, "store">;
 
 export function reading(signal: AbortSignal): ReadOptions {
   return { priority: PRIORITY.result, signal };
