@@ -5,6 +5,7 @@ import { sessionOf } from "../run/run.js";
 import type { SlackApi } from "../slack/api.js";
 import { codeOf } from "../slack/errors.js";
 import { shareFile, stageFile } from "../slack/files.js";
+import { openDm } from "../slack/privately.js";
 import { type Reason, Refusal, TransferError } from "../support/errors.js";
 import { MB, spoolText, TRANSFER_MS } from "../support/spool.js";
 import { ACCESS } from "../view/refusals/refusals.js";
@@ -51,9 +52,9 @@ async function send(
   const pieces = transcriptOf({ agents, store, nameOf }, snapshot, user);
   await spoolText(pieces, config.limits.file_mb * MB, async (blob) => {
     const signal = AbortSignal.timeout(TRANSFER_MS);
-    const dm = await slack.call("conversations.open", (web) => web.conversations.open({ users: user }));
+    const channel = await openDm(slack, user);
     const id = await stageFile(slack, title, blob, signal);
-    await shareFile(slack, { id, title }, { channel: dm.channel?.id ?? user }, async () => {}, signal);
+    await shareFile(slack, { id, title }, { channel }, async () => {}, signal);
   });
 }
 

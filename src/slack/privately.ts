@@ -1,7 +1,8 @@
 import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
+import type { Logger } from "../support/log.js";
 import type { Content } from "../view/text/limits.js";
-import type { SlackApi } from "./api.js";
+import type { Calling, SlackApi } from "./api.js";
 
 const RESPONSE_MS = 5_000;
 
@@ -52,4 +53,19 @@ export async function tellPrivately(slack: SlackApi, to: Recipient, contents: Co
       .catch(() => whisper(content))
       .catch((error) => (to.isSecret ? Promise.reject(error) : dm(content)));
   }
+}
+
+/** For a word that nothing depends on, so a failure is only logged. */
+export function tryToTell(
+  { slack, log }: { slack: SlackApi; log: Logger },
+  to: Recipient,
+  contents: Content[],
+): Promise<void> {
+  return tellPrivately(slack, to, contents).catch((err) => log.warn({ err }, "could not tell a person"));
+}
+
+/** The DM's own id. A post takes the user's instead, but history and files do not. */
+export async function openDm(slack: SlackApi, user: string, how?: Calling): Promise<string> {
+  const dm = await slack.call("conversations.open", (web) => web.conversations.open({ users: user }), how);
+  return dm.channel?.id ?? user;
 }

@@ -7,7 +7,7 @@ import { endedReason } from "../../operations/change-run.js";
 import type { Snapshot } from "../../run/change.js";
 import { installationOf } from "../../slack/directory/installation.js";
 import type { Recipient } from "../../slack/privately.js";
-import { tellPrivately } from "../../slack/privately.js";
+import { tellPrivately, tryToTell } from "../../slack/privately.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import type { Place } from "../../store/homes.js";
 import { onceName } from "../../store/keys.js";
@@ -173,9 +173,7 @@ async function showReply(
   to: Recipient,
 ): Promise<void> {
   if ("say" in reply) {
-    await tellPrivately(intake.slack, to, handBack(reply.say)).catch((err) =>
-      intake.log.warn({ err }, "could not tell a person"),
-    );
+    await tryToTell(intake, to, handBack(reply.say));
     return reply.after?.();
   }
   try {

@@ -11,7 +11,7 @@ import { followedIn, isCrowded, type Utterance } from "../../run/messages/talk.j
 import type { Run } from "../../run/run.js";
 import { MAIN } from "../../session/state.js";
 import { msOf, readMessages } from "../../slack/history.js";
-import { tellPrivately } from "../../slack/privately.js";
+import { tryToTell } from "../../slack/privately.js";
 import type { Pointer } from "../../store/directory.js";
 import { createKeyedMutex } from "../../support/async.js";
 import { Refusal } from "../../support/errors.js";
@@ -39,9 +39,7 @@ export function createListener(intake: Intake): Listener {
   async function take(incoming: Incoming): Promise<void> {
     const { user, channel, thread_ts: threadTs, once, editedTs } = incoming;
     const say = (text: string): Promise<void> =>
-      tellPrivately(intake.slack, { user, channel, threadTs }, handBack(text)).catch((err) =>
-        intake.log.warn({ err }, "could not tell a person"),
-      );
+      tryToTell(intake, { user, channel, threadTs }, handBack(text));
     let mending = false;
     try {
       // A refused message gets a second name, under which an edit of it can be taken once.

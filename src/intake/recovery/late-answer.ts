@@ -1,6 +1,6 @@
 import type { KnownBlock } from "@slack/types";
 import { z } from "zod";
-import { tellPrivately } from "../../slack/privately.js";
+import { tryToTell } from "../../slack/privately.js";
 import { handBack } from "../../view/hand-back.js";
 import { FORM_NOT_DONE, formRefusedLine } from "../../view/slow-slack.js";
 import type { Intake } from "../context.js";
@@ -17,7 +17,7 @@ const responseSchema = z.union([
 ]);
 
 /** A form has closed once it is acked, so what the ack would have shown goes by DM, with what was typed. */
-export async function answerLate({ slack, log }: Intake, body: unknown, response: unknown): Promise<void> {
+export async function answerLate(intake: Intake, body: unknown, response: unknown): Promise<void> {
   const submission = submissionSchema.safeParse(body).data;
   const answer = responseSchema.safeParse(response).data;
   if (!submission || !answer) return;
@@ -26,7 +26,5 @@ export async function answerLate({ slack, log }: Intake, body: unknown, response
     "errors" in answer
       ? handBack(formRefusedLine(Object.values(answer.errors).join(" ")), (prompt ?? text)?.value.value ?? "")
       : [{ text: FORM_NOT_DONE, blocks: answer.view.blocks }];
-  await tellPrivately(slack, { user: submission.user.id }, contents).catch((err) =>
-    log.warn({ err }, "could not tell a person"),
-  );
+  await tryToTell(intake, { user: submission.user.id }, contents);
 }

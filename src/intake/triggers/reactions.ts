@@ -4,7 +4,7 @@ import { startByReaction } from "../../operations/starting/trigger-run.js";
 import { triggerForReaction } from "../../policy/triggers.js";
 import { troubleOf } from "../../slack/errors.js";
 import { readMessages, type SlackMessage } from "../../slack/history.js";
-import { tellPrivately } from "../../slack/privately.js";
+import { tryToTell } from "../../slack/privately.js";
 import { readMessage } from "../../slack/reading/read-message.js";
 import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
@@ -46,9 +46,7 @@ export async function onReaction(intake: Intake, event: unknown): Promise<void> 
     if (!(await directory.first(once))) return;
     // They are looking at the thread only if they reacted to a reply.
     const threadTs = message?.thread_ts === ts ? undefined : message?.thread_ts;
-    tellPrivately(intake.slack, { user, channel, threadTs }, handBack(refusal)).catch((err) =>
-      intake.log.warn({ err }, "could not tell a person"),
-    );
+    void tryToTell(intake, { user, channel, threadTs }, handBack(refusal));
   }
 }
 

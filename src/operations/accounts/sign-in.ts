@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { statusOf } from "../../agents/errors.js";
 import { type Offer, offersOf } from "../../policy/connections.js";
 import type { SlackApi } from "../../slack/api.js";
-import { tellPrivately } from "../../slack/privately.js";
+import { tryToTell } from "../../slack/privately.js";
 import { addBrowser, endLink, type Link, randomId, readLink, updateLink } from "../../store/connections.js";
 import { anthropicFailed, PAGES, type Page } from "../../view/connect-pages.js";
 import { connectedLine } from "../../view/connections.js";
@@ -160,8 +160,6 @@ async function redeem(
     services.log.warn({ server, cause }, "could not finish a sign-in");
     return PAGES.cannotFinish(link, cause);
   }
-  tellPrivately(services.slack, { user, channel }, handBack(connectedLine(server, closed))).catch((err) =>
-    services.log.warn({ err }, "could not tell a person"),
-  );
+  void tryToTell(services, { user, channel }, handBack(connectedLine(server, closed)));
   return PAGES.connected(link);
 }

@@ -9,6 +9,7 @@ import { sharedNow } from "../../support/clock.js";
 import type { Item } from "../../view/item.js";
 import { codeOf, isFinal, troubleOf } from "../errors.js";
 import { METADATA_TYPE, readSince, type SlackMessage } from "../history.js";
+import { openDm } from "../privately.js";
 import { compose, mostUrgent, pack } from "./compose.js";
 import { replacePreview } from "./preview.js";
 import type { Lane, ReconcileState } from "./state.js";
@@ -75,10 +76,7 @@ async function addressOf(
     return parent && { channel: parent.channel, threadTs: parent.ts };
   }
   if (!/^[UW]/.test(channel)) return { channel, threadTs: strayCard(state, underTs)?.ts ?? underTs };
-  const dm = await state.slack.call("conversations.open", (web) =>
-    web.conversations.open({ users: channel }),
-  );
-  return { channel: dm.channel?.id ?? channel };
+  return { channel: await openDm(state.slack, channel) };
 }
 
 /** Returns whether the next try should leave the blocks out. */

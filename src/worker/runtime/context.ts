@@ -6,7 +6,7 @@ import type { SessionState } from "../../session/state.js";
 import type { SlackApi } from "../../slack/api.js";
 import type { SlackClock } from "../../slack/clock.js";
 import type { People } from "../../slack/directory/people.js";
-import { type Recipient, tellPrivately } from "../../slack/privately.js";
+import { type Recipient, tryToTell } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
 import type { Renderer } from "../../slack/render/renderer.js";
 import type { Directory } from "../../store/directory.js";
@@ -69,7 +69,5 @@ export async function noteOnce({ cache, reconciler }: Owner, id: string, text: s
 /** A private word can be neither looked up nor guaranteed, so nothing may depend on it. */
 export async function tell(owner: Owner, to: Recipient, mrkdwn: string, handedBack?: string): Promise<void> {
   await owner.lease.check();
-  await tellPrivately(owner.slack, to, handBack(mrkdwn, handedBack)).catch((err) =>
-    owner.log.warn({ err }, "could not tell a person"),
-  );
+  await tryToTell(owner, to, handBack(mrkdwn, handedBack));
 }

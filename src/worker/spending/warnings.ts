@@ -5,6 +5,7 @@ import { PRIORITY } from "../../run/delivery.js";
 import { type CapUse, dayOf, periodEndMs, periodName } from "../../run/spending/spending.js";
 import { type Announcer, announce } from "../../slack/announce.js";
 import { isFinal } from "../../slack/errors.js";
+import { openDm } from "../../slack/privately.js";
 import { noteWarned, readSpending } from "../../store/spending.js";
 import { capWarning } from "../../view/spending.js";
 
@@ -58,20 +59,9 @@ async function tell(
   try {
     if ((await people.user(admin)).standing === "gone") return true;
     // A post whose outcome is unclear is looked for in the DM, which takes the DM's own id.
-    const { channel } = await slack.call(
-      "conversations.open",
-      (web) => web.conversations.open({ users: admin }),
-      {
-        priority: PRIORITY.result,
-        signal,
-      },
-    );
+    const channel = await openDm(slack, admin, { priority: PRIORITY.result, signal });
     const id = `${nameOf(use, nowMs)}:${admin}`;
-    return await announce(
-      services,
-      { id, channel: channel?.id ?? admin, text: capWarning(use, nowMs) },
-      signal,
-    );
+    return await announce(services, { id, channel, text: capWarning(use, nowMs) }, signal);
   } catch (err) {
     if (!signal.aborted) log.warn({ err, admin }, "could not warn an admin of a cap");
     return isFinal(err);
