@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AgentsApi, ReadOptions } from "./api.js";
-import { missing } from "./sessions.js";
+import { missing } from "./errors.js";
 
 const firingSchema = z.object({
   id: z.string(),

@@ -9,15 +9,15 @@ import type { Lineup } from "../config/roster.js";
 import { toolSchema } from "../config/tools.js";
 import { toMicros } from "../session/events.js";
 import type { HistoryCut } from "../session/history-cut.js";
-import { apiTokensSchema, tokensIn } from "../session/tokens.js";
+import { tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
-import { missing } from "./sessions.js";
+import { missing } from "./errors.js";
+import { wireSessionSchema } from "./sessions.js";
 
 const PAGE_SESSIONS = 100;
 /** Events that are still queued have no time, and may sort before the newest that has one. */
 const NEWEST_EVENTS = 50;
 
-const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
 const member = z.object({ name: z.string(), tools: z.array(toolSchema) });
 const members = z
   .array(z.union([z.object({ type: z.literal("advisor") }).transform(() => []), member]))
@@ -47,20 +47,14 @@ const resource = z.union([
 ]);
 
 /** `vault_ids` and `resources` are required: a session that does not say what it holds is not let in. */
-const wireSchema = z.object({
-  id: z.string(),
+const wireSchema = wireSessionSchema.extend({
   agent: z.looseObject({ id: z.string(), name: z.string(), version: z.number().optional() }),
   title: z.string().nullish(),
-  status: z.string(),
   created_at: z.string().transform(Date.parse).pipe(z.number()),
   updated_at: z.string().nullish(),
-  archived_at: z.string().nullish(),
   deployment_id: z.string().nullish(),
-  metadata: z.record(z.string(), z.string()).nullish(),
   vault_ids: z.array(z.string()),
   resources: z.array(resource),
-  budget: z.object({ max_list_cost: cents }).nullish(),
-  usage: apiTokensSchema.extend({ list_cost: cents.nullish() }).nullish(),
 });
 
 /** Nothing promises that `updated_at` moves with a turn, so what a turn spends is compared too. */

@@ -70,3 +70,8 @@ export function explain(error: APIError): string {
       return `Anthropic refused it (${said}). If it is not something you can change, ask the operator to run \`switchboard doctor\`.`;
   }
 }
+
+/** Turns a 404 into undefined. */
+export function missing(error: unknown): undefined {
+  if (statusOf(error) !== 404) throw error;
+}

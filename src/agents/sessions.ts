@@ -4,7 +4,7 @@ import { PRIORITY } from "../run/delivery.js";
 import type { UserEvent } from "../session/events.js";
 import { apiTokensSchema, tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
-import { statusOf } from "./errors.js";
+import { missing } from "./errors.js";
 
 /** How far our clock and the API's may differ. */
 export const CLOCK_SKEW_MS = 60_000;
@@ -12,28 +12,29 @@ export const CLOCK_SKEW_MS = 60_000;
 const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
 const usage = apiTokensSchema.extend({ list_cost: cents.nullish() }).nullish();
 
-const sessionSchema = z
-  .object({
-    id: z.string(),
-    agent: z.object({ name: z.string(), version: z.number().optional() }),
-    status: z.string(),
-    created_at: z.string().transform(Date.parse),
-    archived_at: z.string().nullish(),
-    metadata: z.record(z.string(), z.string()).nullish(),
-    budget: z.object({ max_list_cost: cents }).nullish(),
-    usage,
-  })
-  .transform((session) => ({
-    id: session.id,
-    agentName: session.agent.name,
-    agentVersion: session.agent.version,
-    createdAt: session.created_at,
-    status: session.archived_at ? "archived" : session.status,
-    run: session.metadata?.switchboard_run,
-    budgetCents: session.budget?.max_list_cost,
-    costCents: session.usage?.list_cost ?? 0,
-    tokens: tokensIn(session.usage),
-  }));
+/** What every reader of a session takes from the API's record. */
+export const wireSessionSchema = z.object({
+  id: z.string(),
+  agent: z.object({ name: z.string(), version: z.number().optional() }),
+  status: z.string(),
+  created_at: z.string().transform(Date.parse),
+  archived_at: z.string().nullish(),
+  metadata: z.record(z.string(), z.string()).nullish(),
+  budget: z.object({ max_list_cost: cents }).nullish(),
+  usage,
+});
+
+const sessionSchema = wireSessionSchema.transform((session) => ({
+  id: session.id,
+  agentName: session.agent.name,
+  agentVersion: session.agent.version,
+  createdAt: session.created_at,
+  status: session.archived_at ? "archived" : session.status,
+  run: session.metadata?.switchboard_run,
+  budgetCents: session.budget?.max_list_cost,
+  costCents: session.usage?.list_cost ?? 0,
+  tokens: tokensIn(session.usage),
+}));
 
 const threadSchema = z
   .object({
@@ -109,9 +110,4 @@ export async function retrieveThread(
 export async function sendEvent(api: AgentsApi, session: string, event: UserEvent): Promise<string> {
   const { data } = await api.client.beta.sessions.events.send(session, { events: [event] });
   return data?.[0]?.id ?? "";
-}
-
-/** Turns a 404 into undefined. */
-export function missing(error: unknown): undefined {
-  if (statusOf(error) !== 404) throw error;
 }

@@ -3,7 +3,7 @@ import type { Roster } from "../config/roster.js";
 import { PRIORITY } from "../run/delivery.js";
 import { OperatorError } from "../support/errors.js";
 import type { AgentsApi } from "./api.js";
-import { statusOf } from "./errors.js";
+import { missing } from "./errors.js";
 
 const HOW = { priority: PRIORITY.answer };
 const NAME_CHARS = 200;
@@ -110,8 +110,4 @@ export async function createVault(
     metadata: { switchboard_team: team, switchboard_user: user },
   });
   return id;
-}
-
-function missing(error: unknown): undefined {
-  if (statusOf(error) !== 404) throw error;
 }
