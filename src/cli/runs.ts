@@ -3,7 +3,6 @@ import { sendEvent } from "../agents/sessions.js";
 import { type Wired, withServices } from "../app/services.js";
 import { loadSettings, type Need, type Settings, SettingsError } from "../config/settings.js";
 import { OPERATOR } from "../operations/actor.js";
-import { endedReason } from "../operations/change-run.js";
 import { runningSessions } from "../operations/steering/running-sessions.js";
 import { stopRun } from "../operations/steering/stop.js";
 import type { Snapshot } from "../run/change.js";
@@ -113,7 +112,7 @@ async function report(name: string, stopping: Promise<string>): Promise<boolean>
 
 async function stopAndReport(services: Wired, run: Run): Promise<boolean> {
   const wasTried = await report(run.id, stop(services, run));
-  for (const workflow of endedReason(run) ? [] : run.summary.workflows) {
+  for (const workflow of hasEnded(run) ? [] : run.summary.workflows) {
     console.log(
       `  could not end workflow "${label(workflow)}" of ${sessionOf(run)}: only its coordinator can, and a worker asks it to`,
     );
@@ -150,7 +149,7 @@ async function stopUnwatched(services: Wired, tried: Set<string | undefined>): P
   const stopping = running
     .filter(({ id }) => !tried.has(id))
     .map(({ id, run }) =>
-      run && !endedReason(run)
+      run && !hasEnded(run)
         ? stopAndReport(services, { ...run, summary: { ...run.summary, status: "working" } })
         : report(id, interrupt(services, id)),
     );

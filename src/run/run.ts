@@ -208,6 +208,19 @@ export function hasEnded({ phase }: Pick<Run, "phase">): boolean {
   return phase.kind === "ended";
 }
 
+/** The channel that shows a subagent's thread, or the coordinator's if none is named. */
+export function channelOf(
+  { channel, companion }: Pick<Run, "channel" | "companion">,
+  subagent: string | undefined,
+): string {
+  return subagent ? (companion ?? channel) : channel;
+}
+
+/** As the audit log and the usage ledger write it. */
+export function originName(origin: Origin): string {
+  return origin.kind === "person" ? origin.kind : `${origin.kind}:${origin.name}`;
+}
+
 export function withSubagent(run: Run, thread: string, facts: SubagentFacts): Pick<Run, "subagents"> {
   return { subagents: { ...run.subagents, [thread]: { ...run.subagents[thread], ...facts } } };
 }

@@ -12,6 +12,9 @@ export function stored<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
 export const authorSchema = stored({ id: z.string(), name: z.string() });
 export type Author = z.output<typeof authorSchema>;
 
+/** The author of what nobody asked for. */
+export const SWITCHBOARD: Author = { id: "", name: "Switchboard" };
+
 /** What every command in a run's inbox has. The inbox is ordered by `at`. */
 export const commandFields = { id: z.string(), at: z.number() };
 

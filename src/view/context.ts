@@ -2,6 +2,7 @@ import type { CallRecord } from "../run/calls/call.js";
 import type { Needs } from "../run/calls/ruling.js";
 import type { Snapshot } from "../run/change.js";
 import type { Posted, Where } from "../run/delivery.js";
+import { channelOf } from "../run/run.js";
 import { labelOf } from "../session/progress.js";
 import { keyOf, MAIN, type SessionState } from "../session/state.js";
 
@@ -21,7 +22,7 @@ export interface ViewContext {
 
 /** The Slack thread that shows one of the session's threads. */
 export function whereIs({ snapshot: { run } }: ViewContext, thread: string): Where {
-  if (thread !== MAIN) return { channel: run.companion ?? run.channel, underKey: keyOf.subagent(thread) };
+  if (thread !== MAIN) return { channel: channelOf(run, thread), underKey: keyOf.subagent(thread) };
   return run.startedIn
     ? { channel: run.channel, underTs: run.startedIn }
     : { channel: run.channel, underKey: keyOf.runCard };

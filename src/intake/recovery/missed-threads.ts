@@ -1,6 +1,5 @@
-/** Finds which of the runs' Slack threads may hold something that we have missed, without reading them. */
-import { endedReason } from "../../operations/change-run.js";
 import { PRIORITY } from "../../run/delivery.js";
+import { hasEnded } from "../../run/run.js";
 import { keyOf } from "../../session/state.js";
 import { surveyThreads, type ThreadHead } from "../../slack/reading/thread-survey.js";
 import { DAY_MS, onceName } from "../../store/keys.js";
@@ -42,7 +41,7 @@ export async function recentThreads(intake: Intake): Promise<Map<string, RunThre
 
 async function threadsOf({ store, directory }: Intake, runId: string, sinceMs: number): Promise<RunThread[]> {
   const { run, calls } = (await store.read(runId)) ?? {};
-  if (!run || endedReason(run)) return [];
+  if (!run || hasEnded(run)) return [];
   const [ledger, threads] = await Promise.all([directory.ledgerOf(runId), directory.threadsOf(runId)]);
   const isNeeded = (key: string): boolean =>
     !!calls?.has(key) || key === keyOf.budget(run.summary.budgetCents);

@@ -5,6 +5,7 @@ import type { Adoption } from "../../run/adoption.js";
 import type { Along } from "../../run/messages/along.js";
 import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
 import type { Origin, Run } from "../../run/run.js";
+import { originName } from "../../run/run.js";
 import { type Author, stamp } from "../../run/stored.js";
 import type { Channel } from "../../slack/directory/people.js";
 import { msOf, tsOf } from "../../slack/history.js";
@@ -60,8 +61,7 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
   const tooLong = tooLongReason(services, spec.prompt);
   if (tooLong) throw new Refusal(tooLong);
   const rubric = rubricFor(services.config, spec);
-  const originName = origin.kind === "person" ? origin.kind : `${origin.kind}:${origin.name}`;
-  const who = spec.requester?.id ?? originName;
+  const who = spec.requester?.id ?? originName(origin);
   const placement = await placementFor(services, spec, who);
   const options = await optionsFor(services, spec, who);
   const actingAs = await accessFor(services, origin, spec, options.agent);
@@ -71,13 +71,17 @@ export async function createRun(services: Services, origin: Origin, spec: RunSpe
     who,
   );
 
-  const message = firstMessage(spec, spec.requester ?? { id: "", name: originName }, services.clock.now());
+  const message = firstMessage(
+    spec,
+    spec.requester ?? { id: "", name: originName(origin) },
+    services.clock.now(),
+  );
   const fresh = newRun(origin, spec, message, { ...placement, ...options, actingAs });
   const run = spec.adopts
     ? adopting(fresh, spec.adopts)
     : { ...fresh, briefing: await briefingFor(services, spec) };
   const budget = Number.isFinite(run.budgetCents) ? `budget ${usd(run.budgetCents)}` : "no budget";
-  const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName})`}`;
+  const outcome = `${budget}${origin.kind === "person" ? "" : ` (${originName(origin)})`}`;
   const audit = [{ action: "start" as const, who, outcome }];
   const put = spec.adopts ? [] : [{ ...message, rubric }];
   return (await services.transactions.create(run, { put, audit }, spec.once)) ? run : undefined;

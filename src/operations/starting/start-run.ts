@@ -1,11 +1,11 @@
 import { channelPolicy } from "../../policy/channel.js";
 import type { Run } from "../../run/run.js";
+import { hasEnded } from "../../run/run.js";
 import { allFresh } from "../../slack/directory/lookup-cache.js";
 import { Refusal } from "../../support/errors.js";
 import { START } from "../../view/refusals/refusals.js";
 import { audited, authorise, lookUp } from "../access.js";
 import type { PersonActor } from "../actor.js";
-import { endedReason } from "../change-run.js";
 import type { Services } from "../services.js";
 import { createRun, type RunSpec } from "./create-run.js";
 import { typedBudgetFor } from "./run-options.js";
@@ -51,6 +51,6 @@ export async function freeThreadClaim(
 ): Promise<string> {
   const pointer = await directory.pointer(channel, threadTs);
   const current = pointer && (await store.read(pointer.run));
-  if (current && !endedReason(current.run)) throw new Refusal(START.threadHasRun);
+  if (current && !hasEnded(current.run)) throw new Refusal(START.threadHasRun);
   return threadClaim(channel, threadTs, pointer?.run);
 }

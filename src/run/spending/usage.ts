@@ -5,6 +5,7 @@ import { combineTokens, latestTokens, NO_TOKENS, tokensSchema } from "../../sess
 import { chargedCents, chargedTokens } from "../adoption.js";
 import { awaitsPerson } from "../calls/call.js";
 import type { Snapshot } from "../change.js";
+import { originName } from "../run.js";
 import { type RunState, runStateOf } from "../run-state.js";
 import { stored } from "../stored.js";
 import { dayOf } from "./spending.js";
@@ -139,8 +140,7 @@ function describe(snapshot: Snapshot, earlierOutcome?: string) {
     agent: run.agent,
     agentVersion: run.agentVersion,
     // A session's name is its id, which would make every such run an origin of its own.
-    origin:
-      origin.kind === "person" || origin.kind === "session" ? origin.kind : `${origin.kind}:${origin.name}`,
+    origin: origin.kind === "session" ? origin.kind : originName(origin),
     outcome: outcomeOf(snapshot, earlierOutcome),
     up: votes.filter(({ vote }) => vote === "up").length,
     down: votes.filter(({ vote }) => vote === "down").length,

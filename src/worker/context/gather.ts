@@ -1,4 +1,5 @@
 import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
+import { channelOf } from "../../run/run.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { label } from "../../view/blocks.js";
 import { plural } from "../../view/words.js";
@@ -23,7 +24,7 @@ export async function gatherContext(owner: Owner, message: MessageCommand): Prom
   const { threadTs, about, contextAfter: after } = message;
   const span = (thread: { threadTs: string; after: string; about?: string }): Span => {
     const { run } = owner.cache.snapshot;
-    const channel = thread.about ? (run.companion ?? run.channel) : run.channel;
+    const channel = channelOf(run, thread.about);
     return {
       ...thread,
       channel,

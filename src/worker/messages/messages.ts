@@ -8,7 +8,7 @@ import { asTyped } from "../../run/messages/message.js";
 import { eventOf } from "../../run/messages/message-event.js";
 import type { MessageFacts } from "../../run/messages/message-steps.js";
 import { maySend, nextForMessages, obstacleOf, restage } from "../../run/messages/message-steps.js";
-import { hasEnded } from "../../run/run.js";
+import { channelOf, hasEnded } from "../../run/run.js";
 import { goalStanding } from "../../session/goals.js";
 import { budgetCents, isAtBudget, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
@@ -149,7 +149,7 @@ export function reactionsLoop({ cache, slack, lease, signal }: Owner): Loop {
     );
     if (!message) return undefined;
     if (message.ts) {
-      const channel = message.about ? (run.companion ?? run.channel) : run.channel;
+      const channel = channelOf(run, message.about);
       const args = { channel, timestamp: message.ts, name: "eyes" };
       await slack
         .call("reactions.add", (web) => lease.check().then(() => web.reactions.add(args)), {

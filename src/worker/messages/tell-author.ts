@@ -1,4 +1,5 @@
 import type { MessageCommand } from "../../run/messages/message.js";
+import { channelOf } from "../../run/run.js";
 import { type Owner, tell } from "../runtime/context.js";
 
 /** Says it privately, where the message was typed. */
@@ -9,7 +10,7 @@ export function tellAuthor(
   handedBack?: string,
 ): Promise<void> {
   const { run } = owner.cache.snapshot;
-  const channel = message.about ? (run.companion ?? run.channel) : run.channel;
+  const channel = channelOf(run, message.about);
   const responseUrl = message.ts || message.retryOf ? undefined : run.responseUrl;
   // A private message in a thread shows only once the thread has replies.
   const threadTs = message.threadTs === message.ts || !message.ts ? undefined : message.threadTs;

@@ -4,6 +4,7 @@ import { newControl } from "../../run/controls/control.js";
 import { requestStop } from "../../run/controls/stopping.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
+import { SWITCHBOARD } from "../../run/stored.js";
 import { keyOf } from "../../session/state.js";
 import { codeOf, troubleOf } from "../../slack/errors.js";
 import { sharedNow } from "../../support/clock.js";
@@ -39,7 +40,7 @@ export async function afterRefusedItem(owner: Owner, item: Item, error: unknown)
         put: told.map((to) => note(`unseen:${sharedNow()}:${to}`, text, { to, urgent: true })),
         audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
       },
-      requestStop(snapshot, newControl({ type: "stop" }, { id: "", name: "Switchboard" }, owner.clock.now())),
+      requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, owner.clock.now())),
     ]);
   });
 }

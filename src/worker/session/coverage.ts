@@ -8,13 +8,12 @@ import { requestStop } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, requireSession } from "../../run/run.js";
+import { SWITCHBOARD } from "../../run/stored.js";
 import { isWorking } from "../../session/progress.js";
 import { rulesBypassedNote } from "../../view/requests/config-changes.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
-
-const SWITCHBOARD = { id: "", name: "Switchboard" };
 
 export interface CoverageCheck {
   /** Whether `run.coverage` is about the rules in force. Until it is, the agent is given no more work. */
