@@ -37,13 +37,14 @@ import {
 import { MAKING_TRANSCRIPT } from "../../view/transcript/replies.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { confirmClose } from "../interactions/close.js";
-import { isGenuine } from "../interactions/interactions.js";
+import { isGenuine } from "../interactions/request.js";
 import { openRunForm } from "../interactions/run-form.js";
 import { alongWith } from "../messages/incoming.js";
 import { openScheduleForm, showSchedules } from "../schedules/schedules.js";
 import { parseAttachArguments } from "./attach.js";
 import { parseCommand, parseRunArguments, strayFlag } from "./command-line.js";
 import { connectCommand, disconnectCommand } from "./connect.js";
+import type { Invocation } from "./invocation.js";
 import { memoryCommand, rememberCommand } from "./memory.js";
 import { type NamedRun, namedRun } from "./named-run.js";
 import { showUsage } from "./usage.js";
@@ -51,14 +52,6 @@ import { showUsage } from "./usage.js";
 const LISTED = { runs: 10, requests: 10, searched: 50 };
 /** A command has three seconds in all, and the lookup of permissions comes after this. */
 const NAMES_WAIT_MS = 500;
-
-interface Invocation {
-  actor: PersonActor;
-  channel: string;
-  rest: string;
-  triggerId: string;
-  responseUrl: string;
-}
 
 /** Lines for the person's eyes only; or a function that gives them, if the ack should not wait for it. */
 type Answer = string[] | (() => Promise<string[]>);

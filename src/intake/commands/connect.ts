@@ -1,6 +1,5 @@
 import { confirmBrowser, offerLink } from "../../operations/accounts/connect.js";
 import { disconnect } from "../../operations/accounts/personal-vault.js";
-import type { PersonActor } from "../../operations/actor.js";
 import { Refusal } from "../../support/errors.js";
 import {
   CONNECTION,
@@ -11,15 +10,9 @@ import {
 } from "../../view/connections.js";
 import type { Intake } from "../context.js";
 import { openForm } from "../interactions/form-opener.js";
-import type { Submission } from "../interactions/interactions.js";
+import type { Submission } from "../interactions/submissions.js";
 import { parseRunArguments } from "./command-line.js";
-
-interface Invocation {
-  actor: PersonActor;
-  channel: string;
-  rest: string;
-  triggerId: string;
-}
+import type { Invocation } from "./invocation.js";
 
 /** `github`, `github --agent triage` or `--agent triage github`. People copy these with their backticks. */
 function parseNames(rest: string): { server?: string; agent?: string } {

@@ -1,6 +1,5 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import type { PersonActor } from "../../operations/actor.js";
 import { forget, memoryPage, openMemory, remember } from "../../operations/memory.js";
 import { tellPrivately } from "../../slack/privately.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
@@ -12,24 +11,12 @@ import { forgetForm, forgottenForm, MEMORY, memoryList, rememberedLine } from ".
 import { notDoneForm } from "../../view/replies.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { createFormOpener } from "../interactions/form-opener.js";
-import { handleForms, isGenuine, type Submission } from "../interactions/interactions.js";
+import { isGenuine, pressSchema } from "../interactions/request.js";
+import { handleForms, type Submission } from "../interactions/submissions.js";
+import type { Invocation } from "./invocation.js";
 
 const refSchema = z.object({ channel: z.string(), store: z.string(), id: z.string() });
 const seenSchema = refSchema.extend({ path: z.string(), sha256: z.string() });
-
-const pressSchema = z.object({
-  user: z.object({ id: z.string() }),
-  trigger_id: z.string(),
-  response_url: z.string().optional(),
-  actions: z.tuple([z.object({ value: z.string() })]),
-});
-
-interface Typed {
-  actor: PersonActor;
-  channel: string;
-  rest: string;
-  responseUrl: string;
-}
 
 /** Both commands wait for Anthropic, so they work after the ack. */
 type AfterAck = () => Promise<string[]>;
@@ -37,7 +24,7 @@ type AfterAck = () => Promise<string[]>;
 /** `/agent remember`. Words that may not have been saved are handed back. */
 export async function rememberCommand(
   intake: Intake,
-  { actor, channel, rest, responseUrl }: Typed,
+  { actor, channel, rest, responseUrl }: Invocation,
 ): Promise<AfterAck> {
   const to = { user: actor.id, channel, responseUrl };
   return async () => {
@@ -54,7 +41,7 @@ export async function rememberCommand(
 /** `/agent memory`, with the number of a page if it is not the first. */
 export async function memoryCommand(
   intake: Intake,
-  { actor, channel, rest, responseUrl }: Typed,
+  { actor, channel, rest, responseUrl }: Invocation,
 ): Promise<AfterAck> {
   if (!/^\d*$/.test(rest.trim())) throw new Refusal(MEMORY.badPage);
   const to = { user: actor.id, channel, responseUrl };

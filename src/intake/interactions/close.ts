@@ -6,7 +6,7 @@ import { closeForm, closingForm } from "../../view/forms/close.js";
 import { type NamedRun, namedRun } from "../commands/named-run.js";
 import type { Intake } from "../context.js";
 import { openForm } from "./form-opener.js";
-import type { Submission } from "./interactions.js";
+import type { Submission } from "./submissions.js";
 
 /** Asks first, unless the answer could only be refused. */
 export async function confirmClose(

@@ -27,7 +27,7 @@ import { DECIDE_ON_CARD, partialReviewForm } from "../../view/replies.js";
 import { inputAsMessages } from "../../view/slow-slack.js";
 import { codeBlocks, describeInput, inputPages, type Pages } from "../../view/text/tool-input.js";
 import type { Intake } from "../context.js";
-import type { Handler, Press } from "./interactions.js";
+import type { Handler, Press } from "./request.js";
 
 function pressedCall(intake: Intake, { snapshot, actor, ref }: Press): Promise<CallToDecide> {
   return findCall(intake, snapshot, actor, ref.id);

@@ -10,7 +10,7 @@ import { fold } from "../../session/fold.js";
 import { createState } from "../../session/state.js";
 import { detailsForm } from "../../view/forms/details.js";
 import { loadingDetailsForm, unreadDetailsForm } from "../../view/replies.js";
-import type { Handler } from "./interactions.js";
+import type { Handler } from "./request.js";
 
 /** Inputs and results are read from the session when asked for, so that Redis need not hold them. */
 export const openDetails: Handler = async (intake, { actor, ref, snapshot }) => {

@@ -3,7 +3,8 @@ import { giveFeedback } from "../../operations/feedback.js";
 import { orderTranscript } from "../../operations/send-transcript.js";
 import { reasonForm, VOTED_UP } from "../../view/forms/feedback.js";
 import { MAKING_TRANSCRIPT } from "../../view/transcript/replies.js";
-import type { ButtonHandler, Handler } from "./interactions.js";
+import type { ButtonHandler } from "./buttons.js";
+import type { Handler } from "./request.js";
 
 export const voteUp: ButtonHandler = async (intake, { actor, snapshot: { run } }) => {
   await giveFeedback(intake, run, actor, { vote: "up" });

@@ -17,7 +17,8 @@ import { LIMITS } from "../../view/text/limits.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { alongWith } from "../messages/incoming.js";
 import { openForm } from "./form-opener.js";
-import { FieldRefusal, isGenuine, type Submission } from "./interactions.js";
+import { isGenuine } from "./request.js";
+import { type Submission, under } from "./submissions.js";
 
 const metadataSchema = z.object({
   channel: z.string(),
@@ -66,21 +67,13 @@ export async function openRunForm(
   await openForm(intake, triggerId, form);
 }
 
-function checkField(name: string, check: () => unknown): void {
-  try {
-    check();
-  } catch (error) {
-    throw error instanceof Refusal ? new FieldRefusal(name, error) : error;
-  }
-}
-
 export const submitRunForm: Submission = async (intake, { actor, triggerId, metadata, answers }) => {
   const { subject, ...target } = metadataSchema.parse(JSON.parse(metadata));
   const { agent, prompt = "", budget = "", rubric, attempts } = answers;
   if (!prompt.trim()) throw new Refusal(START.noPrompt);
-  checkField("budget", () => typedBudgetFor(channelPolicy(intake.config, target.channel), budget));
-  checkField("rubric", () => rubricFor(intake.config, { rubric }));
-  checkField("attempts", () => rubricFor(intake.config, { rubric, attempts }));
+  under("budget", () => typedBudgetFor(channelPolicy(intake.config, target.channel), budget));
+  under("rubric", () => rubricFor(intake.config, { rubric }));
+  under("attempts", () => rubricFor(intake.config, { rubric, attempts }));
   const once = target.threadTs
     ? [await freeThreadClaim(intake, target.channel, target.threadTs)]
     : [`start:${triggerId}`];

@@ -1,6 +1,6 @@
 import { tidyCron } from "../../config/cron.js";
 import { SCHEDULE } from "../../view/refusals/schedules.js";
-import { FieldRefusal } from "../interactions/interactions.js";
+import { FieldRefusal } from "../interactions/submissions.js";
 
 const TIME = /^(\d{1,2})?(?:[:.h]?([0-5]\d))?\s*(?:([ap])\.?m?\.?)?$/i;
 

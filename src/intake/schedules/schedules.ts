@@ -2,7 +2,7 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { isTimeZone } from "../../config/cron.js";
 import { lookUp } from "../../operations/access.js";
-import { type PersonActor, personActor } from "../../operations/actor.js";
+import { personActor } from "../../operations/actor.js";
 import {
   authoriseScheduling,
   checkCron,
@@ -22,33 +22,19 @@ import { handBack } from "../../view/hand-back.js";
 import { managedReply, SCHEDULE_VERBS, scheduleList } from "../../view/origins/schedules.js";
 import { SCHEDULE } from "../../view/refusals/schedules.js";
 import { type Content, LIMITS } from "../../view/text/limits.js";
+import type { Invocation } from "../commands/invocation.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { openForm } from "../interactions/form-opener.js";
-import { FieldRefusal, handleForms, isGenuine, type Submission } from "../interactions/interactions.js";
+import { isGenuine, pressSchema } from "../interactions/request.js";
+import { handleForms, type Submission, under } from "../interactions/submissions.js";
 import { cronOf } from "./presets.js";
 
 const metadataSchema = z.object({ channel: z.string(), timezone: z.string().refine(isTimeZone) });
 
-const pressSchema = z.object({
-  user: z.object({ id: z.string() }),
-  channel: z.object({ id: z.string() }).optional(),
-  trigger_id: z.string(),
-  response_url: z.string().optional(),
-  actions: z.tuple([z.object({ value: z.string() })]),
-});
-
-interface Typed {
-  actor: PersonActor;
-  channel: string;
-  rest: string;
-  triggerId: string;
-  responseUrl: string;
-}
-
 /** `/agent schedule`. What follows the word becomes the form's prompt. */
 export async function openScheduleForm(
   intake: Intake,
-  { actor, channel, rest, triggerId }: Typed,
+  { actor, channel, rest, triggerId }: Invocation,
 ): Promise<string[]> {
   await authoriseScheduling(intake, actor, channel);
   const prompt = decodeSlackText(rest, intake.people.knownName).trim();
@@ -72,18 +58,10 @@ export async function openScheduleForm(
 /** `/agent schedules`. The list is sent after the ack. */
 export async function showSchedules(
   intake: Intake,
-  { actor, channel, responseUrl }: Typed,
+  { actor, channel, responseUrl }: Invocation,
 ): Promise<() => Promise<string[]>> {
   const list = scheduleList(await listSchedules(intake, actor, channel));
   return () => tellPrivately(intake.slack, { user: actor.id, channel, responseUrl }, list).then(() => []);
-}
-
-function under<T>(field: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw error instanceof Refusal ? new FieldRefusal(field, error) : error;
-  }
 }
 
 const submitScheduleForm: Submission = async (intake, { actor, triggerId, metadata, answers }) => {
