@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { takeAlert } from "../../operations/starting/trigger-run.js";
+import { takeAlert } from "../../operations/starting/alert-run.js";
 import { alertTriggers, type Trigger, triggerForAlert, withoutCounts } from "../../policy/triggers.js";
 import type { Forward } from "../../run/messages/along.js";
 import { fromAnyWorkspace } from "../../slack/directory/workspaces.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { personActor } from "../../operations/actor.js";
-import { startByReaction } from "../../operations/starting/trigger-run.js";
+import { startByReaction } from "../../operations/starting/reaction-run.js";
 import { triggerForReaction } from "../../policy/triggers.js";
 import { troubleOf } from "../../slack/errors.js";
 import { readMessages, type SlackMessage } from "../../slack/history.js";

@@ -11,12 +11,10 @@ import { skipUnreadable } from "../../store/parse.js";
 import { Refusal } from "../../support/errors.js";
 import type { Timing } from "../../support/timing.js";
 import { cappedNotice, refusedAlertNotice, repeatNote } from "../../view/origins/triggers.js";
-import { START } from "../../view/refusals/refusals.js";
-import { authorise } from "../access.js";
-import type { PersonActor } from "../actor.js";
 import type { Services } from "../services.js";
-import { createRun, type RunSpec } from "./create-run.js";
-import { freeThreadClaim, threadClaim } from "./start-run.js";
+import { createRun } from "./create-run.js";
+import { threadClaim } from "./start-run.js";
+import { specOf } from "./trigger-spec.js";
 
 export interface AlertServices extends Services {
   slack: SlackApi;
@@ -32,17 +30,6 @@ export interface Alert {
   content: Forward;
   /** The name under which it is taken only once. */
   once: string;
-}
-
-function specOf({
-  prompt,
-  agent,
-  budget_cents: budgetCents,
-  repos,
-  rubric,
-  attempts,
-}: Trigger): Omit<RunSpec, "channel" | "once"> {
-  return { prompt, agent, budgetCents, repos, rubric, attempts };
 }
 
 /** Starts the alert's run, counts it as a repeat, or tells the channel why neither. Safe to do again. */
@@ -112,34 +99,4 @@ function repeating({ run }: Snapshot, ts: string): Change {
   const repeats = (run.repeats ?? 0) + 1;
   const link = note("repeat", repeatNote(run), { to: run.channel, underTs: ts });
   return { run: { repeats }, put: repeats === 1 ? [link] : [] };
-}
-
-/** The message that a person has reacted to. */
-export interface Reacted {
-  channel: string;
-  ts: string;
-  threadTs: string;
-  title: string;
-  once: string;
-}
-
-export async function startByReaction(
-  services: Services,
-  actor: PersonActor,
-  trigger: Trigger,
-  { channel, ts, threadTs, title, once }: Reacted,
-): Promise<void> {
-  const requester = await authorise(services, { channel, requester: actor.id }, actor, "start");
-  const claims = [once, await freeThreadClaim(services, channel, threadTs)];
-  const spec = {
-    ...specOf(trigger),
-    channel,
-    requester,
-    threadTs,
-    topic: title,
-    along: { subject: ts },
-    once: claims,
-  };
-  if (!(await createRun(services, { kind: "trigger", name: trigger.name }, spec)))
-    throw new Refusal(START.threadHasRun);
 }
