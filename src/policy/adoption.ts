@@ -5,15 +5,15 @@ import type { Config } from "../config/schema.js";
 import { channelPolicy } from "./channel.js";
 import { coverageGaps, needsCoverage } from "./coverage.js";
 import { storesFor } from "./memory.js";
-import type { Setting } from "./rules.js";
+import type { AgentInChannel } from "./rules.js";
 
 /** One entry of a channel's `follow`. */
-export interface Followed extends Setting {
+export interface Followed extends AgentInChannel {
   agentId: string;
   deployment?: string;
 }
 
-export type Obstacle =
+export type AdoptionObstacle =
   | { kind: "already-a-run" | "other-channel" | "other-agent" }
   | { kind: "vault" | "memory-store" | "writable-store"; id: string };
 
@@ -46,7 +46,11 @@ export function whoMayAttach(config: Config, channel: string): string[] {
 }
 
 /** Why the session may not become a run here. Each would otherwise be a way into somebody's private run. */
-export function obstacleTo(config: Config, setting: Setting, session: OutsideSession): Obstacle | undefined {
+export function obstacleTo(
+  config: Config,
+  setting: AgentInChannel,
+  session: OutsideSession,
+): AdoptionObstacle | undefined {
   if (session.run !== undefined) return { kind: "already-a-run" };
   if (!belongsIn(config, setting.channel, session)) return { kind: "other-channel" };
   if (!agentsFor(config, setting.channel, session).includes(setting.agent)) return { kind: "other-agent" };
@@ -65,9 +69,9 @@ function belongsIn(config: Config, channel: string, session: OutsideSession): bo
 /** Whoever steers a run can use all that its session holds, so that may be no more than the config gives. */
 export function obstacleToHoldings(
   config: Config,
-  setting: Setting,
+  setting: AgentInChannel,
   { vaults, memoryStores }: Pick<OutsideSession, "vaults" | "memoryStores">,
-): Extract<Obstacle, { id: string }> | undefined {
+): Extract<AdoptionObstacle, { id: string }> | undefined {
   const vault = vaults.find((id) => !config.agents[setting.agent]?.vaults.includes(id));
   if (vault) return { kind: "vault", id: vault };
   for (const { id, isWritable } of memoryStores) {
@@ -79,7 +83,7 @@ export function obstacleToHoldings(
 }
 
 /** A session's tools are not ours to choose, so what gets past a rule is disclosed, where a start would refuse. */
-export function gapsOf(config: Config, setting: Setting, { lineup }: OutsideSession): string[] {
+export function gapsOf(config: Config, setting: AgentInChannel, { lineup }: OutsideSession): string[] {
   if (!needsCoverage(config, setting)) return [];
   return lineup
     ? coverageGaps(config, setting, lineup)

@@ -1,7 +1,7 @@
 /** Reads a bash script for the rules. A model writes it, so reading is bounded and never throws. */
 import { LRUCache } from "lru-cache";
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
-import type { Obstacle } from "../run/calls/piece.js";
+import type { ScriptObstacle } from "../run/calls/piece.js";
 
 /** The parser may scan the rest of the script again at each bracket, so `scans` limits brackets times length. */
 const LIMITS = { chars: 16_000, scans: 100_000, commands: 200, depth: 60 };
@@ -10,7 +10,7 @@ export interface Script {
   /** The words of each simple command, at any depth. Undefined if some may have been missed. */
   commands?: string[][];
   /** The first thing that keeps it from being plain. */
-  obstacle?: Obstacle;
+  obstacle?: ScriptObstacle;
 }
 
 /** They take the names of variables, and bash runs a substitution in such a name even if it was quoted. */
@@ -30,8 +30,8 @@ function read(source: string): Script {
   if ((source.match(/[({[`]/g)?.length ?? 0) * source.length > LIMITS.scans) return { obstacle: "size" };
   const commands: Command[] = [];
   // Bash drops a NUL, and a last backslash would join whatever the shell is sent next.
-  let obstacle: Obstacle | undefined = /[^\P{Cc}\n\t]|\\\n?$/u.test(source) ? "character" : undefined;
-  let gaveUp: Obstacle | undefined;
+  let obstacle: ScriptObstacle | undefined = /[^\P{Cc}\n\t]|\\\n?$/u.test(source) ? "character" : undefined;
+  let gaveUp: ScriptObstacle | undefined;
 
   function visit(node: SyntaxNode, depth: number): void {
     if (depth > LIMITS.depth || commands.length > LIMITS.commands) gaveUp ??= "size";
@@ -68,7 +68,7 @@ function wordsOf({ name, args }: Command): string[] {
 }
 
 /** Whatever is not named here is not plain, so syntax that the parser learns later is not either. */
-function obstacleIn(node: SyntaxNode): Obstacle | undefined {
+function obstacleIn(node: SyntaxNode): ScriptObstacle | undefined {
   switch (node.type) {
     case "Script":
     case "AndOr":
@@ -114,7 +114,7 @@ function assigns([name = "", ...args]: string[]): boolean {
 }
 
 /** The parser does not mark a tilde. The rest is a second look at what it took for literal. */
-function obstacleInBareText({ parts, text }: Word): Obstacle | undefined {
+function obstacleInBareText({ parts, text }: Word): ScriptObstacle | undefined {
   const bare = parts?.map((part) => (part.type === "Literal" ? part.text : "_")).join("") ?? text;
   const active = unescaped(bare);
   if (/[*?[]/.test(active)) return "glob";

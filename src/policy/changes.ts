@@ -6,7 +6,7 @@ import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { needsCoverage } from "./coverage.js";
-import { ruleLists, type Setting } from "./rules.js";
+import { type AgentInChannel, ruleLists } from "./rules.js";
 import { termsOf } from "./terms.js";
 
 /** Of all that the config says about an open call: who decides it, what its card offers, and its timers. */
@@ -22,7 +22,7 @@ export function isOutdated(config: Config, run: Run, record: CallRecord): boolea
 }
 
 /** Undefined if there is no rule that a session's tools could get past. */
-export function rulesDigest(config: Config, setting: Setting): string | undefined {
+export function rulesDigest(config: Config, setting: AgentInChannel): string | undefined {
   return needsCoverage(config, setting) ? digestOf(ruleLists(config, setting)) : undefined;
 }
 

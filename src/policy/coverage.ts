@@ -3,7 +3,7 @@ import type { Config, Rule } from "../config/schema.js";
 import { BUILT_IN_TOOLS, type Tool } from "../config/tools.js";
 import type { LabelledRule } from "./channel.js";
 import { readsInput } from "./parts.js";
-import { matches, ruledParts, ruleLists, type Setting } from "./rules.js";
+import { type AgentInChannel, matches, ruledParts, ruleLists } from "./rules.js";
 import { namesIn, policyOf } from "./toolsets.js";
 
 /** In place of each `*`, it makes a name that only an equally wide pattern matches. */
@@ -23,12 +23,12 @@ function needsKnownAgents(rule: Rule): boolean {
   return restricts(rule) || (rule.agent ?? "*") !== "*";
 }
 
-export function needsCoverage(config: Config, setting: Setting): boolean {
+export function needsCoverage(config: Config, setting: AgentInChannel): boolean {
   return ruleLists(config, setting).flat().some(needsKnownAgents);
 }
 
 /** A sentence for each way in which a call that a rule restricts could run without Switchboard being asked. */
-export function coverageGaps(config: Config, setting: Setting, roster: Lineup): string[] {
+export function coverageGaps(config: Config, setting: AgentInChannel, roster: Lineup): string[] {
   const lists = ruleLists(config, setting);
   const agents = [roster, ...roster.members];
   const custom = agents.flatMap(({ tools }) =>
@@ -104,7 +104,7 @@ function unlistedGaps(lists: LabelledRule[][], agent: Member, toolset: Tool, own
 }
 
 /** Rules that allow only some inputs of a tool that runs every input unasked. Nothing is bypassed, but they mislead. */
-export function idleAllows(config: Config, setting: Setting, roster: Roster): string[] {
+export function idleAllows(config: Config, setting: AgentInChannel, roster: Roster): string[] {
   const narrow = ruleLists(config, setting)
     .flat()
     .filter((rule) => !restricts(rule) && readsInput(rule));

@@ -2,14 +2,14 @@ import type { MemoryStore } from "../config/memory-stores.js";
 import type { Config } from "../config/schema.js";
 import { channelPolicy } from "./channel.js";
 import { withRequester } from "./people.js";
-import type { Setting } from "./rules.js";
+import type { AgentInChannel } from "./rules.js";
 
 export function channelStores(config: Config, channel: string): MemoryStore[] {
   return config.channels[channel]?.memory_stores ?? [];
 }
 
 /** All that a session of this agent may hold in this channel. */
-export function storesFor(config: Config, { agent, channel }: Setting): MemoryStore[] {
+export function storesFor(config: Config, { agent, channel }: AgentInChannel): MemoryStore[] {
   return [...(config.agents[agent]?.memory_stores ?? []), ...channelStores(config, channel)];
 }
 

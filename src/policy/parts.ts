@@ -1,6 +1,6 @@
 /** Splits a call into the parts that are ruled on separately, and finds the rules of each. */
 import { z } from "zod";
-import type { Obstacle, Piece } from "../run/calls/piece.js";
+import type { Piece, ScriptObstacle } from "../run/calls/piece.js";
 import type { Needs } from "../run/calls/ruling.js";
 import { readScript, type Script, wordSearch } from "./bash.js";
 import type { LabelledRule } from "./channel.js";
@@ -67,7 +67,7 @@ function scriptParts(lists: LabelledRule[][], input: Input, isShell: boolean, by
   return [...commands, ...rest];
 }
 
-function obstacleBeside(input: Input): Obstacle | undefined {
+function obstacleBeside(input: Input): ScriptObstacle | undefined {
   return plainInput.safeParse(input).success ? undefined : "field";
 }
 

@@ -6,7 +6,7 @@ import { asks, type Part, partsOf } from "./parts.js";
 import { fitsInCase } from "./pattern.js";
 
 /** A configured agent, by its name in the config, in a channel. */
-export interface Setting {
+export interface AgentInChannel {
   agent: string;
   channel: string;
 }
@@ -41,12 +41,12 @@ export function matches(rule: Rule, { tool, server, caller }: ToolCall): boolean
 }
 
 /** A run outlives a restart, so its agent's key may since have been renamed or removed. */
-export function isAgentGone(config: Config, { agent }: Pick<Setting, "agent">): boolean {
+export function isAgentGone(config: Config, { agent }: Pick<AgentInChannel, "agent">): boolean {
   return !Object.hasOwn(config.agents, agent);
 }
 
 /** The agent's rules and the channel's. Each list has a say of its own. */
-export function ruleLists(config: Config, { agent, channel }: Setting): LabelledRule[][] {
+export function ruleLists(config: Config, { agent, channel }: AgentInChannel): LabelledRule[][] {
   return [
     labelled(config.agents[agent]?.rules ?? [], `agents.${agent}`),
     channelPolicy(config, channel).rules,
@@ -66,7 +66,7 @@ export function quorumFor(rule: Partial<Rule>, channelApprovers: string[]): Quor
   };
 }
 
-export function rulingFor(config: Config, setting: Setting, call: ToolCall): Ruling {
+export function rulingFor(config: Config, setting: AgentInChannel, call: ToolCall): Ruling {
   const parts = ruledParts(ruleLists(config, setting), call);
   return rulingOn(parts, call.tool, channelPolicy(config, setting.channel).approvers);
 }

@@ -17,8 +17,8 @@ export interface Guards {
   evenIfFull?: boolean;
 }
 
-export type Verdict = "done" | "stale" | "fenced" | "duplicate";
-export type Commit = (runId: string, guards: Guards, writes: Write[]) => Promise<Verdict>;
+export type CommitResult = "done" | "stale" | "fenced" | "duplicate";
+export type Commit = (runId: string, guards: Guards, writes: Write[]) => Promise<CommitResult>;
 
 const LUA = `
 local run, revision, epoch, expiresAt, onceMs, parts = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
@@ -50,8 +50,8 @@ return "done"
  * worked out in TypeScript from a snapshot, and the revision proves that the snapshot still stands.
  */
 export function createCommit(redis: Redis): Commit {
-  const script = defineScript<Verdict>(redis, "switchboardCommit", LUA);
-  const forced = defineScript<Verdict>(redis, "switchboardForcedCommit", EVEN_IF_FULL + LUA);
+  const script = defineScript<CommitResult>(redis, "switchboardCommit", LUA);
+  const forced = defineScript<CommitResult>(redis, "switchboardForcedCommit", EVEN_IF_FULL + LUA);
   return (runId, { revision, epoch, once = [], housekeeping, evenIfFull }, writes) => {
     const parts = key.allOfRun(runId);
     const expiresAt = housekeeping ? "" : Date.now() + RUN_LIFETIME_MS;

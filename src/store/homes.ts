@@ -7,13 +7,13 @@ import { key, RUN_LIFETIME_MS } from "./keys.js";
 const FOLLOWED = 10;
 const LOCK = { ms: 3_000, retryMs: 50 };
 
-const placeSchema = z.object({ run: z.string(), id: z.string() });
+const cardRefSchema = z.object({ run: z.string(), id: z.string() });
 /** A call record that has a card in someone's Home. */
-export type Place = z.output<typeof placeSchema>;
+export type CardRef = z.output<typeof cardRefSchema>;
 
 const homeSchema = z.object({
   /** The cards, from the top. */
-  places: z.array(placeSchema),
+  places: z.array(cardRefSchema),
   /** Whether the person could see each channel, when that was last looked up. */
   channels: z.record(z.string(), z.boolean()),
   /** Digests of what Slack holds, with and without the costs. */

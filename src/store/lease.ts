@@ -3,7 +3,7 @@ import { type Bookmark, bookmarkSchema } from "../run/bookmark.js";
 import type { Change, Snapshot } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { postedSchema } from "../run/delivery.js";
-import type { Guards, Verdict, Write } from "./commit.js";
+import type { CommitResult, Guards, Write } from "./commit.js";
 import { key } from "./keys.js";
 import { parseFields } from "./parse.js";
 import type { RunStore } from "./runs.js";
@@ -60,12 +60,12 @@ export function createLeases(store: RunStore): (runId: string) => Promise<Lease 
 function createLease(store: RunStore, runId: string, epoch: number): Lease {
   const { redis } = store;
 
-  async function fenced(write: () => Promise<Verdict>): Promise<boolean> {
+  async function fenced(write: () => Promise<CommitResult>): Promise<boolean> {
     const startedAt = Date.now();
-    const verdict = await write();
-    if (verdict === "fenced") throw new FencedError(`Run ${runId} has another owner`);
+    const result = await write();
+    if (result === "fenced") throw new FencedError(`Run ${runId} has another owner`);
     if (Date.now() - startedAt > FRESH_MS) await check();
-    return verdict === "done";
+    return result === "done";
   }
 
   const commit = (writes: Write[], guards: Guards = {}): Promise<boolean> =>

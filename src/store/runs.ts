@@ -7,7 +7,7 @@ import { type Run, runSchema } from "../run/run.js";
 import { changesUsage } from "../run/spending/usage.js";
 import { MAIN } from "../session/state.js";
 import { auditWrites } from "./audit.js";
-import { type Commit, createCommit, type Guards, type Verdict, type Write } from "./commit.js";
+import { type Commit, type CommitResult, createCommit, type Guards, type Write } from "./commit.js";
 import { key } from "./keys.js";
 import { parseFields, parseRecord, UnreadableRunError } from "./parse.js";
 import { defineScript } from "./script.js";
@@ -35,9 +35,9 @@ export interface RunStore {
   /** Those of these runs that have not expired, and can be read. */
   readAll(runIds: string[], onUnreadable?: (error: UnreadableRunError) => void): Promise<Snapshot[]>;
   /** Applies a change that was worked out from `before`. With `wakes`, it is noted until its job is queued. */
-  write(before: Snapshot, change: Change, options: Guards & { wakes?: boolean }): Promise<Verdict>;
+  write(before: Snapshot, change: Change, options: Guards & { wakes?: boolean }): Promise<CommitResult>;
   /** Adds to the usage ledger whatever it lacks of this run. `write` does so by itself. */
-  book(snapshot: Snapshot, atMs: number): Promise<Verdict>;
+  book(snapshot: Snapshot, atMs: number): Promise<CommitResult>;
   /** A call record, whether or not it is settled. */
   record(snapshot: Snapshot, id: string): Promise<CallRecord | undefined>;
   settled(runId: string): Promise<Map<string, CallRecord>>;

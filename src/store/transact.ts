@@ -29,14 +29,14 @@ export function createTransactions(store: RunStore, queues: Queues, log: Logger)
   const oneAtATime = createKeyedMutex();
 
   async function write(before: Snapshot, change: Change, once?: string[]): ReturnType<RunStore["write"]> {
-    const verdict = await store.write(before, change, { once, wakes: true });
+    const committed = await store.write(before, change, { once, wakes: true });
     // The change stands either way, and a worker sweeps up wakes that failed.
-    if (verdict === "done") {
+    if (committed === "done") {
       queues
         .wake(before.run.id, before.revision)
         .catch((err) => log.warn({ err, run: before.run.id }, "wake failed"));
     }
-    return verdict;
+    return committed;
   }
 
   return {
@@ -47,8 +47,8 @@ export function createTransactions(store: RunStore, queues: Queues, log: Logger)
           const snapshot = await store.read(runId);
           if (!snapshot) return undefined;
           const result = await decide(snapshot);
-          const verdict = result.change ? await write(snapshot, result.change, once) : "done";
-          if (verdict !== "stale") return verdict === "done" ? result : {};
+          const committed = result.change ? await write(snapshot, result.change, once) : "done";
+          if (committed !== "stale") return committed === "done" ? result : {};
         }
       }),
   };

@@ -1,7 +1,7 @@
 /** What a run's owner says by itself, in the run's thread or to one person. Escaped mrkdwn. */
 import type { CallRecord } from "../run/calls/call.js";
 import type { Posted } from "../run/delivery.js";
-import type { Obstacle } from "../run/messages/message.js";
+import type { HoldCause } from "../run/messages/message.js";
 import type { Undeliverable } from "../run/messages/message-steps.js";
 import { endingOf, type Run, sessionOf } from "../run/run.js";
 import { code, safe } from "./blocks.js";
@@ -55,7 +55,7 @@ export function unreadableNote(runId: string): string {
   return `Switchboard cannot read what it stored about run ${code(runId)}, so that run cannot go on. Start a new one, and ask the operator to look in Switchboard's log.`;
 }
 
-export const HELD: Record<Obstacle, string> = {
+export const HELD: Record<HoldCause, string> = {
   call: "Your reply is held: the agent is waiting on a request. It will be sent once that is settled.",
   budget: "Your reply is held: the run is paused at its budget. It will be sent once the budget is raised.",
 };

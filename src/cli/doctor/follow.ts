@@ -3,7 +3,12 @@ import type { BetaManagedAgentsDeployment as Deployment } from "@anthropic-ai/sd
 import { statusOf } from "../../agents/errors.js";
 import { isPath } from "../../config/lock.js";
 import type { Config } from "../../config/schema.js";
-import { type Followed, followEntries, type Obstacle, obstacleToHoldings } from "../../policy/adoption.js";
+import {
+  type AdoptionObstacle,
+  type Followed,
+  followEntries,
+  obstacleToHoldings,
+} from "../../policy/adoption.js";
 import { type Finding, fail, ok, warn } from "./finding.js";
 
 /** Whether each entry of `follow` would bring anything in. The app's membership is checked with Slack. */
@@ -65,7 +70,7 @@ function checkDeployment(
 function holdingFailure(
   name: string,
   { channel, agent }: Pick<Followed, "channel" | "agent">,
-  { kind, id }: Extract<Obstacle, { id: string }>,
+  { kind, id }: Extract<AdoptionObstacle, { id: string }>,
 ): Finding {
   const list =
     kind === "vault"

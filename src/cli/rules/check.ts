@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { channelId } from "../../config/values.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { asks, type Part } from "../../policy/parts.js";
-import { ruledParts, ruleLists, rulingOn, type Setting } from "../../policy/rules.js";
+import { type AgentInChannel, ruledParts, ruleLists, rulingOn } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
@@ -51,7 +51,7 @@ export function jsonObject(text: string): object | undefined {
   }
 }
 
-function settingOf(config: Config, { agent: named, channel }: CheckOptions): Setting {
+function settingOf(config: Config, { agent: named, channel }: CheckOptions): AgentInChannel {
   if (channel && !channelId.safeParse(channel).success)
     throw new OperatorError("bad_arguments", `--channel takes a channel id (C…), not ${channel}.`);
   const setting = { channel: channel ?? "defaults" };

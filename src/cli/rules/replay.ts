@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { readScript } from "../../policy/bash.js";
-import { isAgentGone, rulingFor, type Setting, type ToolCall } from "../../policy/rules.js";
+import { type AgentInChannel, isAgentGone, rulingFor, type ToolCall } from "../../policy/rules.js";
 import type { Ruling } from "../../run/calls/ruling.js";
 import type { AuditRow } from "../../store/audit.js";
 import { label } from "../../view/blocks.js";
@@ -74,7 +74,7 @@ function callOf({ tool = "", server, caller = "", input = "" }: AuditRow): ToolC
 }
 
 /** The script's programs, each with its subcommand if it seems to have one, as `commands` would list them. */
-function stillAsking(config: Config, setting: Setting, call: ToolCall): Set<string> {
+function stillAsking(config: Config, setting: AgentInChannel, call: ToolCall): Set<string> {
   const { command } = call.input as { command?: unknown };
   if (call.tool !== "bash" || call.server || typeof command !== "string") return new Set();
   const asking = (readScript(command).commands ?? []).filter((words) => {

@@ -21,7 +21,7 @@ import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { withNames } from "../../slack/reading/names.js";
 import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
-import { strayFlagHint } from "../../view/hearing.js";
+import { strayFlagHint } from "../../view/message-notices.js";
 import { attachedLine } from "../../view/origins/adoption.js";
 import { HELP, lines, runLine } from "../../view/overview.js";
 import { COMMAND } from "../../view/refusals/refusals.js";

@@ -4,7 +4,7 @@ import { needsOf, peopleIn, type Terms, termsOf } from "../../policy/terms.js";
 import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import type { Snapshot } from "../../run/change.js";
 import type { Run } from "../../run/run.js";
-import type { Place, StoredHome } from "../../store/homes.js";
+import type { CardRef, StoredHome } from "../../store/homes.js";
 import { HOME, type HomeCard, type HomeContent, howManyFit } from "../../view/home.js";
 import type { Intake } from "../context.js";
 
@@ -52,7 +52,7 @@ export async function gatherHome(
   };
 }
 
-async function keptCards(gathering: Gathering, places: Place[]): Promise<HomeCard[]> {
+async function keptCards(gathering: Gathering, places: CardRef[]): Promise<HomeCard[]> {
   const { store } = gathering.intake;
   const snapshots = await store.readAll([...new Set(places.map(({ run }) => run))]);
   const cards = places.map(async (place) => {
@@ -67,7 +67,7 @@ async function keptCards(gathering: Gathering, places: Place[]): Promise<HomeCar
 
 async function unplacedCards(
   gathering: Gathering,
-  places: Place[],
+  places: CardRef[],
   waiting: Snapshot[],
 ): Promise<HomeCard[]> {
   const cards = waiting.flatMap(({ run, calls }) =>

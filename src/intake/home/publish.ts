@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { HomeView } from "@slack/types";
 import type { Snapshot } from "../../run/change.js";
 import type { Calling } from "../../slack/api.js";
-import type { Place, StoredHome } from "../../store/homes.js";
+import type { CardRef, StoredHome } from "../../store/homes.js";
 import { home } from "../../view/home.js";
 import type { Intake } from "../context.js";
 import { BLANK, gatherHome, type Layout, waitingRuns } from "./content.js";
@@ -14,7 +14,7 @@ export async function openHome(intake: Intake, user: string): Promise<void> {
 }
 
 /** `onScreen` serves where no layout is stored, as for a tab that has been open since before an upgrade. */
-export async function redrawAfterPress(intake: Intake, user: string, onScreen: Place[]): Promise<void> {
+export async function redrawAfterPress(intake: Intake, user: string, onScreen: CardRef[]): Promise<void> {
   await intake.homes.noteViewer(user);
   await publishHome(intake, user, (stored) => stored ?? { ...BLANK, places: onScreen });
 }

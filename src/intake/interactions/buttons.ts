@@ -1,7 +1,7 @@
 import type { App } from "@slack/bolt";
 import type { Recipient } from "../../slack/privately.js";
 import { tellPrivately, tryToTell } from "../../slack/privately.js";
-import type { Place } from "../../store/homes.js";
+import type { CardRef } from "../../store/homes.js";
 import { Refusal } from "../../support/errors.js";
 import { ACTION, type Action, decodeRef } from "../../view/actions.js";
 import { handBack } from "../../view/hand-back.js";
@@ -31,7 +31,7 @@ interface PrivateReply {
 export type ButtonHandler = (intake: Intake, press: Press) => Promise<FormReply | PrivateReply>;
 
 /** The call records that a view has buttons for, from the top. */
-function cardsIn({ blocks }: NonNullable<Payload["view"]>): Place[] {
+function cardsIn({ blocks }: NonNullable<Payload["view"]>): CardRef[] {
   const refs = blocks.flatMap(({ elements }) => elements.map(({ value }) => decodeRef(value)));
   return [...new Map(refs.filter(({ id }) => id).map(({ run, id }) => [run + id, { run, id }])).values()];
 }

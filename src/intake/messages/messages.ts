@@ -16,7 +16,7 @@ import type { Pointer } from "../../store/directory.js";
 import { createKeyedMutex } from "../../support/async.js";
 import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
-import { asideHint, strayFlagHint, UNHEARD } from "../../view/hearing.js";
+import { asideHint, strayFlagHint, UNHEARD } from "../../view/message-notices.js";
 import { COMMAND, MESSAGE, RUN } from "../../view/refusals/refusals.js";
 import { DEFAULT_PROMPT, DEFAULT_TASK, MESSAGE_FAILED } from "../../view/replies.js";
 import { leadingFlag, parseRunArguments, strayFlag } from "../commands/command-line.js";

@@ -2,7 +2,7 @@ import type { ReadOptions } from "../../agents/api.js";
 import { cutHistory, firstPrompt } from "../../agents/elsewhere.js";
 import type { OutsideSession } from "../../config/outside-session.js";
 import { gapsOf, obstacleTo } from "../../policy/adoption.js";
-import type { Setting } from "../../policy/rules.js";
+import type { AgentInChannel } from "../../policy/rules.js";
 import type { Adoption } from "../../run/adoption.js";
 import type { Run } from "../../run/run.js";
 import type { Author } from "../../run/stored.js";
@@ -12,7 +12,7 @@ import { lookUp, refuse } from "../access.js";
 import type { Services } from "../services.js";
 import { createRun } from "./create-run.js";
 
-export interface AdoptRequest extends Setting {
+export interface AdoptRequest extends AgentInChannel {
   /** Whoever attaches it by hand, and so becomes its requester. The caller has authorised them. */
   attacher?: Author;
 }

@@ -93,9 +93,9 @@ export async function steerRun(
       contextAfter: passed.contextAfter,
       along: unlessEmpty({ ...along, otherThreads: passed.otherThreads }),
     };
-    const adopted = followedIn(now) ? {} : { firstSteerer: actor.id };
-    const joined = joining({ ...now, ...adopted }, said.thread, actor.id, bot);
-    const changed = { ...adopted, ...joined.run, ...passed.run, unseen: undefined };
+    const firstSteering = followedIn(now) ? {} : { firstSteerer: actor.id };
+    const joined = joining({ ...now, ...firstSteering }, said.thread, actor.id, bot);
+    const changed = { ...firstSteering, ...joined.run, ...passed.run, unseen: undefined };
     const queued = { run: changed, put: [message, ...(joined.put ?? [])] };
     return { change: mergeChanges([queued, await answerByReply(services, snapshot, message, said)]) };
   };

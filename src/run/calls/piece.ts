@@ -1,5 +1,5 @@
 /** What keeps a bash call from being a plain script, which is all that a rule's `commands` can allow. */
-export type Obstacle =
+export type ScriptObstacle =
   | "substitution"
   | "expansion"
   | "glob"
@@ -20,6 +20,6 @@ export type Piece =
   | { kind: "call" }
   | { kind: "command"; words: string[] }
   /** All that a script does besides its commands. */
-  | { kind: "script"; obstacle: Obstacle }
+  | { kind: "script"; obstacle: ScriptObstacle }
   /** Whatever the input might turn out to hold. */
   | { kind: "doubt"; cause: "missing" | "script" | "path" };

@@ -4,7 +4,7 @@ import type { Change, Snapshot } from "../change.js";
 import { isClosing, pendingStop, stopsOf } from "../controls/stopping.js";
 import { isUnsent } from "../inbox.js";
 import { hasEnded } from "../run.js";
-import { type MessageCommand, type MessageStage, type Obstacle, setsGoal } from "./message.js";
+import { type HoldCause, type MessageCommand, type MessageStage, setsGoal } from "./message.js";
 
 export interface MessageFacts {
   /** Whether the session's history has been read, and the rules in force have been checked against it. */
@@ -21,7 +21,7 @@ export type Undeliverable = "ended" | "closing" | "stopped" | "rules" | "goal-op
 
 export type MessageStep = { message: MessageCommand } & (
   | { do: "send" }
-  | { do: "hold"; by: Obstacle }
+  | { do: "hold"; by: HoldCause }
   | { do: "hand-back"; why: Undeliverable }
   | { do: "restage"; stage: MessageStage }
 );
@@ -57,7 +57,7 @@ export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): Messag
 export function obstacleOf(
   { calls }: Snapshot,
   { atBudget, refusedNow }: MessageFacts,
-): Obstacle | undefined {
+): HoldCause | undefined {
   if (atBudget) return "budget";
   // Whether a session takes a message while only a subagent waits is for the session to say.
   return [...calls.values()].some(({ thread }) => thread === MAIN || refusedNow) ? "call" : undefined;

@@ -3,13 +3,13 @@ import { type Author, authorSchema, commandFields, stamp, stored } from "../stor
 import { alongSchema } from "./along.js";
 
 /** What keeps a session from taking a message. */
-export type Obstacle = "call" | "budget";
+export type HoldCause = "call" | "budget";
 
 /** A message goes queued → sending → sent, and then leaves the inbox. So does one that is handed back. */
 export type MessageStage =
   | { kind: "queued" }
   /** Queued, and its author has been told why it waits. */
-  | { kind: "held"; by: Obstacle }
+  | { kind: "held"; by: HoldCause }
   /** It is unknown whether it has arrived. */
   | { kind: "sending"; attemptAt: number }
   /** The decision on this call record takes the text to the agent, in place of a message. */

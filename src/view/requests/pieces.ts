@@ -1,10 +1,10 @@
-import type { Obstacle, Piece } from "../../run/calls/piece.js";
+import type { Piece, ScriptObstacle } from "../../run/calls/piece.js";
 import { code } from "../blocks.js";
 
 const LISTED_COMMANDS = 3;
 const COMMAND_CHARS = 80;
 
-const OBSTACLES: Record<Obstacle, string> = {
+const OBSTACLES: Record<ScriptObstacle, string> = {
   substitution: "a command substitution",
   expansion: "a variable or other expansion",
   glob: "a glob",

@@ -4,7 +4,7 @@ import type { ThreadLink } from "../../run/messages/along.js";
 import type { MessageCommand } from "../../run/messages/message.js";
 import { hasOnlyMembers } from "../../slack/directory/audience.js";
 import { isFinal } from "../../slack/errors.js";
-import type { LinkRefusal } from "../../view/hearing.js";
+import type { LinkRefusal } from "../../view/message-notices.js";
 import type { Owner } from "../runtime/context.js";
 import { joined, type Quoted, remark } from "./quote.js";
 import { quoteThread } from "./thread.js";

@@ -5,7 +5,7 @@ import type { SlackFile } from "../../run/messages/message.js";
 import type { User } from "../../slack/directory/people.js";
 import { isFinal } from "../../slack/errors.js";
 import { label } from "../../view/blocks.js";
-import type { Omission } from "../../view/hearing.js";
+import type { Omission } from "../../view/message-notices.js";
 import { clip } from "../../view/text/escape.js";
 import type { Owner } from "../runtime/context.js";
 

@@ -3,7 +3,7 @@ import { explain } from "../../agents/errors.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { ASIDE, CLAIMED } from "../../run/echoes.js";
-import type { MessageCommand, Obstacle } from "../../run/messages/message.js";
+import type { HoldCause, MessageCommand } from "../../run/messages/message.js";
 import { asTyped } from "../../run/messages/message.js";
 import { eventOf } from "../../run/messages/message-event.js";
 import type { MessageFacts } from "../../run/messages/message-steps.js";
@@ -64,7 +64,7 @@ export function messagesLoop(
     }));
   }
 
-  async function hold(message: MessageCommand, by: Obstacle): Promise<undefined> {
+  async function hold(message: MessageCommand, by: HoldCause): Promise<undefined> {
     const isHeld = await cache.change((snapshot) => restage(snapshot, message, { kind: "held", by }));
     owner.deliveries.done(message.id);
     if (isHeld && !message.automatic) await tellAuthor(owner, message, HELD[by]);

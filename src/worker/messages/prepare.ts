@@ -7,7 +7,7 @@ import type { MessageBlock } from "../../session/events.js";
 import { goalWithId } from "../../session/goals.js";
 import { labelOf } from "../../session/progress.js";
 import { label } from "../../view/blocks.js";
-import { fileNotices, leftOutNotice } from "../../view/hearing.js";
+import { fileNotices, leftOutNotice } from "../../view/message-notices.js";
 import { gatherContext, needsContext } from "../context/gather.js";
 import { asQuote } from "../context/quote.js";
 import type { Owner } from "../runtime/context.js";

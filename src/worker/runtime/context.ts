@@ -23,7 +23,7 @@ import type { Loops } from "./loops.js";
 import type { RunCache } from "./run-cache.js";
 
 /** What a worker is handed. */
-export interface Services {
+export interface WorkerServices {
   config: Config;
   env: Env;
   secrets: Record<string, string>;
@@ -42,7 +42,7 @@ export interface Services {
 }
 
 /** What one run's loops share. */
-export interface Owner extends Services {
+export interface Owner extends WorkerServices {
   /** How often the config has changed under this owner. */
   reloads: number;
   lease: Lease;

@@ -24,7 +24,7 @@ import { createSessionReader } from "../session/reader.js";
 import { createSender } from "../session/sender.js";
 import { startLoop } from "../session/start.js";
 import { subagentsLoop } from "../session/subagents.js";
-import type { Owner, Services } from "./context.js";
+import type { Owner, WorkerServices } from "./context.js";
 import { createLoops } from "./loops.js";
 import { restLoop } from "./rest.js";
 import { openRunCache } from "./run-cache.js";
@@ -48,7 +48,7 @@ export interface Ownership {
  * the store and the session's history, and does whatever is still to do.
  */
 export async function ownRun(
-  services: Services,
+  services: WorkerServices,
   runId: string,
   lease: Lease,
   ownership: Ownership,

@@ -1,14 +1,14 @@
 import { DelayedError, type Job } from "bullmq";
 import { redisNow } from "../../store/clock.js";
 import { dueAtOf, type RunJob } from "../../store/queues.js";
-import type { Services } from "./context.js";
+import type { WorkerServices } from "./context.js";
 
 /**
  * Wakes the run whose timer this is. BullMQ goes by the clock of whichever worker looks, and a run that is woken
  * before its time stays at rest with no timer left. So an early one is set again.
  */
 export async function fireTimer(
-  { store, queues }: Pick<Services, "store" | "queues">,
+  { store, queues }: Pick<WorkerServices, "store" | "queues">,
   job: Job<RunJob>,
   token?: string,
 ): Promise<void> {

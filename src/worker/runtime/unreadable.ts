@@ -6,14 +6,14 @@ import type { Lease } from "../../store/lease.js";
 import type { UnreadableRunError } from "../../store/parse.js";
 import { backoffMs, sleep } from "../../support/async.js";
 import { unreadableNote } from "../../view/notes.js";
-import type { Services } from "./context.js";
+import type { WorkerServices } from "./context.js";
 
 /**
  * Nobody can watch or decide for a run that cannot be read, so its session is interrupted and its thread is told.
  * Its records stay as they are, for the operator or a later release to mend.
  */
 export async function stopUnreadable(
-  services: Services,
+  services: WorkerServices,
   lease: Lease,
   err: UnreadableRunError,
   signal: AbortSignal,
@@ -40,7 +40,7 @@ export async function stopUnreadable(
 }
 
 /** True also if Slack will never take it. */
-function isTold(services: Services, notice: Announcement, signal: AbortSignal): Promise<boolean> {
+function isTold(services: WorkerServices, notice: Announcement, signal: AbortSignal): Promise<boolean> {
   return announce(services, notice, signal).catch((err) => {
     if (!signal.aborted) services.log.warn({ err }, "a write to Slack failed");
     return isFinal(err);

@@ -4,14 +4,14 @@ import type { Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded } from "../../run/run.js";
 import { backoffMs, sleep } from "../../support/async.js";
-import type { Services } from "./context.js";
+import type { WorkerServices } from "./context.js";
 
 /**
  * Wakes the waiting runs that the config in force has left behind, and no others. A run with nothing open catches
  * up when it is next woken. Every worker does this, at its start too, so one that dies halfway loses nothing.
  */
 export async function wakeRunsBehind(
-  { config, directory, store, slack, transactions, log }: Services,
+  { config, directory, store, slack, transactions, log }: WorkerServices,
   signal: AbortSignal,
 ): Promise<void> {
   const needsWaking = (snapshot: Snapshot): boolean => !hasEnded(snapshot.run) && isBehind(config, snapshot);

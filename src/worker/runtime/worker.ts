@@ -6,7 +6,7 @@ import { UnreadableRunError } from "../../store/parse.js";
 import { QUEUE, QUEUE_OPTIONS, type RunJob } from "../../store/queues.js";
 import { SCHEDULE_NEWS } from "../../store/schedules.js";
 import { sleep, within } from "../../support/async.js";
-import type { Services } from "./context.js";
+import type { WorkerServices } from "./context.js";
 import { type Ownership, ownRun } from "./owner.js";
 import { createScheduler } from "./scheduler.js";
 import { fireTimer } from "./timers.js";
@@ -25,7 +25,7 @@ export interface RunningWorker {
 }
 
 /** Gives each live run one owner, as a BullMQ job that lasts until the run is at rest. */
-export async function startWorker(services: Services): Promise<RunningWorker> {
+export async function startWorker(services: WorkerServices): Promise<RunningWorker> {
   const { store, queues, log, config, slack, timing } = services;
   // With Slack merely out of reach it must still start, to carry out stops.
   await within(TOKEN_CHECK_MS, services.people.identity()).catch((error) => {

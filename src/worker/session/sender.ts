@@ -9,7 +9,7 @@ import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
 
-export interface Note {
+export interface SendOptions {
   /** How to mark the echo. Default: `CLAIMED`. */
   mark?: string;
   attemptAt: number | undefined;
@@ -22,7 +22,7 @@ export interface Note {
 /** Sends events to the session exactly once. */
 export interface Sender {
   /** `id` is that of the command or call record. Store `claim` with whatever marks the send as done. */
-  send(id: string, event: UserEvent, note: Note): Promise<Attempt<{ echo: string; claim: Change }>>;
+  send(id: string, event: UserEvent, options: SendOptions): Promise<Attempt<{ echo: string; claim: Change }>>;
   /** Whether something that was sent has yet to show in the session's events. */
   isAwaiting(): boolean;
   loop: Loop;
