@@ -16,7 +16,7 @@ export interface Source {
 /** Only the session's own listing takes one. */
 export type EventFilter = Pick<EventListParams, "types" | "created_at[gte]">;
 
-/** From the start, every time: an event can become listable after later ones, so no cursor is safe. */
+/** All that the filter admits, every time: an event can become listable after later ones, so no cursor is safe. */
 export function listEvents(
   api: AgentsApi,
   { session, thread }: Source,

@@ -27,7 +27,10 @@ export function needsCoverage(config: Config, setting: AgentInChannel): boolean 
   return ruleLists(config, setting).flat().some(needsKnownAgents);
 }
 
-/** A sentence for each way in which a call that a rule restricts could run without Switchboard being asked. */
+/**
+ * Each way in which a call that a rule restricts could run without Switchboard being asked: one sentence for the
+ * problem, and then the fix. Runs store these whole, and a card shows only the first sentence.
+ */
 export function coverageGaps(config: Config, setting: AgentInChannel, roster: Lineup): string[] {
   const lists = ruleLists(config, setting);
   const agents = [roster, ...roster.members];

@@ -28,7 +28,7 @@ export interface AuditEntry {
     | "reload"
     | "transcript"
     | "takeover";
-  /** A user id, or `operator` or `switchboard`. */
+  /** A user id, `operator`, `switchboard`, or an origin's name such as `trigger:pages`. */
   who: string;
   outcome: string;
   rule?: string;

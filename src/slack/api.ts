@@ -22,7 +22,10 @@ export interface SlackApi {
   metrics: Metrics;
   /** For file transfers and response URLs, which are not Web API methods. */
   fetch: typeof fetch;
-  /** One paced call, tried again a few times if Slack is only busy. Posts and edits go through reconcile. */
+  /**
+   * One paced call, tried again a few times if Slack is only busy.
+   * `chat.postMessage` and `chat.update` are paced by their callers.
+   */
   call<T>(method: Method, request: (web: WebClient) => Promise<T>, how?: Calling): Promise<T>;
   /** Makes every process wait out a 429. */
   throttled(limit: RateLimit, error: unknown): Promise<void>;

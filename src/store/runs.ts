@@ -44,7 +44,7 @@ export interface RunStore {
   input(runId: string, callId: string): Promise<unknown>;
   /** The session of a run whose record may not parse. */
   salvageSession(runId: string): Promise<string | undefined>;
-  /** For a refusal, which has no effect to be recorded with. */
+  /** For what changes no run, and so has no write to be recorded with. */
   audit(subject: Partial<Run>, entry: AuditEntry): Promise<void>;
 }
 

@@ -11,6 +11,7 @@ import { consoleLink, duration, linkToRun, mention, mentions, people, permalink,
 const CAUSE_CHARS = 500;
 const START_CAUSE_CHARS = 2_000;
 
+/** `deleted` is part of the stored format: a run that ended with that very sentence has no transcript. */
 export const SESSION_ENDINGS: Record<string, string> = {
   archived: "The session has been archived. Start a new run to go on.",
   terminated: "The session has ended. Start a new run to go on.",

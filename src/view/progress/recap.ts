@@ -56,6 +56,7 @@ export function fileNames({ files, fileNames: named }: Recap, show: (name: strin
 }
 
 export function transcriptButton(run: Run): Button | false {
+  // Only the stored sentence records that the session was deleted.
   const hasHistory = endingOf(run) !== SESSION_ENDINGS.deleted;
   return isFinished(run) && hasHistory && button("Transcript", ACTION.transcript, { run: run.id });
 }
