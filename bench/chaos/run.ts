@@ -66,7 +66,16 @@ export async function startRun(stage: Stage, name: string, origin = COMMAND) {
   }
 
   return {
-    ...{ stage, name, channel, person, session, card, posted, shown, expect, reach },
+    stage,
+    name,
+    channel,
+    person,
+    session,
+    card,
+    posted,
+    shown,
+    expect,
+    reach,
     shows: (pattern: Pattern) => reach(`"${pattern}" in the thread`, () => shown(pattern)),
 
     /** Whether something that was expected has yet to happen. */

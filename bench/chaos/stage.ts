@@ -45,7 +45,17 @@ export function createStage(world: World, timing: Timing) {
   }
 
   return {
-    ...{ world, timing, signal, checks, scripts, journal, sleep, within, until, expect, broke },
+    world,
+    timing,
+    signal,
+    checks,
+    scripts,
+    journal,
+    sleep,
+    within,
+    until,
+    expect,
+    broke,
     /** Every thread that a script plays. */
     threads: [] as ThreadDriver[],
     /** When a worker may have been parted from a run. */

@@ -7,7 +7,12 @@ test("scripted runs on four processes lose and double nothing in a storm of faul
   timeout: 240_000,
 }, async ({ onTestFailed }) => {
   const { hits, lost, doubled, evidence } = await runChaos({
-    ...{ seed: 1, faults: FAULTS, runs: 3, stormMs: 12_000, respiteMs: 500, giveUpMs: 180_000 },
+    seed: 1,
+    faults: FAULTS,
+    runs: 3,
+    stormMs: 12_000,
+    respiteMs: 500,
+    giveUpMs: 180_000,
     // Each of these takes a quarter of a minute or more, or spends Slack's scarce edits on one more run.
     without:
       /minute|locks lapse|freezes|kill -9 of a worker|a send and its|is deleted|removed|outright|all are down/,

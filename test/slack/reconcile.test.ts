@@ -109,7 +109,11 @@ async function own(outside: ReturnType<typeof createOutside>, views: Item[][], l
   const { signal } = life;
   let steps = 0;
   const reconciler = await createReconciler({
-    ...{ runId: "run", timing, signal, onProgress() {}, onRefused() {} },
+    runId: "run",
+    timing,
+    signal,
+    onProgress() {},
+    onRefused() {},
     ...outside.through(() => {
       if (steps++ === lastStep) life.abort();
       signal.throwIfAborted();

@@ -64,7 +64,10 @@ export function stateFor({ slack, people, channel, scripted, suggestions }: Demo
   );
   const actor = slack.as(me);
   return {
-    ...{ scripted, suggestions, me, dm },
+    scripted,
+    suggestions,
+    me,
+    dm,
     team: slack.team,
     cast: people,
     bot: slack.bot,
@@ -80,7 +83,16 @@ export function stateFor({ slack, people, channel, scripted, suggestions }: Demo
 function toPage(message: Message): PageMessage {
   const { channel, ts, threadTs, user, onlyFor, fallback, mentions, reactions, buttons, blocks } = message;
   return {
-    ...{ channel, ts, threadTs, user, onlyFor, fallback, mentions, reactions, buttons, blocks },
+    channel,
+    ts,
+    threadTs,
+    user,
+    onlyFor,
+    fallback,
+    mentions,
+    reactions,
+    buttons,
+    blocks,
     attachments: (message.attachments ?? []).flatMap(
       (attachment) => attachmentSchema.safeParse(attachment).data ?? [],
     ),

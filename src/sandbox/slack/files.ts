@@ -38,7 +38,12 @@ export function createFiles(origin: string): Files {
     toWire({ id, name, title, mimetype, user, size, clip, override }) {
       const folder = `${origin}/files-pri/${TEAM.id}-${id}`;
       return {
-        ...{ id, name, title, mimetype, user, size },
+        id,
+        name,
+        title,
+        mimetype,
+        user,
+        size,
         mode: "hosted",
         is_external: false,
         file_access: "visible",

@@ -132,7 +132,12 @@ export function createMessages(world: World, changes: Changes, settings: Setting
         .filter((url) => /^https?:/i.test(url) && !url.startsWith(TEAM.url));
       const message: Message = {
         ...version,
-        ...{ channel, onlyFor, attachments, metadata, subtype, files },
+        channel,
+        onlyFor,
+        attachments,
+        metadata,
+        subtype,
+        files,
         ts: nextTs(),
         threadTs: rootOf(draft),
         user: author.id,

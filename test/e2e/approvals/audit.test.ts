@@ -58,8 +58,16 @@ scenario(
     ]);
     const input = JSON.stringify({ command });
     expect(rows[4]).toMatchObject({
-      ...{ run: id, session: session.id, channel: "C0GENERAL", agent: "lead", caller: "Lead" },
-      ...{ call: call.id, tool: "bash", rule: "agents.lead.rules[0]", input, input_sha256: sha256(input) },
+      run: id,
+      session: session.id,
+      channel: "C0GENERAL",
+      agent: "lead",
+      caller: "Lead",
+      call: call.id,
+      tool: "bash",
+      rule: "agents.lead.rules[0]",
+      input,
+      input_sha256: sha256(input),
       at: expect.stringMatching(/^\d{4}-\d\d-\d\dT[\d:.]+Z$/),
     });
 

@@ -122,7 +122,10 @@ async function begin(world: World, trial: Trial, index: number) {
   }
 
   return {
-    ...{ trial, ask, press, groundsOfAllows },
+    trial,
+    ask,
+    press,
+    groundsOfAllows,
     hasEveryCall: async () => (await records("inputs")).length === calls.length,
     hasSentAll: async () => (await records("calls")).every((json) => !JSON.parse(json).decision),
   };
