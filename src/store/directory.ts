@@ -1,7 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import type { Posted } from "../run/delivery.js";
-import { postedSchema } from "../run/delivery.js";
+import { type Posted, postedSchema } from "../run/delivery.js";
 import { key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
 import { parseFields, parseRecord } from "./parse.js";
 import { EVEN_IF_FULL } from "./script.js";

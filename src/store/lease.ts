@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { type Bookmark, bookmarkSchema } from "../run/bookmark.js";
 import type { Change, Snapshot } from "../run/change.js";
-import type { Posted } from "../run/delivery.js";
-import { postedSchema } from "../run/delivery.js";
+import { type Posted, postedSchema } from "../run/delivery.js";
 import type { CommitResult, Guards, Write } from "./commit.js";
 import { key } from "./keys.js";
 import { parseFields } from "./parse.js";

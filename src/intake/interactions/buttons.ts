@@ -1,6 +1,5 @@
 import type { App } from "@slack/bolt";
-import type { Recipient } from "../../slack/privately.js";
-import { tellPrivately, tryToTell } from "../../slack/privately.js";
+import { type Recipient, tellPrivately, tryToTell } from "../../slack/privately.js";
 import type { CardRef } from "../../store/homes.js";
 import { Refusal } from "../../support/errors.js";
 import { ACTION, type Action, decodeRef } from "../../view/actions.js";

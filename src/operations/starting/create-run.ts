@@ -4,8 +4,7 @@ import { type ChannelPolicy, channelPolicy, isBarredAsShared } from "../../polic
 import type { Adoption } from "../../run/adoption.js";
 import type { Along } from "../../run/messages/along.js";
 import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
-import type { Origin, Run } from "../../run/run.js";
-import { originName } from "../../run/run.js";
+import { type Origin, originName, type Run } from "../../run/run.js";
 import { type Author, stamp } from "../../run/stored.js";
 import type { Channel } from "../../slack/directory/people.js";
 import { msOf, tsOf } from "../../slack/history.js";

@@ -1,6 +1,5 @@
 import { channelPolicy } from "../../policy/channel.js";
-import type { Run } from "../../run/run.js";
-import { hasEnded } from "../../run/run.js";
+import { hasEnded, type Run } from "../../run/run.js";
 import { allFresh } from "../../slack/directory/lookup-cache.js";
 import { Refusal } from "../../support/errors.js";
 import { START } from "../../view/refusals/refusals.js";

@@ -3,11 +3,15 @@ import { explain } from "../../agents/errors.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { ASIDE, CLAIMED } from "../../run/echoes.js";
-import type { HoldCause, MessageCommand } from "../../run/messages/message.js";
-import { asTyped } from "../../run/messages/message.js";
+import { asTyped, type HoldCause, type MessageCommand } from "../../run/messages/message.js";
 import { eventOf } from "../../run/messages/message-event.js";
-import type { MessageFacts } from "../../run/messages/message-steps.js";
-import { maySend, nextForMessages, obstacleOf, restage } from "../../run/messages/message-steps.js";
+import {
+  type MessageFacts,
+  maySend,
+  nextForMessages,
+  obstacleOf,
+  restage,
+} from "../../run/messages/message-steps.js";
 import { channelOf, hasEnded } from "../../run/run.js";
 import { goalStanding } from "../../session/goals.js";
 import { budgetCents, isAtBudget, threadStatus } from "../../session/progress.js";
