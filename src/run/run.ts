@@ -224,3 +224,8 @@ export function originName(origin: Origin): string {
 export function withSubagent(run: Run, thread: string, facts: SubagentFacts): Pick<Run, "subagents"> {
   return { subagents: { ...run.subagents, [thread]: { ...run.subagents[thread], ...facts } } };
 }
+
+/** Whether the last check found that the session could get past the rules. Such a run is given no more work. */
+export function bypassesRules({ coverage }: Run): boolean {
+  return coverage?.holds === false;
+}

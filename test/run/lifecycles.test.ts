@@ -162,6 +162,14 @@ describe("a message", () => {
     });
   });
 
+  test("of our own goes to a run that could get past its rules only to end a workflow", () => {
+    const snapshot = aSnapshot({ coverage: { holds: false } }, [], [aMessage({ automatic: true })]);
+    const steps = [false, true].map((hasOpenWorkflow) =>
+      nextForMessages(snapshot, { ...facts, hasOpenWorkflow }),
+    );
+    expect(steps).toMatchObject([{ do: "hand-back" }, { do: "send" }]);
+  });
+
   test("that is in the inbox comes before a Stop, whatever its time", () => {
     expect(requestStop(aSnapshot({}, [], [aMessage({ at: 99 })]), stop()).put).toMatchObject([{ at: 99 }]);
   });
@@ -171,6 +179,7 @@ describe("a control", () => {
   const next = (control: Control, state = stateAfter(...WORKING), snapshot = aSnapshot({}, [], [control])) =>
     nextForControl(snapshot, control, {
       state,
+      rulesChecked: true,
       hasSeen: () => true,
       isAwaiting: false,
       isFailing: () => false,

@@ -14,13 +14,15 @@ import { type Change, mergeChanges, type Snapshot } from "../change.js";
 import { ASIDE, echoMark } from "../echoes.js";
 import { heldReplies, isControl } from "../inbox.js";
 import { automaticMessage } from "../messages/message.js";
-import { hasEnded, withSubagent } from "../run.js";
+import { bypassesRules, hasEnded, withSubagent } from "../run.js";
 import { type Control, type ControlOf, type ControlStage, newControl } from "./control.js";
 import { isClosing, pendingStop, requestStop, stopCalls, stopsOf, stopWorkflowCalls } from "./stopping.js";
 
 export interface ControlFacts {
   /** Undefined until the session's history has been read. */
   state: SessionState | undefined;
+  /** Whether the rules in force have been checked against the session. */
+  rulesChecked: boolean;
   /** Whether a look at the session began late enough to show all that happened up to this time. */
   hasSeen(at: number): boolean;
   /** Whether something that was sent has yet to show in the session's events. */
@@ -33,9 +35,10 @@ export interface ControlFacts {
 
 /** What people are told of a control. Each says only what the session has confirmed. */
 export type Report =
-  | { kind: "stopped"; wasIdle: boolean; handedBack: number; endsWorkflows: boolean }
+  | { kind: "stopped"; wasIdle: boolean; handedBack: number; endsWorkflows: boolean; mayGoOn: boolean }
   | { kind: "at-budget" | "deferred" | "not-working" | "subagent-stopped" | "unconfirmed" | "discarded" }
   | { kind: "raised"; cents: number }
+  | { kind: "rules-bypassed" }
   | { kind: "refused"; cause: string };
 
 export interface Progress {
@@ -70,6 +73,9 @@ export function nextForControl(
     case "close":
       return nextForClose(snapshot, control, facts);
     case "raise":
+      if (!facts.rulesChecked) return undefined;
+      if (bypassesRules(snapshot.run))
+        return { do: "change", ...finish(control, { kind: "rules-bypassed" }) };
       // One at a time, or the lower could land last.
       return snapshot.inbox.find(({ type }) => type === "raise")?.id === control.id
         ? { do: "raise", control }
@@ -223,6 +229,7 @@ function stopped(snapshot: Snapshot, stop: Stop, facts: ControlFacts & { state: 
     wasIdle: stop.statusThen === "done" && !endedWork(state, stop),
     handedBack: heldReplies(inbox).filter((reply) => reply.at <= at).length,
     endsWorkflows: workflows.length > 0,
+    mayGoOn: !bypassesRules(run),
   };
   return finish(
     stop,

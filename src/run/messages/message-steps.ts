@@ -3,13 +3,14 @@ import { awaitsPerson, type CallRecord } from "../calls/call.js";
 import type { Change, Snapshot } from "../change.js";
 import { isClosing, pendingStop, stopsOf } from "../controls/stopping.js";
 import { isUnsent } from "../inbox.js";
-import { hasEnded } from "../run.js";
+import { bypassesRules, hasEnded } from "../run.js";
 import { type HoldCause, type MessageCommand, type MessageStage, setsGoal } from "./message.js";
 
 export interface MessageFacts {
   /** Whether the session's history has been read, and the rules in force have been checked against it. */
   ready: boolean;
   atBudget: boolean;
+  hasOpenWorkflow: boolean;
   /** The session has refused a message, and nothing has changed since. */
   refusedNow: boolean;
   /** The session's latest goal. */
@@ -39,7 +40,8 @@ export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): Messag
   const why = whyUndeliverable(snapshot, message);
   if (why) return { do: "hand-back", message, why };
   if (!facts.ready || pendingStop(snapshot)) return undefined;
-  if (snapshot.run.coverage?.holds === false && !message.automatic)
+  // Any message starts a turn, which is worth it only to have a workflow ended.
+  if (bypassesRules(snapshot.run) && !(message.automatic && facts.hasOpenWorkflow))
     return { do: "hand-back", message, why: "rules" };
   const conflict = goalConflict(snapshot, message, facts);
   if (conflict) return { do: "hand-back", message, why: conflict };

@@ -27,7 +27,7 @@ export function reportLine(control: Control, report: Report, subagent: string | 
         report.handedBack > 0 && `${plural(report.handedBack, "held message")} went back unsent.`,
         report.endsWorkflows &&
           "Stopping does not end a workflow, so I have asked the coordinator to. Until then its requests are denied.",
-        "Reply here to go on.",
+        report.mayGoOn && "Reply here to go on.",
       ]
         .filter(Boolean)
         .join(" ");
@@ -45,6 +45,8 @@ export function reportLine(control: Control, report: Report, subagent: string | 
       return `📦 ${who} archived ${what} before it had finished, so its task is dropped. I will tell the coordinator.`;
     case "raised":
       return `▶️ ${who} raised the budget to ${usd(report.cents)}.`;
+    case "rules-bypassed":
+      return `⚠️ ${who} asked to raise the budget, but this run cannot go on: its session could get past the rules. Start a new run.`;
     case "refused":
       return `⚠️ ${who} asked to ${deedOf(control, what)}, but that did not happen. ${safe(report.cause, 500)}`;
   }

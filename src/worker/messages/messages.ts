@@ -14,7 +14,7 @@ import {
 } from "../../run/messages/message-steps.js";
 import { channelOf, hasEnded } from "../../run/run.js";
 import { goalStanding } from "../../session/goals.js";
-import { budgetCents, isAtBudget, threadStatus } from "../../session/progress.js";
+import { budgetCents, isAtBudget, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
 import { isFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
@@ -49,6 +49,7 @@ export function messagesLoop(
   const facts = (): MessageFacts => ({
     ready: reader.ready && coverage.isCurrent(),
     atBudget: isAtBudget(state),
+    hasOpenWorkflow: openWorkflows(state).length > 0,
     refusedNow: refusal?.circumstances === circumstances(),
     goal: goalStanding(state),
     record: cache.record,

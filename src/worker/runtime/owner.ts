@@ -121,7 +121,7 @@ export async function ownRun(
       throw error;
     });
   });
-  loops.add("controls", controlsLoop(owner, reader, sender));
+  loops.add("controls", controlsLoop(owner, reader, sender, coverage));
   loops.add("decisions", decisionsLoop(owner, reader, sender));
   loops.add("calls", callsLoop(owner, reader));
   loops.add("new terms", newTermsLoop(owner, reader));

@@ -24,11 +24,17 @@ import { sharedNow } from "../../support/clock.js";
 import { closedBy, closedNote, reportLine, stoppedBeforeStart } from "../../view/progress/reports.js";
 import type { Owner } from "../runtime/context.js";
 import { earliest, type Loop } from "../runtime/loops.js";
+import type { CoverageCheck } from "./coverage.js";
 import type { SessionReader } from "./reader.js";
 import type { Sender } from "./sender.js";
 
 /** Carries out Stop, Close, Raise and Archive, each as a task of its own, so that none waits for another. */
-export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
+export function controlsLoop(
+  owner: Owner,
+  reader: SessionReader,
+  sender: Sender,
+  coverage: CoverageCheck,
+): Loop {
   const { agents, cache, deliveries, loops, state, signal, timing } = owner;
   const how = { priority: PRIORITY.request, signal };
   const session = (): string => requireSession(cache.snapshot.run);
@@ -36,6 +42,7 @@ export function controlsLoop(owner: Owner, reader: SessionReader, sender: Sender
 
   const facts = (): ControlFacts => ({
     state: reader.ready ? state : undefined,
+    rulesChecked: coverage.isCurrent(),
     hasSeen: (at) => reader.checkedAt >= at + timing.settleMs,
     isAwaiting: sender.isAwaiting(),
     isFailing: (id) => deliveries.failures(id) > 0,

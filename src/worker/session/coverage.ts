@@ -4,12 +4,13 @@ import { rulesDigest } from "../../policy/changes.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { newControl } from "../../run/controls/control.js";
-import { requestStop } from "../../run/controls/stopping.js";
+import { requestStop, stopsOf } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
-import { hasEnded, requireSession } from "../../run/run.js";
+import { bypassesRules, hasEnded, requireSession } from "../../run/run.js";
 import { SWITCHBOARD } from "../../run/stored.js";
-import { isWorking } from "../../session/progress.js";
+import { isWorking, openWorkflows, threadStatus } from "../../session/progress.js";
+import { MAIN } from "../../session/state.js";
 import { rulesBypassedNote } from "../../view/requests/config-changes.js";
 import type { Owner } from "../runtime/context.js";
 import type { Loop } from "../runtime/loops.js";
@@ -25,6 +26,8 @@ export interface CoverageCheck {
 export function createCoverageCheck(owner: Owner, reader: SessionReader): CoverageCheck {
   const { agents, config, cache, state, signal } = owner;
   let known: { reloads: number; digest: string | undefined } | undefined;
+  /** The coordinator's status when it was last stopped here, so that a refused Stop is not asked for endlessly. */
+  let stoppedIn: string | undefined;
 
   function rulesInForce(): string | undefined {
     if (known?.reloads !== owner.reloads)
@@ -44,9 +47,12 @@ export function createCoverageCheck(owner: Owner, reader: SessionReader): Covera
     throw new Error("The session could not be read");
   }
 
+  const stop = (snapshot: Snapshot): Change =>
+    requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, owner.clock.now()));
+
   function halt(snapshot: Snapshot, gaps: string[]): Change {
     const { run, revision, calls } = snapshot;
-    const isStopping = isWorking(state) || calls.size > 0 || run.summary.status === "paused";
+    const isStopping = isWorking(state) || calls.size > 0;
     const text = rulesBypassedNote(
       gaps,
       run.requester ? [run.requester] : toldOfFailure(config, run),
@@ -57,28 +63,41 @@ export function createCoverageCheck(owner: Owner, reader: SessionReader): Covera
         put: [note(`rules-bypassed:${revision}`, text, { urgent: true })],
         audit: [{ action: "stop", who: "switchboard", outcome: `rules: ${gaps.join(" ")}` }],
       },
-      isStopping ? requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, owner.clock.now())) : {},
+      isStopping ? stop(snapshot) : {},
     ]);
   }
 
   function record(snapshot: Snapshot, rules: string | undefined, gaps: string[]): Change {
-    const { adoption, coverage } = snapshot.run;
+    const { adoption } = snapshot.run;
     // A session made elsewhere is not ours to stop, so its card discloses the gaps, as when it came in.
     if (adoption) return { run: { coverage: { rules, holds: true }, adoption: { ...adoption, gaps } } };
     const holds = gaps.length === 0;
-    const isNews = !holds && coverage?.holds !== false;
+    const isNews = !holds && !bypassesRules(snapshot.run);
     return mergeChanges([{ run: { coverage: { rules, holds } } }, isNews ? halt(snapshot, gaps) : {}]);
+  }
+
+  async function check(): Promise<void> {
+    const rules = rulesInForce();
+    const gaps = rules ? await findGaps() : [];
+    await cache.change((snapshot) =>
+      rules === rulesInForce() && !hasEnded(snapshot.run) ? record(snapshot, rules, gaps) : undefined,
+    );
+  }
+
+  /** A raise that was already on its way, or someone in the Console, can set the session going again. */
+  async function keepStopped(): Promise<void> {
+    const status = threadStatus(state, MAIN)?.id;
+    if (!isWorking(state) || openWorkflows(state).length > 0 || status === stoppedIn) return;
+    await cache.change((snapshot) => (stopsOf(snapshot).length === 0 ? stop(snapshot) : undefined));
+    stoppedIn = status;
   }
 
   return {
     isCurrent,
     async loop() {
-      if (!reader.ready || hasEnded(cache.snapshot.run) || isCurrent()) return undefined;
-      const rules = rulesInForce();
-      const gaps = rules ? await findGaps() : [];
-      await cache.change((snapshot) =>
-        rules === rulesInForce() && !hasEnded(snapshot.run) ? record(snapshot, rules, gaps) : undefined,
-      );
+      if (!reader.ready || hasEnded(cache.snapshot.run)) return undefined;
+      if (!isCurrent()) await check();
+      else if (bypassesRules(cache.snapshot.run)) await keepStopped();
       return undefined;
     },
   };

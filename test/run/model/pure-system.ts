@@ -171,6 +171,7 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
     const facts = {
       ready: !!state,
       atBudget: !!state && isAtBudget(state),
+      hasOpenWorkflow: false,
       refusedNow: false,
       goal: state && goalStanding(state),
       record,
@@ -198,6 +199,7 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
   function carryOut(control: Control) {
     const facts = {
       state,
+      rulesChecked: true,
       hasSeen: () => !!state && eventsRead === remote.primary.feed.history.length,
       isAwaiting: false,
       isFailing: (id: string) => failing.has(id),
