@@ -7,7 +7,7 @@ import { DAY_MS, key } from "../../../src/store/keys.js";
 import { scenario } from "../../harness/scenario.js";
 
 scenario(
-  "after its agent is renamed, a run's call can be denied but not allowed",
+  "after its agent is renamed, a run's call can be denied, but it takes no Allow or reply",
   { lead: { rules: [{ tool: "bash", approvers: ["members"], approvals: 2 }] } },
   async (world) => {
     const { slack, ana, folder, env, expect } = world;
@@ -22,6 +22,8 @@ scenario(
     const why = `The agent lead is no longer in the config, so nothing in run ${id}`;
     expect(world.logs.join("")).toContain(why);
     expect(JSON.stringify(await checkRedis(loadSettings({ cwd: folder, env })))).toContain(why);
+    await ana.say("do more", { thread: card });
+    await ana.waitForPrivate("this run takes no more work");
     await ana.click(request, "Deny");
     await expect
       .poll(() => session.accepted("user.tool_confirmation"))
