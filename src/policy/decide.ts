@@ -1,5 +1,12 @@
 import type { Config } from "../config/schema.js";
-import { type CallRecord, type Decision, isOpen, withDecision } from "../run/calls/call.js";
+import {
+  type CallRecord,
+  type Decision,
+  decisionOf,
+  isOpen,
+  wentOut,
+  withDecision,
+} from "../run/calls/call.js";
 import type { AuditEntry, Change } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { allowanceFor, grant } from "./allowances.js";
@@ -101,7 +108,7 @@ export function objectionTo(
   if (countsTowards(terms, person, run).length === 0) return "own-run";
   if (choice.result !== "allow") return undefined;
 
-  // If the rule has been eased since, the votes may be enough, and a second press settles the call.
+  // If the rule has been eased, the votes may be enough before the run's owner has looked. A press then settles it.
   const hasVoted = record.votes.some((vote) => vote.user === person.id);
   if (hasVoted && stillNeeded(terms, record.votes, run).length > 0) return "voted";
   if (record.preview.cut && choice.from !== "full-input") return "unread";
@@ -112,7 +119,7 @@ export function objectionTo(
   return choice.from === "allowance" && needsOthers ? "not-alone" : undefined;
 }
 
-/** Settles an open call that needs nobody: by a rule, by a standing allowance, or because its time is up. */
+/** Settles an open call that needs nobody more: by a rule, by the votes so far, by an allowance, or by its deadline. */
 export function decideAlone(config: Config, run: Run, record: CallRecord, at: number): Change | undefined {
   const terms = termsOf(config, run, record);
   const { ruling, rule } = terms;
@@ -127,6 +134,9 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (ruling.kind === "allow" && record.step !== "respond" && !terms.agentGone) {
     return settle("decision", "allow (rule)", { result: "allow", via: "rule", by: [] });
   }
+  const by = record.votes.map(({ user }) => user);
+  if (by.length > 0 && !terms.agentGone && stillNeeded(terms, record.votes, run).length === 0)
+    return settle("decision", "allow", { result: "allow", via: "people", by });
   const allowance = terms.allowance && allowanceFor(allowancesInForce(run), record, terms.parts);
   if (allowance)
     return settle("allowance", "used", { result: "allow", via: "allowance", by: [allowance.by] });
@@ -135,4 +145,12 @@ export function decideAlone(config: Config, run: Run, record: CallRecord, at: nu
   if (record.silent || at < record.openedAt + expiresMs) return undefined;
   const text = "Nobody decided in time, so the request expired.";
   return settle("expiry", "deny", { result: "deny", via: "expiry", by: [], text });
+}
+
+/** Denies a call that was allowed, if a rule has come to deny it before the Allow went out. */
+export function overrule(config: Config, run: Run, record: CallRecord, at: number): Change | undefined {
+  const isUnsentAllow = decisionOf(record)?.result === "allow" && !wentOut(record);
+  return isUnsentAllow && termsOf(config, run, record).ruling.kind === "deny"
+    ? decideAlone(config, run, record, at)
+    : undefined;
 }

@@ -8,7 +8,9 @@ import { askedFor, type Part } from "./parts.js";
 import { isAmong, mentionable, type Person, quorumsOf, withRequester } from "./people.js";
 import { isAgentGone, quorumFor, ruledParts, ruleLists, rulingOn } from "./rules.js";
 
-type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller" | "input">;
+type Subject = Pick<CallRecord, "step" | "tool" | "server" | "caller" | "input" | "unapproved">;
+
+const APPROVAL_FIRST = "The rules have changed, and this tool now needs approval first. Call it again.";
 
 /** What it takes for people to settle one call record. Always worked out from the config in force. */
 export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & {
@@ -21,7 +23,10 @@ export type Terms = Omit<Extract<Ruling, { kind: "ask" }>, "kind"> & {
 export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const { approvers } = channelPolicy(config, run.channel);
   const parts = ruledParts(ruleLists(config, run), subject);
-  const ruling = rulingOn(parts, subject.tool, approvers);
+  const ruled = rulingOn(parts, subject.tool, approvers);
+  // One answer cannot meet what the rule now asks, and the step before it is past.
+  const isOvertaken = subject.unapproved && needsOwnApproval(ruled, false, run);
+  const ruling: Ruling = isOvertaken ? { kind: "deny", rule: ruled.rule, reason: APPROVAL_FIRST } : ruled;
   const answers = subject.step === "respond";
   const agentGone = isAgentGone(config, run);
   if (ruling.kind === "ask" && !answers && !agentGone) {
@@ -104,6 +109,7 @@ export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
 
 /** Whom to tell: the requester if that person can settle it alone, and otherwise the approvers. */
 export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person | undefined): string[] {
+  if (stillNeeded(terms, votes, run).length === 0) return [];
   const own = !requester || votes.some(({ user }) => user === requester.id) ? [] : [voteOf(requester)];
   const onlyRequester = requester ? [requester.id] : [];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;

@@ -67,3 +67,16 @@ test("only the person answers a question, and a ruled custom tool is put to them
   const { ruling } = termsOf(config, run, aCall({ step: "respond", tool: "deploy" }));
   expect([run, aRun()].map((each) => needsOwnApproval(ruling, false, each))).toEqual([true, false]);
 });
+
+test("a question that comes under a rule after it was asked is sent back, unless consent came first", () => {
+  const [asked, approved] = [true, undefined].map((unapproved) =>
+    aCall({ step: "respond", tool: "deploy", unapproved }),
+  );
+  expect(press(asked, "U0BOB", { result: "answer" }).objection).toBeDefined();
+  expect(decisionOf(decideAlone(config, run, asked, 1)?.calls?.[0])).toMatchObject({
+    result: "deny",
+    text: expect.stringContaining("Call it again"),
+  });
+  expect(press(approved, "U0BOB", { result: "answer" }).objection).toBeUndefined();
+  expect(decideAlone(config, run, approved, 1)).toBeUndefined();
+});

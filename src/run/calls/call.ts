@@ -56,6 +56,8 @@ const storedCall = stored({
   openedAt: z.number(),
   /** Settled by config or by a backend, so it has no card. */
   silent: z.boolean(),
+  /** It is put to people for an answer, and no approval came before. */
+  unapproved: z.boolean().optional(),
   /** The people whom its card mentions. Empty for all but the first of a burst. */
   notifies: z.array(z.string()),
   /** A digest of the config's terms when people were last asked, and everyone who was. */

@@ -102,6 +102,8 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     const question =
       tool === QUESTION.tool && step === "respond" ? questionSchema.safeParse(input).data : undefined;
     const preview = inputPreview(tool, input);
+    const hasBackend = step === "respond" && !!backendOf(config, run, tool);
+    const wasApproved = asks(state, call) || !!cache.record(recordId("gate", call.id));
     const record: CallRecord = {
       id: recordId(step, call.id),
       call: call.id,
@@ -121,7 +123,8 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
         choices: question.choices ?? [],
       },
       openedAt: sharedNow(),
-      silent: step === "respond" && !!backendOf(config, run, tool),
+      silent: hasBackend,
+      unapproved: (step === "respond" && !hasBackend && !wasApproved) || undefined,
       notifies: [],
       votes: [],
     };

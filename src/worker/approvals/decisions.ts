@@ -1,5 +1,6 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isAccessProblem } from "../../agents/errors.js";
+import { overrule } from "../../policy/decide.js";
 import { asSent, type CallRecord, isOpen, withAttempt } from "../../run/calls/call.js";
 import type { DecisionStep } from "../../run/calls/call-steps.js";
 import { givenUpOn, maySendDecision, nextForDecision } from "../../run/calls/call-steps.js";
@@ -19,7 +20,7 @@ const REFUSALS = 4;
 
 /** Sends each decision to the session. */
 export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {
-  const { cache, state } = owner;
+  const { cache, config, state } = owner;
   const refusals = new Map<string, { count: number; retryAt: number }>();
 
   /** Changes a record, if it is still unsettled. */
@@ -63,9 +64,13 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
     return retryAt;
   }
 
+  function next(record: CallRecord, snapshot: Snapshot): DecisionStep | undefined {
+    const step = nextForDecision(snapshot, record, reader.ready ? state : undefined, sharedNow());
+    const change = step?.do === "send" && overrule(config, snapshot.run, record, sharedNow());
+    return change ? { do: "change", change } : step;
+  }
+
   async function deliver(id: string): Promise<number | undefined> {
-    const next = (record: CallRecord, snapshot: Snapshot): DecisionStep | undefined =>
-      nextForDecision(snapshot, record, reader.ready ? state : undefined, sharedNow());
     const record = cache.snapshot.calls.get(id);
     const step = record && next(record, cache.snapshot);
     if (!step) return undefined;

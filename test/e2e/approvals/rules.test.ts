@@ -47,9 +47,9 @@ scenario("a vote is enough once its rule has been eased", ruled([twoOfSre]), asy
   const rules = [{ ...twoOfSre, approvals: 1 }];
   world.configure({ agents: { lead: { id: lead.id, environment: environment.id, rules } } });
   await world.start();
-  await bob.click(request, "Allow");
   await expect(call.answer).resolves.toMatchObject({ result: "allow" });
   await slack.waitForEdit(request, /Allowed by @bob(?!,)/);
+  expect(slack.findMessages("now asked to decide")).toEqual([]);
 });
 
 scenario("one Deny settles it, whoever has already approved", ruled([twoOfSre]), async (world) => {

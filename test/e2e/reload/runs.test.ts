@@ -4,6 +4,7 @@ import { cardOf, following, startInCi } from "../elsewhere/support.js";
 import { reloadWith } from "./support.js";
 
 const NO_BASH = { rules: [{ tool: "bash", deny: "No shell here." }] };
+const REFUND = { type: "custom", name: "refund", description: "Refunds.", input_schema: { type: "object" } };
 const UNASKED = { tools: [{ type: "agent_toolset_20260401" }] };
 
 scenario("an open card goes to the new approvers, and its run keeps its stream", async (world) => {
@@ -47,17 +48,37 @@ scenario(
 );
 
 scenario(
-  "a new rule settles an open call, in a session that asks",
-  { agent: { tools: ALL_ASK } },
+  "a new rule settles an open call, and sends back a question that now needs approval first",
+  { agent: { tools: [...ALL_ASK, REFUND] } },
   async (world) => {
-    const { session, call } = await runThatAsks(world, "make deploy");
-    await reloadWith(world, { defaults: NO_BASH });
+    const { session, call, card } = await runThatAsks(world, "make deploy");
+    const refund = session.callsCustom("refund", { order: 7 });
+    await world.slack.waitForMessage({ button: "Respond", thread: card });
+    const byTwo = { tool: "refund", approvers: ["members"], approvals: 2 };
+    await reloadWith(world, { defaults: { rules: [...NO_BASH.rules, byTwo] } });
+    world.expect(JSON.stringify(await refund.result)).toContain("Call it again");
     await world
       .expect(call.answer)
       .resolves.toMatchObject({ result: "deny", deny_message: "No shell here." });
     session.endsTurn();
     await world.expect.poll(world.isAtRest).toBe(true);
     world.expect(await audited(world, "stop")).toEqual([]);
+  },
+);
+
+scenario(
+  "a new rule overrules an Allow that has not gone out",
+  { agent: { tools: ALL_ASK } },
+  async (world) => {
+    const { agents, ana, expect } = world;
+    const { call, request } = await runThatAsks(world, "make deploy");
+    agents.faults.next("events.send", 429, { times: 1000 });
+    await ana.click(request, "Allow");
+    await expect.poll(() => agents.calls.some(({ status }) => status === 429)).toBe(true);
+    await reloadWith(world, { defaults: NO_BASH });
+    await world.slack.waitForEdit(request, "Denied by a rule");
+    agents.faults.clear();
+    await expect(call.answer).resolves.toMatchObject({ result: "deny" });
   },
 );
 
@@ -82,6 +103,7 @@ scenario(
     await ana.say("go on", { thread: card });
     await ana.waitForPrivate("could get past the rules");
     await expect.poll(world.isAtRest).toBe(true);
+    expect(slack.findMessages("Reply here to go on")).toEqual([]);
 
     await reloadWith(world, {});
     await ana.say("try now", { thread: card });
@@ -90,6 +112,33 @@ scenario(
     expect(await audited(world, "stop")).toEqual([
       expect.stringMatching(/^switchboard rules: Lead can run bash/),
     ]);
+  },
+);
+
+scenario(
+  "under such a rule, neither a raise nor the Console sets a run going",
+  { agent: UNASKED },
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const [paused, finished] = [await world.run("one"), await world.run("two")];
+    paused.session.spends(1000);
+    finished.session.endsTurn();
+    const notice = await slack.waitForMessage({ button: "Raise budget", thread: paused.card });
+    await expect.poll(world.isAtRest).toBe(true);
+    await reloadWith(world, { defaults: NO_BASH });
+
+    await ana.click(notice, "Raise budget");
+    await ana.form("This run has spent");
+    await ana.submit({ "New budget in dollars": "50" });
+    await slack.waitForMessage({ text: "asked to raise the budget, but", thread: paused.card });
+    await ana.say("go on", { thread: finished.card });
+    await ana.waitForPrivate("could get past the rules");
+    await expect.poll(world.isAtRest).toBe(true);
+    expect(paused.session.state.budget.max_list_cost.amount).toBe("1000");
+
+    finished.session.messageInConsole("and the caches");
+    await ana.command(`/agent status ${finished.id}`);
+    await finished.session.nextInterrupt();
   },
 );
 
