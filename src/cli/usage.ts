@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { withRedis } from "../app/with-redis.js";
 import { loadSettings, type Settings } from "../config/settings.js";
+import { dayOf } from "../run/spending/spending.js";
 import type { UsageEntry } from "../run/spending/usage.js";
 import { DIMENSIONS, type Dimension, groupUsage, namesIn, totalUsage } from "../run/spending/usage-report.js";
 import { createRunStore } from "../store/runs.js";
@@ -32,7 +33,7 @@ export function parseDimensions(text: string): Dimension[] {
 
 export async function usageReport(settings: Settings, options: UsageOptions): Promise<string> {
   const { since, until, by } = options;
-  if (since !== undefined && until !== undefined && since >= until)
+  if (since !== undefined && until !== undefined && dayOf(since) >= dayOf(until))
     throw new OperatorError(
       "bad_arguments",
       "--since must be before --until, which is the first day to leave out.",

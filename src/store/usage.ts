@@ -65,12 +65,12 @@ export async function applyRetention(redis: Redis, retentionMs: number): Promise
   await redis.pexpire(key.usageDays, DAY_MS + retentionMs);
 }
 
-/** The entries of every day that has a moment from `sinceMs` on and before `untilMs`. */
+/** Whole days: from that of `sinceMs`, up to and without that of `untilMs`. */
 export async function readUsage(redis: Redis, sinceMs = 0, untilMs?: number): Promise<UsageEntry[]> {
   const days = await redis.zrangebyscore(
     key.usageDays,
     Date.parse(dayOf(sinceMs)),
-    untilMs === undefined ? "+inf" : `(${untilMs}`,
+    untilMs === undefined ? "+inf" : `(${Date.parse(dayOf(untilMs))}`,
   );
   const pages: UsageEntry[][] = [];
   // A day at a time, so that Redis serves the running app in between.

@@ -77,13 +77,18 @@ test("what a worker of the first release adds between two writes, or after the l
 
 test("an older run's cost goes to the day on which it began, and only what it adds to today", async () => {
   const createdAt = Date.now() - 3 * DAY_MS;
-  const { write, writeAsReleased, ledger } = await setUp(createdAt);
+  const { redis, write, writeAsReleased, ledger } = await setUp(createdAt);
   await writeAsReleased(400);
   await write(450);
   expect(await ledger()).toEqual([
     [dayOf(createdAt), 400],
     [dayOf(Date.now()), 50],
   ]);
+
+  // Two periods that meet within a day do not share it.
+  const noon = new Date().setUTCHours(12);
+  expect(await readUsage(redis, 0, noon)).toMatchObject([{ used: { costCents: 400 } }]);
+  expect(await readUsage(redis, noon)).toMatchObject([{ used: { costCents: 50 } }]);
 });
 
 test("every key has a lifetime, and the ledger's follows the audit's retention", async () => {

@@ -66,7 +66,9 @@ scenario("the report adds up to the sessions' totals, through a restart and a Cl
   ]);
   expect(await usageRows(world, "day", { until: today })).toEqual([]);
   expect(await usageRows(world, "day", { since: today + DAY_MS })).toEqual([]);
-  await expect(usage(world, "day", { since: today, until: today })).rejects.toThrow("must be before --until");
+  await expect(usage(world, "day", { since: today, until: today + 1 })).rejects.toThrow(
+    "must be before --until",
+  );
   await expect(async () => usage(world, "team")).rejects.toThrow("Choose from channel, agent");
 });
 
