@@ -2,8 +2,8 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { stringify } from "csv-stringify";
 import { withServices } from "../app/services.js";
-import { loadSettings } from "../config/settings.js";
 import { AUDIT_COLUMNS, type AuditRow, readAudit } from "../store/audit.js";
+import { settingsDespiteConfig } from "./settings.js";
 import { parseTime } from "./time.js";
 
 interface AuditOptions {
@@ -34,7 +34,10 @@ export function registerAudit(program: Command): void {
     .option("--channel <id>", "only runs in this channel")
     .option("--run <id>", "only this run, by its id or its session's")
     .action(async (options: AuditOptions) => {
-      const settings = loadSettings({ cwd: process.cwd(), env: process.env, needs: [] });
+      const settings = settingsDespiteConfig(
+        [],
+        "Entries older than its audit_retention may be printed too.",
+      );
       await withServices(settings, async ({ store }) => {
         // Redis drops old entries only when a new one is added.
         const fromMs = Math.max(options.since ?? 0, Date.now() - settings.config.audit_retention_ms);

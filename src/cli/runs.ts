@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { sendEvent } from "../agents/sessions.js";
 import { type Wired, withServices } from "../app/services.js";
-import { loadSettings, type Need, type Settings, SettingsError } from "../config/settings.js";
+import { loadSettings, type Settings, SettingsError } from "../config/settings.js";
 import { OPERATOR } from "../operations/actor.js";
 import { runningSessions } from "../operations/steering/running-sessions.js";
 import { stopRun } from "../operations/steering/stop.js";
@@ -17,6 +17,7 @@ import { label } from "../view/blocks.js";
 import { costWords } from "../view/progress/run-state.js";
 import { alignColumns } from "../view/text/columns.js";
 import { plural } from "../view/words.js";
+import { settingsDespiteConfig } from "./settings.js";
 
 /** How long a worker gets to carry out a stop before the command interrupts the session itself. */
 const WORKER_PATIENCE_MS = 3_000;
@@ -24,12 +25,8 @@ const POLL_MS = 100;
 const STOPPED = "stopped";
 const STOPPING = "is stopping: the session has the interrupt, and has yet to act on it";
 
-function settingsFor(needs: Need[]): Settings {
-  return loadSettings({ cwd: process.cwd(), env: process.env, needs });
-}
-
-function using(needs: Need[], use: (services: Wired) => Promise<void>): Promise<void> {
-  return withServices(settingsFor(needs), use);
+function using(use: (services: Wired) => Promise<void>): Promise<void> {
+  return withServices(settingsDespiteConfig([]), use);
 }
 
 function rowOf(snapshot: Snapshot): string[] {
@@ -157,12 +154,15 @@ async function stopUnwatched(services: Wired, tried: Set<string | undefined>): P
 }
 
 /** `follow` may name its agents by their files. If those cannot be resolved, runs must still stop. */
-function settingsForStopping(): Settings {
+function settingsForStoppingAll(): Settings {
   try {
-    return settingsFor(["anthropic", "agents"]);
+    return loadSettings({ cwd: process.cwd(), env: process.env, needs: ["anthropic", "agents"] });
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
-    return settingsFor(["anthropic"]);
+    return settingsDespiteConfig(
+      ["anthropic"],
+      "Sessions that `follow` has yet to bring in are not stopped.",
+    );
   }
 }
 
@@ -172,22 +172,22 @@ export function registerRuns(program: Command): void {
     .command("list")
     .description("list the live runs")
     .option("--all", "include those that have finished")
-    .action(({ all = false }: { all?: boolean }) => using([], (services) => list(services, all)));
+    .action(({ all = false }: { all?: boolean }) => using((services) => list(services, all)));
   runs
     .command("stop [id]")
     .description("interrupt one run, or all of them")
     .option("--all", "stop every run, and refuse new ones until `runs resume`")
     .action((id: string | undefined, { all }: { all?: boolean }) => {
       if (!id === !all) throw new OperatorError("bad_arguments", "Give either a run's id or --all.");
-      return withServices(settingsForStopping(), (services) =>
-        id ? stopOne(services, id) : stopAll(services),
-      );
+      return id
+        ? withServices(settingsDespiteConfig(["anthropic"]), (services) => stopOne(services, id))
+        : withServices(settingsForStoppingAll(), stopAll);
     });
   runs
     .command("resume")
     .description("allow new runs again")
     .action(() =>
-      using([], async ({ directory }) => {
+      using(async ({ directory }) => {
         await directory.setHalted(false);
         console.log("New runs are allowed.");
       }),

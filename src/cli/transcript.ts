@@ -4,10 +4,10 @@ import { APIError } from "@anthropic-ai/sdk";
 import type { Command } from "commander";
 import { explain } from "../agents/errors.js";
 import { type Wired, withServices } from "../app/services.js";
-import { loadSettings } from "../config/settings.js";
 import { OPERATOR } from "../operations/actor.js";
 import { transcriptOf } from "../operations/transcript.js";
 import { OperatorError, Refusal } from "../support/errors.js";
+import { settingsDespiteConfig } from "./settings.js";
 
 export async function printTranscript(services: Wired, id: string, output: Writable): Promise<void> {
   const { agents, env, people, store } = services;
@@ -36,7 +36,7 @@ export function registerTranscript(program: Command): void {
     .command("transcript <run>")
     .description("print a run's whole record as Markdown")
     .action((id: string) => {
-      const settings = loadSettings({ cwd: process.cwd(), env: process.env, needs: ["anthropic"] });
+      const settings = settingsDespiteConfig(["anthropic"]);
       return withServices(settings, (services) => printTranscript(services, id, process.stdout));
     });
 }

@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { withRedis } from "../app/with-redis.js";
-import { loadSettings, type Settings } from "../config/settings.js";
+import type { Settings } from "../config/settings.js";
 import { dayOf } from "../run/spending/spending.js";
 import type { UsageEntry } from "../run/spending/usage.js";
 import { DIMENSIONS, type Dimension, groupUsage, namesIn, totalUsage } from "../run/spending/usage-report.js";
@@ -9,6 +9,7 @@ import { createRunStore } from "../store/runs.js";
 import { readUsage } from "../store/usage.js";
 import { catchUpUsage } from "../store/usage-catch-up.js";
 import { OperatorError } from "../support/errors.js";
+import { settingsDespiteConfig } from "./settings.js";
 import { parseTime } from "./time.js";
 import { asCsv, asJson, asTable } from "./usage/formats.js";
 
@@ -74,8 +75,7 @@ export function registerUsage(program: Command): void {
     .option("--csv", "print CSV")
     .addOption(new Option("--json", "print JSON").conflicts("csv"))
     .action(async (options: UsageOptions) => {
-      const settings = loadSettings({ cwd: process.cwd(), env: process.env, needs: [] });
-      const report = await usageReport(settings, options);
+      const report = await usageReport(settingsDespiteConfig([]), options);
       await pipeline([report], process.stdout).catch((error) => {
         if (error.code !== "EPIPE") throw error;
       });

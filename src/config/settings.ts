@@ -28,14 +28,17 @@ export interface SettingsSource {
   role?: Role;
   /** Default: all three. Without `agents`, paths are not resolved to ids and no secret is looked for. */
   needs?: Need[];
+  /** For a command that can do without the config: it is told that the file is unusable, and gets a blank one. */
+  onBadConfig?(file: string): void;
 }
 
 export function loadSettings(source: SettingsSource): Settings {
-  const { cwd, role = "all", needs = ["slack", "anthropic", "agents"] } = source;
+  const { cwd, onBadConfig, role = "all", needs = ["slack", "anthropic", "agents"] } = source;
   const variables = readVariables(source);
   const { env, problems } = parseEnv(variables, { cwd, role, needs });
   const runsAgents = needs.includes("agents");
-  const config = collect(problems, () => loadConfig(cwd, variables, runsAgents, problems));
+  const loaded = collect(onBadConfig ? [] : problems, () => loadConfig(cwd, variables, runsAgents, problems));
+  const config = loaded ?? (onBadConfig && blankConfig());
   if (!env || !config || problems.length > 0) throw new SettingsError(problems);
 
   const names = Object.values(config.agents).flatMap((agent) => [
@@ -44,11 +47,23 @@ export function loadSettings(source: SettingsSource): Settings {
     ...agent.connections.map((connection) => connection.client_secret_env),
   ]);
   const secrets = Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name)));
-  const folder = dirname(resolve(cwd, configFile(variables)));
-  const ids = Object.values(config.agents).map(({ id }) => id);
+  const path = resolve(cwd, configFile(variables));
+  const ids = loaded ? Object.values(loaded.agents).map(({ id }) => id) : possibleAgents(path, variables);
   // A broken lock file has been reported above, if this command cannot do without it.
-  env.anthropicWorkspaceId ??= collect([], () => lockedWorkspace(folder, ids));
+  env.anthropicWorkspaceId ??= collect([], () => lockedWorkspace(dirname(path), ids));
+  if (!loaded) onBadConfig?.(configFile(variables));
   return { env, config, secrets };
+}
+
+/** The real retention is unknown, and may be longer than the default. */
+function blankConfig(): Config {
+  return { ...parseConfig(""), audit_retention_ms: Infinity };
+}
+
+/** Any word of a file that does not parse may name an agent, which is enough to find its workspace. */
+function possibleAgents(path: string, variables: Record<string, string>): string[] {
+  const text = collect([], () => readText(path));
+  return [text, variables.SWITCHBOARD_AGENT_ID].join(" ").match(/[^\s"',{}]+/g) ?? [];
 }
 
 /** The environment laid over `.env`. A blank value is unset, as in a template that is half filled in. */

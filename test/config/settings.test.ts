@@ -121,3 +121,19 @@ test("secrets are the variables that the config names, and each must be set", ()
   const secrets = { GIT_TOKEN: "a", HOOK: "b" };
   expect(loadSettings({ cwd, env: { ...TOKENS, ...secrets } }).secrets).toEqual(secrets);
 });
+
+test.each([
+  ["a mistyped key", `${BY_PATH}\ndefaults: { aprovers: [U0BOB] }`, "wrkspc_1"],
+  ["broken YAML", `${BY_PATH}\n\tadmins: [`, "wrkspc_1"],
+  ["no agent of the lock file's", "agents: { lead: { id: agent_2 } }", undefined],
+  ["another encoding", "a\0", undefined],
+])("a command that can do without the config gets past %s", (_, text, workspace) => {
+  const lock = JSON.stringify({ ...JSON.parse(LOCK), origin: { workspace_id: "wrkspc_1" } });
+  const cwd = folderWith({ "switchboard.yml": text, "claude-lock.json": lock });
+  const told: string[] = [];
+  const source = { cwd, env: {}, needs: [], onBadConfig: (file: string) => told.push(file) };
+  const { env, config } = loadSettings(source);
+  expect([env.anthropicWorkspaceId, config.audit_retention_ms]).toEqual([workspace, Infinity]);
+  expect(() => loadSettings({ ...source, needs: ["anthropic"] })).toThrow("ANTHROPIC_API_KEY");
+  expect(told).toEqual(["switchboard.yml"]);
+});

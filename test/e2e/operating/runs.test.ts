@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runCommand } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
@@ -43,7 +43,7 @@ scenario("the operator finds a run and stops that one alone", { timing: { costMs
   expect(other.session.accepted("user.interrupt")).toEqual([]);
 });
 
-scenario("everything stops with Slack down, and nothing starts until the operator resumes", async (world) => {
+scenario("all stops with Slack down and a bad config, and nothing starts until a resume", async (world) => {
   const { slack, agents, ana, expect } = world;
   const [plain, swarm] = await Promise.all([
     world.run("tidy the logs"),
@@ -56,8 +56,10 @@ scenario("everything stops with Slack down, and nothing starts until the operato
 
   slack.chaos(() => "500");
   slack.sockets.drop();
-  const { code, stdout } = await runCommand(world, ["runs", "stop", "--all"], withoutSlack);
+  writeFileSync(join(world.folder, "switchboard.yml"), "defaults: { aprovers: [U0BOB] }");
+  const { code, stdout, stderr } = await runCommand(world, ["runs", "stop", "--all"], withoutSlack);
   expect(code).toBe(0);
+  expect(stderr).toMatch(/^\S*switchboard\.yml cannot be used.*`follow`.*not stopped\.\n$/);
   expect(stdout).toContain(`${plain.id} stopped\n`);
   expect(stdout).toContain(
     `${swarm.id} stopped\n  could not end workflow "migration" of ${swarm.session.id}`,
@@ -77,7 +79,8 @@ scenario("everything stops with Slack down, and nothing starts until the operato
   await ana.say("carry on regardless", { thread: plain.card });
   await ana.waitForPrivate({ text: /operator has stopped all runs/, thread: plain.card });
 
-  expect(await runCommand(world, ["runs", "resume"], withoutSlack)).toMatchObject({ code: 0 });
+  for (const words of [["audit"], ["usage"], ["transcript", plain.id], ["runs", "resume"]])
+    expect(await runCommand(world, words, withoutSlack), words[0]).toMatchObject({ code: 0 });
   await ana.say("now go on", { thread: plain.card });
   expect((await plain.session.nextMessage()).text).toContain("now go on");
   await world.run("a fresh start");
