@@ -23,12 +23,22 @@ export const adoptionSchema = stored({
 
 export type Adoption = z.output<typeof adoptionSchema>;
 
-/** The part of a run's cost that counts towards the caps. */
-export function chargedCents(run: { summary: { costCents: number }; adoption?: Adoption }): number {
+interface Spending {
+  summary: { costCents: number; tokens?: Tokens };
+  adoption?: Adoption;
+}
+
+/** The part of a run's cost that counts towards the daily caps. */
+export function chargedCents(run: Spending): number {
   return Math.max(0, run.summary.costCents - (run.adoption?.earlierCostCents ?? 0));
 }
 
-export function chargedTokens(run: { summary: { tokens?: Tokens }; adoption?: Adoption }): Tokens {
-  const earlier = run.adoption?.earlierTokens ?? NO_TOKENS;
-  return combineTokens(run.summary.tokens ?? NO_TOKENS, earlier, (all, before) => Math.max(0, all - before));
+/** The ledger has all of a followed session, and an attached one from when it was attached. */
+export function ledgerCents(run: Spending): number {
+  return run.adoption?.via === "attach" ? chargedCents(run) : run.summary.costCents;
+}
+
+export function ledgerTokens({ summary, adoption }: Spending): Tokens {
+  const earlier = (adoption?.via === "attach" && adoption.earlierTokens) || NO_TOKENS;
+  return combineTokens(summary.tokens ?? NO_TOKENS, earlier, (all, before) => Math.max(0, all - before));
 }

@@ -1,6 +1,7 @@
 /** The usage ledger: a hash of entries for each day, and a list of those days. */
 import type { Redis } from "ioredis";
 import type { Snapshot } from "../run/change.js";
+import type { Run } from "../run/run.js";
 import { dayOf } from "../run/spending/spending.js";
 import { type Booked, book, bookedSchema, type UsageEntry, usageEntrySchema } from "../run/spending/usage.js";
 import { UNKNOWN_RETENTION_MS } from "./audit.js";
@@ -30,8 +31,10 @@ export async function usageWrites(
   const next = book(booked ?? inherited, after, atMs);
   if (JSON.stringify(booked) === JSON.stringify(bookedSchema.parse(next))) return [];
   return [
-    ...(inherited ? entryWrites(undefined, inherited, retentionMs) : []),
-    ...entryWrites(booked ?? inherited, next, retentionMs),
+    ...(inherited ? entryWrites(inherited.last, retentionMs) : []),
+    ...entryWrites(next.last, retentionMs),
+    ...(inherited ? capWrites(after.run, undefined, inherited) : []),
+    ...capWrites(after.run, booked ?? inherited, next),
     hset(key.run(id, "run"), "booked", next),
   ];
 }
@@ -41,14 +44,26 @@ async function readBooked(redis: Redis, runId: string): Promise<Booked | undefin
   return json ? parseRecord(bookedSchema, json, runId, "booked") : undefined;
 }
 
-function entryWrites(before: Booked | undefined, { last, total }: Booked, retentionMs: number): Write[] {
-  const addedCents = total.costCents - (before?.total.costCents ?? 0);
+function entryWrites(entry: UsageEntry, retentionMs: number): Write[] {
+  const { day } = entry;
   const keptMs = Math.min(retentionMs, UNKNOWN_RETENTION_MS);
   return [
-    hset(key.usage(last.day), `${last.run}:${last.part}`, last),
-    ["PEXPIREAT", key.usage(last.day), expiryOf(last.day, keptMs)],
-    ["ZADD", key.usageDays, Date.parse(last.day), last.day],
+    hset(key.usage(day), `${entry.run}:${entry.part}`, entry),
+    ["PEXPIREAT", key.usage(day), expiryOf(day, keptMs)],
+    ["ZADD", key.usageDays, Date.parse(day), day],
     ["PEXPIRE", key.usageDays, DAY_MS + keptMs],
+  ];
+}
+
+/** What a followed session brings from before today counts for the day on which it began, so today's caps are spared. */
+function capWrites({ adoption }: Run, before: Booked | undefined, { last, total }: Booked): Write[] {
+  const bookedCents = before?.total.costCents ?? 0;
+  const broughtCents = adoption?.via === "follow" ? Math.max(0, adoption.earlierCostCents - bookedCents) : 0;
+  const addedCents = total.costCents - bookedCents - broughtCents;
+  return [
+    ...(adoption && broughtCents > 0
+      ? spendingWrites({ ...last, day: dayOf(adoption.createdAt) }, broughtCents)
+      : []),
     ...(addedCents > 0 ? spendingWrites(last, addedCents) : []),
   ];
 }

@@ -91,6 +91,24 @@ test("an older run's cost goes to the day on which it began, and only what it ad
   expect(await readUsage(redis, noon)).toMatchObject([{ used: { costCents: 50 } }]);
 });
 
+test("a followed session from yesterday is booked whole, and spares today's caps", async () => {
+  const { redis, store, write } = await setUp();
+  const createdAt = Date.now() - DAY_MS;
+  const tokens = { input: 10, output: 2, cacheRead: 0, cacheWrite: 0 };
+  const earlier = { earlierCostCents: 400, earlierTokens: tokens };
+  const adoption = { via: "follow" as const, createdAt, ...earlier, gaps: [], fingerprint: "" };
+  await store.write(unborn(aRun({ adoption, summary: { ...costing(400).summary, tokens } })), {}, {});
+  await write(450);
+
+  expect(await readUsage(redis)).toMatchObject([
+    { day: dayOf(Date.now()), used: { costCents: 450, tokens } },
+  ]);
+  const channel = { kind: "channel", id: aRun().channel } as const;
+  const { spent } = await readSpending(redis, Date.now());
+  expect([spent(WORKSPACE, "day"), spent(channel, "day")]).toEqual([50, 50]);
+  expect((await readSpending(redis, createdAt)).spent(channel, "day")).toBe(400);
+});
+
 test("every key has a lifetime, and the ledger's follows the audit's retention", async () => {
   const createdAt = Date.now() - 3 * DAY_MS;
   const { redis, store, write, writeAsReleased, ledger } = await setUp(createdAt);

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { combineTokens, latestTokens, NO_TOKENS, tokensSchema } from "../../session/tokens.js";
-import { chargedCents, chargedTokens } from "../adoption.js";
+import { ledgerCents, ledgerTokens } from "../adoption.js";
 import { awaitsPerson } from "../calls/call.js";
 import type { Snapshot } from "../change.js";
 import { originName } from "../run.js";
@@ -86,8 +86,8 @@ export function book(booked: Booked | undefined, snapshot: Snapshot, atMs: numbe
   const before = booked?.total ?? NOTHING;
   const { waitingSince, endedWaitMs } = waitOf(booked, snapshot, atMs);
   const total = {
-    costCents: Math.max(before.costCents, chargedCents(run)),
-    tokens: latestTokens(before.tokens, chargedTokens(run)),
+    costCents: Math.max(before.costCents, ledgerCents(run)),
+    tokens: latestTokens(before.tokens, ledgerTokens(run)),
     waitedMs: before.waitedMs + endedWaitMs,
   };
   const added = combineAmounts(total, before, (now, earlier) => now - earlier);
