@@ -3,7 +3,14 @@ import type { Redis } from "ioredis";
 import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
 import { dayOf } from "../run/spending/spending.js";
-import { type Booked, book, bookedSchema, type UsageEntry, usageEntrySchema } from "../run/spending/usage.js";
+import {
+  type Booked,
+  book,
+  bookedSchema,
+  entriesOf,
+  type UsageEntry,
+  usageEntrySchema,
+} from "../run/spending/usage.js";
 import { UNKNOWN_RETENTION_MS } from "./audit.js";
 import type { Write } from "./commit.js";
 import { DAY_MS, key } from "./keys.js";
@@ -32,7 +39,7 @@ export async function usageWrites(
   if (JSON.stringify(booked) === JSON.stringify(bookedSchema.parse(next))) return [];
   return [
     ...(inherited ? entryWrites(inherited.last, retentionMs) : []),
-    ...entryWrites(next.last, retentionMs),
+    ...entriesOf(next).flatMap((entry) => entryWrites(entry, retentionMs)),
     ...(inherited ? capWrites(after.run, undefined, inherited) : []),
     ...capWrites(after.run, booked ?? inherited, next),
     hset(key.run(id, "run"), "booked", next),

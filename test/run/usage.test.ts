@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { asJson } from "../../src/cli/usage/formats.js";
 import type { Run, Summary } from "../../src/run/run.js";
-import { book, changesUsage, usageEntrySchema } from "../../src/run/spending/usage.js";
+import { book, changesUsage, entriesOf, usageEntrySchema } from "../../src/run/spending/usage.js";
 import { groupUsage, totalUsage } from "../../src/run/spending/usage-report.js";
 import { ANA, aCall, aRun, aSnapshot, BOB } from "./records.js";
 
@@ -17,7 +17,7 @@ function ledger(...steps: [ReturnType<typeof aSnapshot>, number][]) {
   let booked: ReturnType<typeof book> | undefined;
   for (const [snapshot, atMs] of steps) {
     booked = book(booked, snapshot, atMs);
-    entries[booked.last.part] = booked.last;
+    for (const entry of entriesOf(booked)) entries[entry.part] = entry;
   }
   return entries;
 }
@@ -124,6 +124,24 @@ test("a run of two days has one outcome, and a vote that was changed counts once
   );
   expect(entries).toHaveLength(2);
   expect(groupUsage(entries, ["outcome"])).toMatchObject([{ keys: ["done"], up: 0, down: 1 }]);
+});
+
+test("a reply on a later day leaves the first day's result and vote, so that the days add up", () => {
+  const up = { feedback: { [ANA.id]: { vote: "up" as const } } };
+  const entries = ledger(
+    [at({ costCents: 100, status: "done" }, up), MONDAY],
+    [at({ costCents: 100 }, up), TUESDAY],
+    [at({ costCents: 150 }, up), TUESDAY],
+    [at({ costCents: 150, status: "done", detail: "failed" }, up), TUESDAY],
+  );
+  const report = (some: typeof entries) =>
+    groupUsage(some, ["outcome"]).map(({ keys, used, up }) => [...keys, used.costCents, up]);
+  const daily = entries.flatMap((entry) => report([entry]));
+  expect(daily).toEqual([
+    ["done", 100, 1],
+    ["failed", 50, 0],
+  ]);
+  expect(report(entries)).toEqual(daily);
 });
 
 test("a vote is written to the ledger at once, and a change that it does not hold is not", () => {

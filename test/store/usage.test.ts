@@ -77,7 +77,7 @@ test("what a worker of the first release adds between two writes, or after the l
 
 test("an older run's cost goes to the day on which it began, and only what it adds to today", async () => {
   const createdAt = Date.now() - 3 * DAY_MS;
-  const { redis, write, writeAsReleased, ledger } = await setUp(createdAt);
+  const { redis, store, read, write, writeAsReleased, ledger } = await setUp(createdAt);
   await writeAsReleased(400);
   await write(450);
   expect(await ledger()).toEqual([
@@ -89,6 +89,10 @@ test("an older run's cost goes to the day on which it began, and only what it ad
   const noon = new Date().setUTCHours(12);
   expect(await readUsage(redis, 0, noon)).toMatchObject([{ used: { costCents: 400 } }]);
   expect(await readUsage(redis, noon)).toMatchObject([{ used: { costCents: 50 } }]);
+
+  // Both days paid for the result.
+  await store.write(await read(), { run: { summary: { ...costing(450).summary, status: "done" } } }, {});
+  expect(await readUsage(redis)).toMatchObject([{ outcome: "done" }, { outcome: "done" }]);
 });
 
 test("a followed session from yesterday is booked whole, and spares today's caps", async () => {

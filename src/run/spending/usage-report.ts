@@ -1,15 +1,14 @@
 import { type Amounts, addAmounts, NOTHING, type UsageEntry } from "./usage.js";
 
-/** `last` is the latest entry of the same run. */
 const KEYS = {
   channel: (entry) => entry.channel,
   agent: (entry) => entry.agent,
-  version: (_, last) => String(last.agentVersion ?? ""),
+  version: (entry) => String(entry.agentVersion ?? ""),
   user: (entry) => entry.user ?? "",
   origin: (entry) => entry.origin,
-  outcome: (_, last) => last.outcome,
+  outcome: (entry) => entry.outcome,
   day: (entry) => entry.day,
-} satisfies Record<string, (entry: UsageEntry, last: UsageEntry) => string>;
+} satisfies Record<string, (entry: UsageEntry) => string>;
 
 export type Dimension = keyof typeof KEYS;
 export const DIMENSIONS = Object.keys(KEYS) as Dimension[];
@@ -17,7 +16,7 @@ export const DIMENSIONS = Object.keys(KEYS) as Dimension[];
 export interface UsageGroup {
   /** Its value in each of the dimensions that were asked for. */
   keys: string[];
-  /** A run that spans days or people counts in each of its groups. Its feedback counts only in the last. */
+  /** A run that spans days or people counts in each of its groups. */
   runs: Set<string>;
   used: Amounts;
   up: number;
@@ -27,20 +26,14 @@ export interface UsageGroup {
 
 /** Days come in order, and otherwise the costliest first. */
 export function groupUsage(entries: UsageEntry[], by: Dimension[]): UsageGroup[] {
-  const latest = new Map<string, UsageEntry>();
-  for (const entry of entries)
-    if (entry.part >= (latest.get(entry.run)?.part ?? 0)) latest.set(entry.run, entry);
-
   const groups = new Map<string, UsageGroup>();
   for (const entry of entries) {
-    const last = latest.get(entry.run) ?? entry;
-    const keys = by.map((dimension) => KEYS[dimension](entry, last));
+    const keys = by.map((dimension) => KEYS[dimension](entry));
     const name = keys.join("\n");
     const group = groups.get(name) ?? emptyGroup(keys);
     groups.set(name, group);
     group.runs.add(entry.run);
     group.used = addAmounts(group.used, entry.used);
-    if (entry !== last) continue;
     group.up += entry.up;
     group.down += entry.down;
     for (const reason of entry.reasons ?? []) group.reasons.push({ run: entry.run, reason });

@@ -5,7 +5,7 @@ import { combineTokens, latestTokens, NO_TOKENS, tokensSchema } from "../../sess
 import { ledgerCents, ledgerTokens } from "../adoption.js";
 import { awaitsPerson } from "../calls/call.js";
 import type { Snapshot } from "../change.js";
-import { originName } from "../run.js";
+import { originName, type Run } from "../run.js";
 import { type RunState, runStateOf } from "../run-state.js";
 import { stored } from "../stored.js";
 import { dayOf } from "./spending.js";
@@ -38,7 +38,7 @@ export const NOTHING: Amounts = { costCents: 0, tokens: NO_TOKENS, waitedMs: 0 }
 /** What one run used on one day, for one person. */
 export const usageEntrySchema = stored({
   run: z.string(),
-  /** Counts the run's entries from 0. The last has its outcome and its feedback as they now stand. */
+  /** Counts the run's entries from 0. */
   part: z.number(),
   day: z.string(),
   channel: z.string(),
@@ -48,7 +48,9 @@ export const usageEntrySchema = stored({
   agent: z.string(),
   agentVersion: z.number().optional(),
   origin: z.string(),
+  /** The result of the work that it paid for, or how the run stands until there is one. */
   outcome: z.string(),
+  /** Each vote is in one entry only. */
   up: z.number(),
   down: z.number(),
   /** What people gave with their 👎. */
@@ -64,6 +66,10 @@ export type UsageEntry = z.output<typeof usageEntrySchema>;
 export const bookedSchema = stored({
   total: amountsSchema,
   last: usageEntrySchema,
+  /** The entries before the last that may yet change, because they await a result or hold a vote. */
+  earlier: z.array(usageEntrySchema).optional(),
+  /** The entry that holds each person's vote. */
+  votes: z.record(z.string(), stored({ vote: z.string(), part: z.number() })).optional(),
   waitingSince: z.number().optional(),
 });
 export type Booked = z.output<typeof bookedSchema>;
@@ -92,24 +98,48 @@ export function book(booked: Booked | undefined, snapshot: Snapshot, atMs: numbe
   };
   const added = combineAmounts(total, before, (now, earlier) => now - earlier);
   const payer = { day: dayOf(atMs), user: run.requester, userName: run.requesterName };
-  const { part, day, user, userName, used } = entryFor(booked?.last, payer, added);
-  const last = { ...describe(snapshot, booked?.last.outcome), part, day, user, userName, used };
-  return { total, last, waitingSince };
+  const outcome = outcomeOf(snapshot, booked?.last.outcome);
+  const share = shareOf(booked?.last, payer, added, outcome);
+  const votes = placeVotes(run, booked?.votes, share.part);
+  const entryOf = (each: Share, result: string): UsageEntry => describe(run, each, result, votes);
+  const earlier = entriesBefore(booked, share.part).map((entry) =>
+    entryOf(entry, IS_RESULT[entry.outcome] ? entry.outcome : outcome),
+  );
+  return { total, last: entryOf(share, outcome), earlier, votes, waitingSince };
+}
+
+/** The entries that a booking speaks for, oldest first. */
+export function entriesOf({ earlier = [], last }: Booked): UsageEntry[] {
+  return [...earlier, last];
 }
 
 type Payer = Pick<UsageEntry, "day" | "user" | "userName">;
+type Share = Payer & Pick<UsageEntry, "part" | "used">;
+type Votes = NonNullable<Booked["votes"]>;
 
-/** A new entry begins when something is used on another day, or after a takeover. */
-function entryFor(
-  last: UsageEntry | undefined,
-  payer: Payer,
-  added: Amounts,
-): Payer & Pick<UsageEntry, "part" | "used"> {
+/** On another day, or after a takeover, a new entry begins when something is used or a finished run goes on. */
+function shareOf(last: UsageEntry | undefined, payer: Payer, added: Amounts, outcome: string): Share {
   if (!last) return { ...payer, part: 0, used: added };
   const isSame = last.day === payer.day && last.user === payer.user;
-  return isSame || isNothing(added)
+  const goesOn = IS_RESULT[last.outcome] && outcome !== last.outcome;
+  return isSame || (isNothing(added) && !goesOn)
     ? { ...last, used: addAmounts(last.used, added) }
     : { ...payer, part: last.part + 1, used: added };
+}
+
+function entriesBefore(booked: Booked | undefined, part: number): UsageEntry[] {
+  if (!booked || booked.last.part === part) return booked?.earlier ?? [];
+  return entriesOf(booked).filter(({ outcome, up, down }) => !IS_RESULT[outcome] || up + down > 0);
+}
+
+/** A vote stays where it was first counted, and moves to the last entry if it is changed. */
+function placeVotes({ feedback = {} }: Run, before: Votes | undefined, part: number): Votes {
+  return Object.fromEntries(
+    Object.entries(feedback).map(([user, { vote }]) => [
+      user,
+      before?.[user]?.vote === vote ? before[user] : { vote, part },
+    ]),
+  );
 }
 
 function isNothing({ costCents, tokens, waitedMs }: Amounts): boolean {
@@ -128,20 +158,27 @@ function waitOf(
   return { waitingSince: booked?.waitingSince ?? beganAt, endedWaitMs: 0 };
 }
 
-function describe(snapshot: Snapshot, earlierOutcome?: string) {
-  const { run } = snapshot;
-  const { origin } = run;
-  const votes = Object.values(run.feedback ?? {});
+function describe(run: Run, share: Share, outcome: string, placed: Votes): UsageEntry {
+  const { origin, feedback = {} } = run;
+  const { part, day, user, userName, used } = share;
+  const votes = Object.entries(feedback).flatMap(([voter, vote]) =>
+    placed[voter]?.part === part ? vote : [],
+  );
   const reasons = votes.flatMap(({ reason }) => reason ?? []);
   return {
     run: run.id,
+    part,
+    day,
+    user,
+    userName,
+    used,
     channel: run.channel,
     channelName: run.channelName,
     agent: run.agent,
     agentVersion: run.agentVersion,
     // A session's name is its id, which would make every such run an origin of its own.
     origin: origin.kind === "session" ? origin.kind : originName(origin),
-    outcome: outcomeOf(snapshot, earlierOutcome),
+    outcome,
     up: votes.filter(({ vote }) => vote === "up").length,
     down: votes.filter(({ vote }) => vote === "down").length,
     reasons: reasons.length > 0 ? reasons : undefined,
