@@ -11,7 +11,7 @@ import {
   openWorkflows,
   threadStatus,
 } from "../session/progress.js";
-import { MAIN, type SessionState } from "../session/state.js";
+import { MAIN, type SessionState, type Status } from "../session/state.js";
 import { firstAfter } from "../session/timeline.js";
 import { latestTokens } from "../session/tokens.js";
 import { awaitsPerson, type CallRecord, decisionOf } from "./calls/call.js";
@@ -68,6 +68,7 @@ export function summarise(snapshot: Snapshot, facts: SummaryFacts): Summary {
         : status === "working"
           ? workflowDetail(snapshot, state)
           : undefined,
+    result: status === "ended" ? finalResult(facts) : undefined,
     costCents: Math.max(summary.costCents, state.costCents),
     tokens: latestTokens(summary.tokens, state.tokens),
     budgetCents: budgetCents(state),
@@ -97,6 +98,25 @@ function workflowDetail({ run }: Snapshot, state: SessionState): Detail | undefi
   return !isAnyRunning(state) && open.every(isPaused) ? "workflow-paused" : undefined;
 }
 
+/** Undefined if the work was cut short. Close interrupts too, so here an interrupt is no result. */
+function finalResult(facts: SummaryFacts): Detail | "done" | undefined {
+  const { state } = facts;
+  const status = lastLiveStatus(state);
+  const error = state.threads.get(MAIN)?.errors.findLast(({ at }) => at >= (status?.at ?? 0))?.error;
+  const isTerminated = threadStatus(state, MAIN)?.status === "terminated";
+  if (isTerminated && (isRunning(status) || error?.retry_status?.type === "terminal")) return "failed";
+
+  const hasTurnEnded = status && state.threads.get(MAIN)?.turnEnds.some(({ id }) => id === status.id);
+  if (!hasTurnEnded || state.promptedAt > status.at || isWorking(state) || isBlocked(state)) return undefined;
+  const result = resultOf(facts) ?? "done";
+  return result === "stopped" ? undefined : result;
+}
+
+/** A termination has no stop reason of its own. */
+function lastLiveStatus(state: SessionState): Status | undefined {
+  return state.threads.get(MAIN)?.statuses.findLast(({ status }) => status !== "terminated");
+}
+
 /** How the latest thing that a person asked for came out, unless it simply finished. */
 function resultOf({ state, marks, settled }: SummaryFacts): Detail | undefined {
   if (state.promptedAt === 0) return "not-started";
@@ -105,7 +125,7 @@ function resultOf({ state, marks, settled }: SummaryFacts): Detail | undefined {
   const interrupt = state.interrupts.findLast((each) => !each.thread && counts(each));
   if (interrupt && askedAt <= turnEndAfter(state, interrupt.at)) return "stopped";
 
-  const reason = threadStatus(state, MAIN)?.reason;
+  const reason = lastLiveStatus(state)?.reason;
   if (reason && reason !== "end_turn" && reason !== "budget_reached") return "failed";
   const goal = latestGoal(state);
   const verdict = goal && verdictOf(state, goal);

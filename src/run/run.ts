@@ -41,6 +41,8 @@ const summarySchema = stored({
     ])
     .optional()
     .catch(undefined),
+  /** Once it has ended, how its last work came out. No owner may have seen that while the run was open. */
+  result: z.string().optional(),
   /** Why things have not reached the session, by the id of their command or call record. */
   undelivered: z.record(z.string(), z.string()).optional(),
   costCents: z.number(),

@@ -17,6 +17,7 @@ import type { MessageStage } from "../../src/run/messages/message.js";
 import { nextForMessages } from "../../src/run/messages/message-steps.js";
 import { end, type Phase, runSchema, toStoredRun, withSession } from "../../src/run/run.js";
 import { runStateOf, summarise } from "../../src/run/run-state.js";
+import { book } from "../../src/run/spending/usage.js";
 import { parseEvent, type RunEvent } from "../../src/session/events.js";
 import { fold } from "../../src/session/fold.js";
 import { createState, MAIN } from "../../src/session/state.js";
@@ -271,5 +272,29 @@ describe("a run's state for people", () => {
       settled: new Map([[expired.id, expired]]),
     };
     expect(runStateOf(aSnapshot({ summary: summarise(aSnapshot(), facts) }))).toEqual({ kind });
+  });
+
+  const terminated = "session.status_terminated";
+  const fatal = {
+    type: "session.error",
+    error: { type: "model_request_failed_error", message: "", retry_status: { type: "terminal" } },
+  };
+
+  test.each([
+    ["done", [idle("end_turn")]],
+    ["done", [idle("end_turn"), terminated]],
+    ["failed", [fatal, terminated]],
+    ["failed", [idle("end_turn"), fatal, terminated]],
+    ["failed", [idle("retries_exhausted"), terminated]],
+    ["ended", []],
+    ["ended", [idle("requires_action")]],
+    ["ended", [idle("end_turn"), "user.message"]],
+    ["ended", ["user.interrupt", idle("end_turn")]],
+  ])("is booked as %s if it is first seen to have ended, after %j", (outcome, events) => {
+    const state = stateAfter(...WORKING, ...events);
+    const phase = end(aRun().phase, "Over");
+    const facts = { state, isAwaiting: false, marks: new Map(), settled: new Map() };
+    const summary = summarise(aSnapshot({ phase }), facts);
+    expect(book(undefined, aSnapshot({ phase, summary }), 0).last.outcome).toBe(outcome);
   });
 });

@@ -189,7 +189,7 @@ function describe(run: Run, share: Share, outcome: string, placed: Votes): Usage
 function outcomeOf(snapshot: Snapshot, earlier = "open"): string {
   const { kind } = runStateOf(snapshot);
   if (kind === "closing") return earlier;
-  if (kind === "ended") return IS_RESULT[earlier] ? earlier : kind;
+  if (kind === "ended") return snapshot.run.summary.result ?? (IS_RESULT[earlier] ? earlier : kind);
   return kind === "paused" || IS_RESULT[kind] ? kind : "open";
 }
 

@@ -34,7 +34,7 @@ scenario("the report adds up to the sessions' totals, through a restart and a Cl
   await expect.poll(world.isAtRest, { timeout: 20_000 }).toBe(true);
 
   expect(await usageRows(world, "channel,user,agent,version,origin,outcome")).toMatchObject([
-    { channel: channel.id, channel_name: "payments", user_name: "=1+1", cost_usd: 2.5 },
+    { channel: channel.id, channel_name: "payments", user_name: "=1+1", outcome: "ended", cost_usd: 2.5 },
     {
       channel_name: "general",
       user: people.ana.id,
