@@ -12,7 +12,7 @@ import type { HistoryCut } from "../session/history-cut.js";
 import { tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
 import { missing } from "./errors.js";
-import { wireSessionSchema } from "./sessions.js";
+import { resourceSchema, wireSessionSchema } from "./sessions.js";
 
 const PAGE_SESSIONS = 100;
 /** Events that are still queued have no time, and may sort before the newest that has one. */
@@ -39,13 +39,6 @@ function lineupOf(agent: Record<string, unknown>): Lineup | undefined {
   return { name: copies.name, tools: copies.tools, members: [...agents, ...pooled], inline: team.inline };
 }
 
-const resource = z.union([
-  z
-    .object({ type: z.literal("memory_store"), memory_store_id: z.string(), access: z.string().nullish() })
-    .transform(({ memory_store_id: id, access }) => [{ id, isWritable: access !== "read_only" }]),
-  z.object({ type: z.string().refine((type) => type !== "memory_store") }).transform(() => []),
-]);
-
 /** `vault_ids` and `resources` are required: a session that does not say what it holds is not let in. */
 const wireSchema = wireSessionSchema.extend({
   agent: z.looseObject({ id: z.string(), name: z.string(), version: z.number().optional() }),
@@ -54,7 +47,7 @@ const wireSchema = wireSessionSchema.extend({
   updated_at: z.string().nullish(),
   deployment_id: z.string().nullish(),
   vault_ids: z.array(z.string()),
-  resources: z.array(resource),
+  resources: z.array(resourceSchema),
 });
 
 /** Nothing promises that `updated_at` moves with a turn, so what a turn spends is compared too. */

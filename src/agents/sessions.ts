@@ -12,6 +12,14 @@ export const CLOCK_SKEW_MS = 60_000;
 const cents = z.object({ amount: z.coerce.number() }).transform(({ amount }) => Math.round(amount));
 const usage = apiTokensSchema.extend({ list_cost: cents.nullish() }).nullish();
 
+/** A memory store, or nothing for any other kind of resource. */
+export const resourceSchema = z.union([
+  z
+    .object({ type: z.literal("memory_store"), memory_store_id: z.string(), access: z.string().nullish() })
+    .transform(({ memory_store_id: id, access }) => [{ id, isWritable: access !== "read_only" }]),
+  z.object({ type: z.string().refine((type) => type !== "memory_store") }).transform(() => []),
+]);
+
 /** What every reader of a session takes from the API's record. */
 export const wireSessionSchema = z.object({
   id: z.string(),
@@ -24,17 +32,20 @@ export const wireSessionSchema = z.object({
   usage,
 });
 
-const sessionSchema = wireSessionSchema.transform((session) => ({
-  id: session.id,
-  agentName: session.agent.name,
-  agentVersion: session.agent.version,
-  createdAt: session.created_at,
-  status: session.archived_at ? "archived" : session.status,
-  run: session.metadata?.switchboard_run,
-  budgetCents: session.budget?.max_list_cost,
-  costCents: session.usage?.list_cost ?? 0,
-  tokens: tokensIn(session.usage),
-}));
+const sessionSchema = wireSessionSchema
+  .extend({ resources: z.array(resourceSchema) })
+  .transform((session) => ({
+    id: session.id,
+    agentName: session.agent.name,
+    agentVersion: session.agent.version,
+    createdAt: session.created_at,
+    status: session.archived_at ? "archived" : session.status,
+    run: session.metadata?.switchboard_run,
+    budgetCents: session.budget?.max_list_cost,
+    costCents: session.usage?.list_cost ?? 0,
+    tokens: tokensIn(session.usage),
+    writableStores: session.resources.flat().flatMap(({ id, isWritable }) => (isWritable ? id : [])),
+  }));
 
 const threadSchema = z
   .object({

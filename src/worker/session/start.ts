@@ -30,13 +30,14 @@ type Params = Parameters<typeof createSession>[2];
 export function startLoop(owner: Owner): Loop {
   const { agents, config, cache, reconciler, signal } = owner;
   let params: Params | undefined;
+  /** `owner.reloads` when the latest plan was begun. */
+  let plannedAfter: number | undefined;
   let notBefore = 0;
   let coverage: Run["coverage"];
-  const { phase } = cache.snapshot.run;
-  /** A session that an earlier owner made may have been checked against other rules. */
-  const mayInherit = phase.kind === "starting" && phase.attemptAt !== undefined;
+  const isPlanCurrent = (): boolean => plannedAfter === owner.reloads;
 
-  async function plan(run: Run, agent: AgentConfig): Promise<Params> {
+  async function plan(run: Run, agent: AgentConfig, isInDoubt: boolean): Promise<Params> {
+    plannedAfter = owner.reloads;
     const rules = rulesDigest(config, run);
     const roster =
       rules || agent.overrides.model || run.actingAs
@@ -44,7 +45,8 @@ export function startLoop(owner: Owner): Loop {
         : undefined;
     const gaps = roster && rules ? coverageGaps(config, run, roster) : [];
     if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
-    coverage = rules && !mayInherit ? { rules, holds: true } : undefined;
+    // The attempt in doubt may have made a session, from a plan that was checked against other rules.
+    coverage = rules && !isInDoubt ? { rules, holds: true } : undefined;
     const vaults = await vaultsFor(agents, run, agent.vaults, roster);
     const resources = resourcesParam(
       { ...agent, memory_stores: storesFor(config, run) },
@@ -66,14 +68,15 @@ export function startLoop(owner: Owner): Loop {
   async function create(run: Run, attemptAt: number | undefined): Promise<number | undefined> {
     const agent = config.agents[run.agent];
     if (!agent) return failStart(owner, START_FAILED.agentGone(run.agent));
-    const planned = params ?? (await plan(run, agent));
+    if (!isPlanCurrent()) params = undefined;
+    const planned = params ?? (await plan(run, agent, attemptAt !== undefined));
     params = planned;
     const attempt = await writeOnce(agents, {
       attemptAt,
       log: owner.log,
       record: (at) =>
         cache.change((now) =>
-          hasEnded(now.run) || (at && signal.aborted)
+          hasEnded(now.run) || (at && (signal.aborted || !isPlanCurrent()))
             ? undefined
             : { run: { phase: { kind: "starting", attemptAt: at } } },
         ),
@@ -90,9 +93,8 @@ export function startLoop(owner: Owner): Loop {
       notBefore = attempt.atMs;
       return notBefore;
     }
-    const { id: session, agentName, agentVersion } = attempt.value;
+    const { id: session, agentName, agentVersion, writableStores } = attempt.value;
     owner.log.info({ session }, "session created");
-    const writableStores = writableIn(planned);
     await cache.change((now) => ({
       run: { phase: withSession(now.run.phase, session), agentName, agentVersion, coverage, writableStores },
     }));
@@ -106,7 +108,7 @@ export function startLoop(owner: Owner): Loop {
     // The message that it was started on has been deleted, so the card landed in the channel.
     if (run.startedIn && !card.threadTs) await cache.change(() => ({ run: { startedIn: undefined } }));
     if (sharedNow() < notBefore) return notBefore;
-    if (params && sharedNow() > run.createdAt + PATIENCE_MS) {
+    if (plannedAfter !== undefined && sharedNow() > run.createdAt + PATIENCE_MS) {
       await noteOnce(owner, "slow-start", SLOW_START);
     }
     try {
@@ -120,12 +122,6 @@ export function startLoop(owner: Owner): Loop {
       return undefined;
     }
   };
-}
-
-function writableIn({ resources = [] }: Params): string[] {
-  return resources.flatMap((each) =>
-    each.type === "memory_store" && each.access !== "read_only" ? each.memory_store_id : [],
-  );
 }
 
 /** Ending the run hands its prompt back. */
