@@ -1,12 +1,15 @@
+import { randomUUID } from "node:crypto";
 import type { BetaManagedAgentsMCPOAuthCreateParams } from "@anthropic-ai/sdk/resources/beta/vaults/credentials";
 import type { Roster } from "../config/roster.js";
 import { PRIORITY } from "../run/delivery.js";
+import { backoffMs, sleep } from "../support/async.js";
 import { OperatorError } from "../support/errors.js";
 import type { AgentsApi } from "./api.js";
-import { missing } from "./errors.js";
+import { isRefusal, missing } from "./errors.js";
 
 const HOW = { priority: PRIORITY.answer };
 const NAME_CHARS = 200;
+const CREATE_TRIES = 3;
 
 export type OAuthCredential = BetaManagedAgentsMCPOAuthCreateParams;
 
@@ -18,6 +21,8 @@ export interface Credential {
   isOAuth: boolean;
   /** The name that it was connected under, if that was done here. */
   server?: string;
+  /** Tells a create whose answer was lost from any other. */
+  nonce?: string;
 }
 
 /** A Slack user id is unique only within its workspace. */
@@ -57,26 +62,54 @@ export async function credentialsIn(api: AgentsApi, vault: string): Promise<Cred
             url: auth.mcp_server_url,
             isOAuth: auth.type === "mcp_oauth",
             server: metadata.switchboard_server,
+            nonce: metadata.switchboard_nonce,
           },
   );
   return (await listed.catch(missing)) ?? [];
 }
 
 /** Whether the server has turned the credential down for good. A static token cannot be checked. */
-export async function isRejected(api: AgentsApi, { id, vault, isOAuth }: Credential): Promise<boolean> {
+async function isRejected(api: AgentsApi, { id, vault, isOAuth }: Credential): Promise<boolean> {
   if (!isOAuth) return false;
   const { status } = await api.client.beta.vaults.credentials.mcpOAuthValidate(id, { vault_id: vault });
   return status === "invalid";
 }
 
+/** The servers for which the vault has no credential, or one that they turn down. */
+export async function unusableServers(
+  api: AgentsApi,
+  roster: Roster,
+  credentials: Credential[],
+  servers: string[],
+): Promise<string[]> {
+  const verdicts = servers.map(async (server) => {
+    const wanted = serverUrl(roster, server);
+    const credential = credentials.find(({ url }) => isSameServer(url, wanted));
+    return !credential || (await isRejected(api, credential)) ? [server] : [];
+  });
+  return (await Promise.all(verdicts)).flat();
+}
+
+/** A vault takes one credential a server, so trying again cannot double it. */
 export async function addCredential(
-  { client }: AgentsApi,
+  api: AgentsApi,
   vault: string,
   server: string,
   auth: OAuthCredential,
 ): Promise<void> {
-  const metadata = { switchboard_server: server };
-  await client.beta.vaults.credentials.create(vault, { auth, display_name: server, metadata });
+  const nonce = randomUUID();
+  const metadata = { switchboard_server: server, switchboard_nonce: nonce };
+  for (let tries = 1; ; tries++) {
+    try {
+      await api.client.beta.vaults.credentials.create(vault, { auth, display_name: server, metadata });
+      return;
+    } catch (error) {
+      const held = await credentialsIn(api, vault).catch(() => []);
+      if (held.some((each) => each.nonce === nonce)) return;
+      if (isRefusal(error) || tries === CREATE_TRIES) throw error;
+      await sleep(backoffMs(tries));
+    }
+  }
 }
 
 export async function deleteCredential({ client }: AgentsApi, { id, vault }: Credential): Promise<void> {

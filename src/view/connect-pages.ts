@@ -33,6 +33,12 @@ function warning(subject: Subject): string {
   return `Agents that ${whose(subject)} runs in Slack will act as the account that you sign in with. If that is not you, close this page.`;
 }
 
+function oldConnection(server: string, isGone: boolean): string {
+  return isGone
+    ? `Your old ${server} connection is gone, and any runs that used it are closed.`
+    : `Your old ${server} connection may be gone, and any runs that used it may be closed.`;
+}
+
 function failure(status: number, title: string, ...paragraphs: string[]): Page {
   return { status, title, paragraphs };
 }
@@ -43,7 +49,7 @@ export const PAGES = {
     title: `Connect ${subject.server}`,
     paragraphs: [
       warning(subject),
-      `${isEarly ? "Slack has not had this code yet. " : ""}Type it into the form that is open in your Slack, then come back here. Never give it to anyone, whoever asks.`,
+      `${isEarly ? "Slack has not had this code yet. Type it" : "Type this code"} into the form that is open in your Slack, then come back here. Never give it to anyone, whoever asks.`,
     ],
     code: code.replace(/^\d{4}/, "$& "),
     button: "Continue",
@@ -77,8 +83,14 @@ export const PAGES = {
     ),
     button: "Try again",
   }),
-  cannotFinish: ({ server }: Subject, cause: string): Page =>
-    failure(502, `Connecting ${server} did not finish`, label(cause, CAUSE_CHARS), AGAIN),
+  cannotFinish: ({ server }: Subject, cause: string, reconnect?: { isOldGone: boolean }): Page =>
+    failure(
+      502,
+      `Connecting ${server} did not finish`,
+      label(cause, CAUSE_CHARS),
+      ...(reconnect ? [oldConnection(server, reconnect.isOldGone)] : []),
+      AGAIN,
+    ),
   unavailable: failure(503, "Switchboard cannot answer just now", "Reload this page in a minute."),
 };
 

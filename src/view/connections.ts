@@ -52,6 +52,10 @@ export const CONNECTION = {
     "That is not the code. Open the link above, and type the one that it shows.",
   ),
   tooManyTries: reason("too_many_codes", "That was too many tries. Type `/agent connect` again."),
+  vaultUnmapped: reason(
+    "vault_unmapped",
+    "The vault that this run uses is no longer yours, so the run takes no more work. Start a new one, or ask the operator (`personal_vaults`).",
+  ),
   noTakeover: (user: string) =>
     reason(
       "acts_as_person",
@@ -91,9 +95,11 @@ export function connectedLine(server: string, closedRuns: number): string {
   return `Your ${code(server)} account is connected. ${code(`/agent disconnect ${server}`, COMMAND_CHARS)} removes it.${closing(closedRuns)}`;
 }
 
-/** `closedRuns` is undefined if there was nothing to remove. */
-export function disconnectedLine(server: string, closedRuns: number | undefined): string {
-  if (closedRuns === undefined) return `You have no ${code(server)} connection.`;
+export function disconnectedLine(
+  server: string,
+  { isDeleted, closedRuns }: { isDeleted: boolean; closedRuns: number },
+): string {
+  if (!isDeleted) return `You have no ${code(server)} connection.${closing(closedRuns)}`;
   return `Your ${code(server)} credential is deleted from your vault.${closing(closedRuns)} To withdraw the grant too, revoke it in that account's settings.`;
 }
 
@@ -101,7 +107,10 @@ export function disconnectFailedLine(server: string): string {
   return `I could not finish disconnecting ${code(server)}, so it may still be connected. Try again.`;
 }
 
-/** Why a session was not created. Not escaped. */
-export function lackingAtStart(server: string): string {
-  return `It needs your own ${server} account. Type /agent connect ${server}.`;
+/** Why a session was not created. Without `words`, people cannot connect by themselves. Not escaped. */
+export function lackingAtStart(server: string, words: string | undefined): string {
+  const remedy = words
+    ? `Type /agent connect ${words}, then ask again.`
+    : "Ask the operator for a vault with your credential (personal_vaults).";
+  return `It needs your own ${server} account, and you have no working connection there. ${remedy}`;
 }

@@ -1,6 +1,6 @@
 /** Who may run an agent, and as whom it then acts. */
 import { loadRoster } from "../../agents/roster.js";
-import { credentialsIn, isRejected, isSameServer, serverUrl } from "../../agents/vaults.js";
+import { credentialsIn, unusableServers } from "../../agents/vaults.js";
 import type { AgentConfig } from "../../config/schema.js";
 import { whoMayStartAgent } from "../../policy/access.js";
 import { connectWords } from "../../policy/connections.js";
@@ -33,6 +33,14 @@ export async function vaultOf({ config, store }: Services, user: string): Promis
   return config.personal_vaults[user] ?? knownVault(store.redis, user);
 }
 
+/** False once the operator has unmapped the vault that the run was given. */
+export async function isStillTheirs(
+  { config, store }: Pick<Services, "config" | "store">,
+  { user, vault }: NonNullable<Run["actingAs"]>,
+): Promise<boolean> {
+  return config.personal_vaults[user] === vault || (await knownVault(store.redis, user)) === vault;
+}
+
 /** For a run that a person starts by hand. Refuses if the agent needs a connection that they lack. */
 export async function actingAsFor(services: Services, start: Start, user: string): Promise<Run["actingAs"]> {
   const { config, log } = services;
@@ -42,8 +50,8 @@ export async function actingAsFor(services: Services, start: Start, user: string
 
   const vault = await vaultOf(services, user);
   const lacking = vault
-    ? await within(CHECK_MS, unusable(services, agent, vault)).catch((err) => {
-        // The worker looks into the vault again before it creates the session, and waits for the answer.
+    ? await within(CHECK_MS, unusable(services, agent, vault, servers)).catch((err) => {
+        // The worker makes the same check before it creates the session, and waits for the answer.
         log.warn({ err }, "could not check a person's connections");
         return [];
       })
@@ -57,16 +65,15 @@ export async function actingAsFor(services: Services, start: Start, user: string
   return refuse(services, start, user, `start: not connected to ${lacking.join(", ")}`, reason);
 }
 
-/** The servers for which the vault has no credential, or one that they turn down. */
-async function unusable({ agents }: Services, agent: AgentConfig, vault: string): Promise<string[]> {
+async function unusable(
+  { agents }: Services,
+  agent: AgentConfig,
+  vault: string,
+  servers: string[],
+): Promise<string[]> {
   const [roster, credentials] = await Promise.all([
     agents.read({ priority: PRIORITY.answer }, () => loadRoster(agents.client, agent)),
     credentialsIn(agents, vault),
   ]);
-  const verdicts = agent.connections.map(async ({ server }) => {
-    const wanted = serverUrl(roster, server);
-    const credential = credentials.find(({ url }) => isSameServer(url, wanted));
-    return !credential || (await isRejected(agents, credential)) ? [server] : [];
-  });
-  return (await Promise.all(verdicts)).flat();
+  return unusableServers(agents, roster, credentials, servers);
 }

@@ -55,6 +55,19 @@ export async function ensureVault(services: Services, { id: user, name }: Author
   return (await recordVault(store.redis, user, vault)) ? vault : ensureVault(services, { id: user, name });
 }
 
+/** A reconnection failed after it had begun to remove the old credential. */
+export class ReconnectError extends Error {
+  override name = "ReconnectError";
+
+  constructor(
+    /** False if it was the deletion that failed, which may still have landed. */
+    readonly isOldGone: boolean,
+    cause: unknown,
+  ) {
+    super("Could not replace a connection", { cause });
+  }
+}
+
 /** A vault takes one credential a server, and its client cannot change. Returns how many runs were closed. */
 export async function saveConnection(
   services: Services,
@@ -62,21 +75,34 @@ export async function saveConnection(
   { vault, server }: { vault: string; server: string },
   auth: OAuthCredential,
 ): Promise<number> {
-  const held = await credentialsIn(services.agents, vault);
+  const { agents, log, store } = services;
+  const audit = (outcome: string): Promise<unknown> =>
+    store.audit({}, { action: "connection", who: person.id, outcome });
+  const held = await credentialsIn(agents, vault);
   const old = held.filter(({ url }) => isSameServer(url, auth.mcp_server_url));
-  const closed =
-    old.length > 0 ? await remove(services, person, old, await knownServers(services), server) : 0;
-  await addCredential(services.agents, vault, server, auth);
-  await services.store.audit({}, { action: "connection", who: person.id, outcome: `connected ${server}` });
+  let closed = 0;
+  if (old.length > 0) {
+    closed = await remove(services, person, old, await knownServers(services), server).catch((error) =>
+      Promise.reject(new ReconnectError(false, error)),
+    );
+    // Giving up here would leave the person with no credential.
+    await audit(`disconnected ${server} (to connect again)`).catch((err) =>
+      log.error({ err, user: person.id, server }, "could not audit the removal of a connection"),
+    );
+  }
+  await addCredential(agents, vault, server, auth).catch((error) =>
+    Promise.reject(old.length > 0 ? new ReconnectError(true, error) : error),
+  );
+  await audit(`connected ${server}`);
   return closed;
 }
 
-/** Needs no permission. Returns how many runs were closed, or undefined if there was no such connection. */
+/** Needs no permission. */
 export async function disconnect(
   services: Services,
   user: string,
   typed: string,
-): Promise<number | undefined> {
+): Promise<{ isDeleted: boolean; closedRuns: number }> {
   const { agents, config, people, store } = services;
   const [own, found, servers] = await Promise.all([
     vaultOf(services, user),
@@ -85,22 +111,26 @@ export async function disconnect(
   ]);
   const vaults = [...new Set([own ?? [], found].flat())];
   const held = (await Promise.all(vaults.map((vault) => credentialsIn(agents, vault)))).flat();
-  const isMeant = (name: string | undefined): boolean => name?.toLowerCase() === typed.toLowerCase();
+  const isMeant = (name: string | undefined): boolean => isSameName(name, typed);
   const meant = held.filter(
     ({ server, url }) =>
       isMeant(server) || servers.some((each) => isMeant(each.server) && isSameServer(each.url, url)),
   );
+  const { name } = await people.user(user);
+  // Even with nothing to delete, a run may hold a vault that is no longer theirs.
+  const closedRuns = await remove(services, { id: user, name }, meant, servers, typed);
   if (meant.length === 0) {
     // There is sure to be none only if the server's address is known, so this throws if it cannot be read.
     const offers = offersOf(config, Object.keys(config.agents)).filter(({ server }) => isMeant(server));
     if (held.length > 0) await Promise.all(offers.map((offer) => urlOf(services, offer)));
-    return undefined;
+    return { isDeleted: false, closedRuns };
   }
-
-  const { name } = await people.user(user);
-  const closed = await remove(services, { id: user, name }, meant, servers, typed);
   await store.audit({}, { action: "connection", who: user, outcome: `disconnected ${typed}` });
-  return closed;
+  return { isDeleted: true, closedRuns };
+}
+
+function isSameName(one: string | undefined, other: string): boolean {
+  return one?.toLowerCase() === other.toLowerCase();
 }
 
 type KnownServer = Offer & { url: string };
@@ -122,7 +152,9 @@ async function remove(
   servers: KnownServer[],
   name: string,
 ): Promise<number> {
-  const aliases = servers.filter((each) => credentials.some(({ url }) => isSameServer(url, each.url)));
+  const lost =
+    credentials.length > 0 ? credentials : servers.filter(({ server }) => isSameName(server, name));
+  const aliases = servers.filter((each) => lost.some(({ url }) => isSameServer(url, each.url)));
   const names = [name, ...[...aliases, ...credentials].flatMap(({ server }) => server ?? [])];
   const closed = await closeRunsUsing(services, person, names);
   for (const credential of credentials) await deleteCredential(services.agents, credential);
@@ -133,7 +165,9 @@ async function closeRunsUsing(services: Services, person: Author, servers: strin
   const { clock, directory, store, transactions } = services;
   const theirs = await store.readAll(await directory.ofPerson(person.id, ALL_RUNS));
   const using = theirs.filter(
-    ({ run }) => !hasEnded(run) && run.actingAs?.servers.some((server) => servers.includes(server)),
+    ({ run }) =>
+      !hasEnded(run) &&
+      run.actingAs?.servers.some((server) => servers.some((each) => isSameName(each, server))),
   );
   const audit = [{ action: "close" as const, who: person.id, outcome: "run (its connection was removed)" }];
   for (const { run } of using) {

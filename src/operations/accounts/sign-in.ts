@@ -10,7 +10,7 @@ import { anthropicFailed, PAGES, type Page } from "../../view/connect-pages.js";
 import { connectedLine } from "../../view/connections.js";
 import { handBack } from "../../view/hand-back.js";
 import type { Services } from "../services.js";
-import { ensureVault, saveConnection, urlOf } from "./personal-vault.js";
+import { ensureVault, ReconnectError, saveConnection, urlOf } from "./personal-vault.js";
 
 const MAX_BROWSERS = 10;
 
@@ -153,12 +153,14 @@ async function redeem(
       { vault: await ensureVault(services, person), server },
       auth,
     );
-  } catch (error) {
+  } catch (thrown) {
+    const reconnect = thrown instanceof ReconnectError ? thrown : undefined;
+    const error = reconnect?.cause ?? thrown;
     // The API's own words could quote the request, and so the token.
     const status = statusOf(error);
     const cause = status ? anthropicFailed(status) : (error as Error).message;
     services.log.warn({ server, cause }, "could not finish a sign-in");
-    return PAGES.cannotFinish(link, cause);
+    return PAGES.cannotFinish(link, cause, reconnect);
   }
   void tryToTell(services, { user, channel }, handBack(connectedLine(server, closed)));
   return PAGES.connected(link);

@@ -4,8 +4,10 @@ import { isAgentGone } from "../../policy/rules.js";
 import type { Run } from "../../run/run.js";
 import { readSpending } from "../../store/spending.js";
 import type { Reason } from "../../support/errors.js";
+import { CONNECTION } from "../../view/connections.js";
 import { LIMIT, RUN } from "../../view/refusals/refusals.js";
 import { capReason } from "../../view/spending.js";
+import { isStillTheirs } from "../accounts/acting-as.js";
 import type { Services } from "../services.js";
 
 export async function haltedReason({ directory }: Services): Promise<Reason | undefined> {
@@ -14,7 +16,9 @@ export async function haltedReason({ directory }: Services): Promise<Reason | un
 
 /** For anything that would give an existing run's agent more work. */
 export async function noMoreWorkReason(services: Services, run: Run): Promise<Reason | undefined> {
-  return isAgentGone(services.config, run) ? RUN.agentGone(run.agent) : haltedReason(services);
+  if (isAgentGone(services.config, run)) return RUN.agentGone(run.agent);
+  if (run.actingAs && !(await isStillTheirs(services, run.actingAs))) return CONNECTION.vaultUnmapped;
+  return haltedReason(services);
 }
 
 export async function capReachedReason(

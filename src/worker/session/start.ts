@@ -47,7 +47,7 @@ export function startLoop(owner: Owner): Loop {
     if (gaps.length > 0) throw new OperatorError("rules_bypassed", gaps.join("\n"));
     // The attempt in doubt may have made a session, from a plan that was checked against other rules.
     coverage = rules && !isInDoubt ? { rules, holds: true } : undefined;
-    const vaults = await vaultsFor(agents, run, agent.vaults, roster);
+    const vaults = await vaultsFor(owner, run, agent.vaults, roster);
     const resources = resourcesParam(
       { ...agent, memory_stores: storesFor(config, run) },
       run.repos,

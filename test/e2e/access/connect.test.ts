@@ -117,7 +117,7 @@ scenario(
     // Bob opens Ana's link. He gets no further alone, and his code means nothing to his own form.
     const forwarded = await linkOf(ana);
     const bobsCode = await codeAt(bobs, forwarded);
-    expect(await bobs.innerText("main")).toContain("ana (U0ANA)");
+    expect(await bobs.innerText("main")).toMatch(/ana \(U0ANA\).*Type this code into/s);
     await press(bobs);
     await bobs.getByText("Slack has not had this code yet").waitFor();
     await linkOf(bob);
@@ -161,5 +161,13 @@ scenario(
     const elsewhere = JSON.stringify([written, world.logs, slack.calls, slack.transcript()]);
     expect(elsewhere).toContain(client_id);
     for (const secret of [auth.access_token, refresh_token]) expect(elsewhere).not.toContain(secret);
+
+    agents.faults.next("credentials.create", 400);
+    await ana.submit({ Code: await codeAt(anas, await linkOf(ana)) });
+    await press(anas);
+    await anas.waitForURL(/interaction/);
+    await press(anas);
+    await anas.getByText("Your old github connection is gone").waitFor();
+    expect((await audited(world, "connection")).at(-1)).toBe("U0ANA disconnected github (to connect again)");
   },
 );

@@ -8,6 +8,7 @@ import { createSchedule } from "../../../src/operations/schedules/manage.js";
 import { readSchedules } from "../../../src/store/schedules.js";
 import { scenario } from "../../harness/scenario.js";
 import { ANA, BOB } from "../../run/records.js";
+import { audited } from "../approvals/support.js";
 import { githubAgent } from "./support.js";
 
 const GITHUB = "https://github.invalid/mcp";
@@ -39,11 +40,17 @@ scenario(
       await connect(ANA, "first");
       await connect(BOB, "bob's");
       await redis.flushall();
+      agents.faults.next("credentials.create", 500);
+      agents.faults.next("credentials.create", "drop");
       await connect(ANA, "second");
       expect(tokens()).toEqual([["second"], ["bob's"]]);
+      expect(await audited(world, "connection")).toEqual([
+        `${ANA.id} disconnected github (to connect again)`,
+        `${ANA.id} connected github`,
+      ]);
 
-      expect(await disconnect(services, BOB.id, "github")).toBe(0);
-      expect(await disconnect(services, BOB.id, "github")).toBeUndefined();
+      expect(await disconnect(services, BOB.id, "github")).toEqual({ isDeleted: true, closedRuns: 0 });
+      expect(await disconnect(services, BOB.id, "github")).toEqual({ isDeleted: false, closedRuns: 0 });
       agents.archive(agents.vaults()[0]?.id ?? "");
       await connect(ANA, "third");
       expect(tokens().slice(1)).toEqual([[], ["third"]]);
