@@ -20,6 +20,9 @@ import { startReloading } from "./reloading.js";
 import { startServer } from "./server.js";
 import { createBase, wire } from "./services.js";
 
+/** Longer than a disconnect waits for its runs to close, and well within the 30 s that Compose allows. */
+const DRAIN_MS = 15_000;
+
 export interface AppOptions {
   inForce: ConfigInForce;
   log: Logger;
@@ -87,6 +90,7 @@ export async function startApp({
           });
     const following = worker && startFollowing(back);
     if (worker) closers.add(startSpendingUpkeep(back));
+    closers.add(() => intake?.drain(), DRAIN_MS);
     closers.add(() => Promise.all([intake?.close(), worker?.close(), following?.close()]));
     const reloading = await startReloading(front, {
       inForce,

@@ -19,6 +19,8 @@ export interface RunningIntake {
   requestListener?: RequestListener;
   isConnected(): boolean;
   close(): Promise<void>;
+  /** After `close`: resolves once what was acked has been carried out. */
+  drain(): Promise<void>;
 }
 
 /** Bolt acks an event before its listeners run, so a crash would lose it. This acks once it is recorded. */
@@ -116,6 +118,7 @@ export async function startIntake(intake: Intake, env: Env, http: Http): Promise
   return {
     requestListener: receiver instanceof HTTPReceiver ? receiver.requestListener : undefined,
     isConnected: () => connected,
+    drain: app.deferring.drain,
     async close() {
       closing.abort();
       await Promise.allSettled([app.deferring.close(), following]);

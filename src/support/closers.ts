@@ -6,17 +6,17 @@ const STEP_MS = 5_000;
 
 /** Undoes what was set up, last first. A step that fails or hangs does not keep the rest from running. */
 export interface Closers {
-  add(step: () => unknown): void;
+  add(step: () => unknown, limitMs?: number): void;
   close(): Promise<void>;
 }
 
 export function createClosers(log: Logger): Closers {
-  const steps: (() => unknown)[] = [];
+  const steps: { step: () => unknown; limitMs: number }[] = [];
   return {
-    add: (step) => void steps.push(step),
+    add: (step, limitMs = STEP_MS) => void steps.push({ step, limitMs }),
     async close() {
-      for (const step of steps.splice(0).reverse()) {
-        await within(STEP_MS, Promise.resolve().then(step)).catch((err) =>
+      for (const { step, limitMs } of steps.splice(0).reverse()) {
+        await within(limitMs, Promise.resolve().then(step)).catch((err) =>
           log.warn({ err }, "could not close cleanly"),
         );
       }

@@ -15,11 +15,18 @@ const bodySchema = z.looseObject({ trigger_id: z.string().optional() });
 type Body = ReceiverEvent["body"];
 type Handle = (event: ReceiverEvent) => Promise<void>;
 
+interface Handling {
+  isAcked: boolean;
+  work?: Promise<void>;
+}
+
 export interface Deferring {
   /** Handles what Slack has sent, and sees that it is acked in time. */
   receive: Handle;
-  /** Resolves once every request is done or recorded. What is only recorded is left to another process. */
+  /** Resolves once every request is acked or recorded. What is only recorded is left to another process. */
   close(): Promise<void>;
+  /** Resolves once no handler is still at work after its ack. Nothing is stored of that work. */
+  drain(): Promise<void>;
 }
 
 /**
@@ -32,6 +39,18 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
   const held = new Set<string>();
   const finished = new Set<string>();
   const unrecorded = new Set<Promise<unknown>>();
+  const underWay = new Set<Handling>();
+
+  function track(event: ReceiverEvent): Promise<void> {
+    const request: Handling = { isAcked: false };
+    const ack: ReceiverEvent["ack"] = (response) => {
+      request.isAcked = true;
+      return event.ack(response);
+    };
+    underWay.add(request);
+    request.work = handle({ ...event, ack }).finally(() => underWay.delete(request));
+    return request.work;
+  }
 
   /** If Redis is away, the next sweep removes it. */
   async function finish(id: string): Promise<void> {
@@ -65,7 +84,7 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
     return true;
   }
 
-  /** Resolves once the request is done or recorded. */
+  /** Resolves once the request is acked or recorded. */
   function receive(event: ReceiverEvent): Promise<void> {
     // Sorts by arrival, so that replies that are taken over keep their order.
     const id = `${Date.now()}-${randomUUID()}`;
@@ -78,8 +97,9 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
       const ack = async (response?: unknown): Promise<void> => {
         clearTimeout(timer);
         await ((await deferral) ? ackLate(id, event.body, response) : event.ack(response));
+        resolve();
       };
-      void handle({ ...event, ack })
+      void track({ ...event, ack })
         .finally(() => clearTimeout(timer))
         .then(resolve, async (error) => {
           if (!(await deferral)) reject(error);
@@ -97,7 +117,7 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
         const body = bodySchema.parse(JSON.parse(json));
         // Or it would be dropped as a request that we have seen before.
         if (body.trigger_id) await directory.release(onceName.trigger(body.trigger_id));
-        await handle({ body, ack: (response) => ackLate(id, body, response) });
+        await track({ body, ack: (response) => ackLate(id, body, response) });
       }
     } catch (err) {
       if (failureKind(intake, err) === "outage") return void held.delete(id);
@@ -122,7 +142,14 @@ export function createDeferring(intake: Intake, handle: Handle): Deferring {
     },
     async close() {
       clearInterval(sweeper);
-      await Promise.allSettled(unrecorded);
+      while (unrecorded.size > 0) await Promise.allSettled(unrecorded);
+    },
+    async drain() {
+      for (;;) {
+        const acked = [...underWay].filter(({ isAcked }) => isAcked);
+        if (acked.length === 0) return;
+        await Promise.allSettled(acked.map(({ work }) => work));
+      }
     },
   };
 }

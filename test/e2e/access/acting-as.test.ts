@@ -1,6 +1,7 @@
 import { scenario } from "../../harness/scenario.js";
 import type { World } from "../../harness/world.js";
 import { audited, confirmations } from "../approvals/support.js";
+import { reloadWith } from "../reload/support.js";
 import { githubAgent } from "./support.js";
 
 const GITHUB = "https://github.invalid/mcp";
@@ -100,10 +101,54 @@ scenario(
     await ana.command("/agent run revoked");
     await ana.waitForPrivate(/no working connection.*revoked/s);
 
+    const slowCheck = agents.faults.hold("credentials.validate", "before");
+    await ana.command("/agent run slowly checked");
+    await ana.waitForPrivate(/did not start.*no working connection.*personal_vaults.*slowly checked/s);
+    slowCheck.release();
+
     agents.archive(own.id);
     agents.faults.next("credentials.list", { status: 500 });
     await ana.command("/agent run unchecked");
-    await slack.waitForMessage({ text: "needs your own github account", thread: null });
+    await slack.waitForMessage({ text: /^(?=.*unchecked).*needs your own github account/s, thread: null });
     expect(agents.sessions).toHaveLength(1);
   },
 );
+
+scenario(
+  "a vault that the operator unmaps gets no more work, and a disconnect closes its runs",
+  options,
+  async (world) => {
+    const { agents, ana, lead, environment, expect } = world;
+    await setUp(world);
+    const { session, card } = await world.run("merge it");
+    session.endsTurn();
+    agents.faults.next("sessions.create", 429, { times: 100 });
+    await ana.command("/agent run not yet created");
+    await expect.poll(() => agents.calls.some(({ status }) => status === 429)).toBe(true);
+
+    await reloadWith(world, {
+      agents: { lead: { id: lead.id, environment: environment.id, connections: ["github"] } },
+    });
+    await ana.waitForPrivate(/no working connection.*not yet created/s);
+    await ana.say("and the next", { thread: card });
+    await ana.waitForPrivate(/was not sent.*no longer yours/);
+    await ana.command("/agent disconnect GitHub");
+    await ana.waitForPrivate("closing 1 run");
+    expect(session.state.archived_at).toBeTruthy();
+    expect(agents.vaults().map(({ secrets }) => secrets.length)).toEqual([1, 1]);
+  },
+);
+
+scenario("a restart waits for a disconnect that is under way", options, async (world) => {
+  const { slack, agents, ana, expect } = world;
+  await setUp(world);
+  const deletion = agents.faults.hold("credentials.delete", "before");
+  await ana.command("/agent disconnect github");
+  await deletion.reached;
+  const stopped = world.stop();
+  await slack.waitForSockets(0);
+  deletion.release();
+  await stopped;
+  expect(await audited(world, "connection")).toEqual(["U0ANA disconnected github"]);
+  await ana.waitForPrivate("is deleted from your vault");
+});
