@@ -1,24 +1,14 @@
 /** Each gives the reason why something may not go ahead now, if there is one. */
 import { bindingCap, capsOn } from "../../policy/caps.js";
-import { isAgentGone } from "../../policy/rules.js";
 import type { Run } from "../../run/run.js";
 import { readSpending } from "../../store/spending.js";
 import type { Reason } from "../../support/errors.js";
-import { CONNECTION } from "../../view/connections.js";
-import { LIMIT, RUN } from "../../view/refusals/refusals.js";
+import { LIMIT } from "../../view/refusals/refusals.js";
 import { capReason } from "../../view/spending.js";
-import { isStillTheirs } from "../accounts/acting-as.js";
 import type { Services } from "../services.js";
 
 export async function haltedReason({ directory }: Services): Promise<Reason | undefined> {
   return (await directory.isHalted()) ? LIMIT.halted : undefined;
-}
-
-/** For anything that would give an existing run's agent more work. */
-export async function noMoreWorkReason(services: Services, run: Run): Promise<Reason | undefined> {
-  if (isAgentGone(services.config, run)) return RUN.agentGone(run.agent);
-  if (run.actingAs && !(await isStillTheirs(services, run.actingAs))) return CONNECTION.vaultUnmapped;
-  return haltedReason(services);
 }
 
 export async function capReachedReason(

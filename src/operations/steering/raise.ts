@@ -9,7 +9,7 @@ import { audited, authorise, refuse } from "../access.js";
 import type { Actor } from "../actor.js";
 import { changeOpenRun, endedReason } from "../change-run.js";
 import type { Services } from "../services.js";
-import { capReachedReason, noMoreWorkReason } from "../starting/limits.js";
+import { capReachedReason, haltedReason } from "../starting/limits.js";
 import { typedBudgetFor } from "../starting/run-options.js";
 
 function atMostReason({ config }: Services, { channel, summary }: Run): Reason | undefined {
@@ -23,7 +23,7 @@ export async function authoriseRaise(services: Services, run: Run, actor: Actor)
   const reason =
     endedReason(run) ??
     atMostReason(services, run) ??
-    (await noMoreWorkReason(services, run)) ??
+    (await haltedReason(services)) ??
     (await capReachedReason(services, run));
   if (reason) await refuse(services, run, actor.id, `raise: ${reason.sentence}`, reason);
   return by;

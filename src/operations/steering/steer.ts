@@ -20,7 +20,7 @@ import { authorise } from "../access.js";
 import type { PersonActor } from "../actor.js";
 import { answerByReply } from "../deciding/answer-by-reply.js";
 import type { Services } from "../services.js";
-import { noMoreWorkReason, tooLongReason } from "../starting/limits.js";
+import { haltedReason, tooLongReason } from "../starting/limits.js";
 import { type RubricOptions, rubricFor } from "../starting/rubric.js";
 
 /** A message in one of a run's Slack threads. */
@@ -68,7 +68,7 @@ export async function steerRun(
   const { text, files, along, ts, said } = reply;
   services.clock.passed(msOf(said.ts));
   const author = await authorise(services, run, actor, "steer");
-  const reason = tooLongReason(services, text) ?? (await noMoreWorkReason(services, run));
+  const reason = tooLongReason(services, text) ?? (await haltedReason(services));
   if (reason) throw new Refusal(MESSAGE.notSent(reason));
   const rubric = rubricFor(services.config, reply);
   const bot = (await services.people.identity()).user_id;

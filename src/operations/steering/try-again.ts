@@ -9,7 +9,7 @@ import { authorise } from "../access.js";
 import type { PersonActor } from "../actor.js";
 import { changeOpenRun } from "../change-run.js";
 import type { Services } from "../services.js";
-import { noMoreWorkReason } from "../starting/limits.js";
+import { haltedReason } from "../starting/limits.js";
 
 /** Sets a goal that was not met again, with its task, rubric and attempts. Whoever may steer may ask. */
 export async function tryAgain(
@@ -19,8 +19,8 @@ export async function tryAgain(
   goal: string,
 ): Promise<void> {
   const author = await authorise(services, run, actor, "steer");
-  const reason = await noMoreWorkReason(services, run);
-  if (reason) throw new Refusal(reason);
+  const halted = await haltedReason(services);
+  if (halted) throw new Refusal(halted);
   await changeOpenRun(services, run.id, ({ run: now, inbox }) => {
     if (inbox.some((command) => command.type === "message" && command.retryOf)) return undefined;
     if (!["done", "paused"].includes(now.summary.status)) throw new Refusal(RUBRIC.stillWorking);

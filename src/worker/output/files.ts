@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isBadKey } from "../../agents/errors.js";
 import { downloadFile, listOutputs, type Output } from "../../agents/files.js";
 import { contentMark } from "../../run/recap.js";
 import { requireSession } from "../../run/run.js";
@@ -67,6 +68,20 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     }
   }
 
+  /** One forbidden file is waited for, but holds up no other. */
+  async function deliverAll(thread: Share["thread"], tries: Tries): Promise<void> {
+    let forbidden: unknown;
+    for (const output of await list(tries)) {
+      const isHistory = output.createdAt * 1000 <= (cache.snapshot.run.adoption?.cut?.through ?? 0);
+      if (isHistory || cache.marks.get(`output:${output.version}`) === DONE) continue;
+      await deliver(output, thread, tries).catch((error) => {
+        if (!isBadKey(error)) throw error;
+        forbidden = error;
+      });
+    }
+    if (forbidden) throw forbidden;
+  }
+
   return async () => {
     const { run } = cache.snapshot;
     const after = (isAtBudget(state) ? threadStatus(state, MAIN) : state.threads.get(MAIN)?.turnEnds.at(-1))
@@ -74,18 +89,15 @@ export function outputsLoop(owner: Owner, reader: SessionReader): Loop {
     const card = reconciler.locate(keyOf.runCard);
     const threadTs = card?.threadTs ?? card?.ts;
     if (!reader.ready || !after || after === run.outputsAfter || !threadTs || run.unseen) return undefined;
-    if (round?.after !== after) round = { after, looks: 0, nextAt: 0 };
+    if (round?.after !== after) round = { ...round, after, looks: 0, nextAt: 0 };
     if (sharedNow() < round.nextAt) return round.nextAt;
 
-    for (const output of await list(round)) {
-      const isHistory = output.createdAt * 1000 <= (run.adoption?.cut?.through ?? 0);
-      if (!isHistory && cache.marks.get(`output:${output.version}`) !== DONE)
-        await deliver(output, { channel: run.channel, threadTs }, round);
-    }
+    await deliverAll({ channel: run.channel, threadTs }, round);
     const pause = PAUSES[round.looks++];
     round.nextAt = sharedNow() + (pause ?? 0) * timing.settleMs;
     if (pause) return round.nextAt;
     await cache.change(() => ({ run: { outputsAfter: after } }));
+    round = undefined;
     return undefined;
   };
 }

@@ -163,14 +163,15 @@ scenario("an output is shared once when Slack's answer is lost", async (world) =
   world.expect(world.slack.findMessages("was not uploaded")).toEqual([]);
 });
 
-scenario("outputs wait for a key that is rejected for a while", async (world) => {
+scenario("outputs wait for a key that is rejected for a while, and none waits for another", async (world) => {
   const { session } = await world.run();
   world.agents.faults.next("files.list", 401);
   world.agents.faults.next("files.list", 403);
   world.agents.faults.next("files.download", 403);
-  session.writesOutput("report.md", "# Cause", { lagMs: 0 });
+  // The newest is listed first, and so meets the fault.
+  for (const name of ["older.md", "newer.md"]) session.writesOutput(name, "# Cause", { lagMs: 0 });
   await finish(world, session);
-  world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
+  world.expect(uploaded(world)).toEqual(["older.md: # Cause", "newer.md: # Cause"]);
   world.expect(world.slack.findMessages(/cannot fetch.*ANTHROPIC_API_KEY/)).toHaveLength(1);
 });
 
@@ -184,13 +185,15 @@ scenario(
     const { session, card: thread } = await world.run();
     const when = ({ filename }: { filename?: unknown }) => filename === "tool.exe";
     slack.fail("files.getUploadURLExternal", { error: "file_type_not_allowed" }, { when, times: 9 });
-    world.agents.faults.next("files.download", { status: 403, message: "forbidden" }, { times: 2 });
+    // The oldest is fetched last, once ok.txt has gone.
+    const last = { when: () => uploaded(world).length > 0, times: 9 };
+    world.agents.faults.next("files.download", { status: 403, message: "forbidden" }, last);
     const outputs = {
+      "locked.txt": "x",
+      "ok.txt": "fine",
       "heap.bin": Buffer.alloc(MB + 1),
       "empty.txt": "",
       "tool.exe": "MZ",
-      "ok.txt": "fine",
-      "locked.txt": "x",
     };
     for (const [name, content] of Object.entries(outputs)) session.writesOutput(name, content, { lagMs: 0 });
     await finish(world, session);
