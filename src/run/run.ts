@@ -227,7 +227,5 @@ export function withSubagent(run: Run, thread: string, facts: SubagentFacts): Pi
   return { subagents: { ...run.subagents, [thread]: { ...run.subagents[thread], ...facts } } };
 }
 
-/** Whether the last check found that the session could get past the rules. Such a run is given no more work. */
-export function bypassesRules({ coverage }: Run): boolean {
-  return coverage?.holds === false;
-}
+/** Why the config in force lets a run's agent have no more work: no message, and no raise. */
+export type NoWorkCause = "rules" | "agent-gone" | "vault-unmapped";

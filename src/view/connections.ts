@@ -52,10 +52,6 @@ export const CONNECTION = {
     "That is not the code. Open the link above, and type the one that it shows.",
   ),
   tooManyTries: reason("too_many_codes", "That was too many tries. Type `/agent connect` again."),
-  vaultUnmapped: reason(
-    "vault_unmapped",
-    "The vault that this run uses is no longer yours, so the run takes no more work. Start a new one, or ask the operator (`personal_vaults`).",
-  ),
   noTakeover: (user: string) =>
     reason(
       "acts_as_person",

@@ -1,10 +1,12 @@
 /** What a run's owner says by itself, in the run's thread or to one person. Escaped mrkdwn. */
+
 import type { CallRecord } from "../run/calls/call.js";
 import type { Posted } from "../run/delivery.js";
 import type { HoldCause } from "../run/messages/message.js";
 import type { Undeliverable } from "../run/messages/message-steps.js";
 import { endingOf, type Run, sessionOf } from "../run/run.js";
 import { code, safe } from "./blocks.js";
+import { noWorkLine } from "./requests/config-changes.js";
 import { clip, escapeText } from "./text/escape.js";
 import { consoleLink, duration, linkToRun, mention, mentions, people, permalink, plural } from "./words.js";
 
@@ -66,10 +68,9 @@ export function undeliverableNote(run: Run, why: Undeliverable): string {
     return "Your message was not sent: the agent is still working to the last rubric. Send it again once that has ended, or reply `stop` first. A reply without a rubric goes at once.";
   if (why === "goal-replaced")
     return "Nothing was sent: that has been tried again already, or has a newer rubric.";
-  if (why === "rules")
-    return "Your message was not sent: this run's session could get past the rules that are now in force. Start a new run.";
   if (why === "closing") return "The run is being closed, so your message was not sent.";
   if (why === "stopped") return "The run was stopped, so your message was not sent.";
+  if (why !== "ended") return `Your message was not sent. ${noWorkLine(why)}`;
   return `${sessionOf(run) ? "Your message was not sent. " : ""}${endingOf(run)}`;
 }
 

@@ -14,7 +14,7 @@ import { nextForControl } from "../../src/run/controls/control-steps.js";
 import { requestClose, requestStop } from "../../src/run/controls/stopping.js";
 import { commandSchema, toStoredCommand } from "../../src/run/inbox.js";
 import type { MessageStage } from "../../src/run/messages/message.js";
-import { nextForMessages } from "../../src/run/messages/message-steps.js";
+import { maySend, nextForMessages } from "../../src/run/messages/message-steps.js";
 import { end, type Phase, runSchema, toStoredRun, withSession } from "../../src/run/run.js";
 import { runStateOf, summarise } from "../../src/run/run-state.js";
 import { book } from "../../src/run/spending/usage.js";
@@ -164,11 +164,27 @@ describe("a message", () => {
   });
 
   test("of our own goes to a run that could get past its rules only to end a workflow", () => {
-    const snapshot = aSnapshot({ coverage: { holds: false } }, [], [aMessage({ automatic: true })]);
+    const snapshot = aSnapshot({}, [], [aMessage({ automatic: true })]);
     const steps = [false, true].map((hasOpenWorkflow) =>
-      nextForMessages(snapshot, { ...facts, hasOpenWorkflow }),
+      nextForMessages(snapshot, { ...facts, noWork: "rules", hasOpenWorkflow }),
     );
     expect(steps).toMatchObject([{ do: "hand-back" }, { do: "send" }]);
+  });
+
+  test("that is held or in doubt does not go once the run takes no more work", () => {
+    const [held, inDoubt] = [
+      { kind: "held", by: "call" },
+      { kind: "sending", attemptAt: 1 },
+    ].map((stage) => aMessage({ stage }));
+    const gone = { ...facts, noWork: "agent-gone" };
+    expect(nextForMessages(aSnapshot({}, [], [held]), gone)).toMatchObject({
+      do: "hand-back",
+      why: "agent-gone",
+    });
+    const mayGo = [facts, gone, { ...facts, ready: false }].map((each) =>
+      maySend(aSnapshot({}, [], [inDoubt]), inDoubt, each),
+    );
+    expect(mayGo).toEqual([true, false, false]);
   });
 
   test("that is in the inbox comes before a Stop, whatever its time", () => {
@@ -180,7 +196,7 @@ describe("a control", () => {
   const next = (control: Control, state = stateAfter(...WORKING), snapshot = aSnapshot({}, [], [control])) =>
     nextForControl(snapshot, control, {
       state,
-      rulesChecked: true,
+      configChecked: true,
       hasSeen: () => true,
       isAwaiting: false,
       isFailing: () => false,

@@ -14,15 +14,16 @@ import { type Change, mergeChanges, type Snapshot } from "../change.js";
 import { ASIDE, echoMark } from "../echoes.js";
 import { heldReplies, isControl } from "../inbox.js";
 import { automaticMessage } from "../messages/message.js";
-import { bypassesRules, hasEnded, withSubagent } from "../run.js";
+import { hasEnded, type NoWorkCause, withSubagent } from "../run.js";
 import { type Control, type ControlOf, type ControlStage, newControl } from "./control.js";
 import { isClosing, pendingStop, requestStop, stopCalls, stopsOf, stopWorkflowCalls } from "./stopping.js";
 
 export interface ControlFacts {
   /** Undefined until the session's history has been read. */
   state: SessionState | undefined;
-  /** Whether the rules in force have been checked against the session. */
-  rulesChecked: boolean;
+  /** Whether the run has been checked against the config in force, and what that found. */
+  configChecked: boolean;
+  noWork?: NoWorkCause;
   /** Whether a look at the session began late enough to show all that happened up to this time. */
   hasSeen(at: number): boolean;
   /** Whether something that was sent has yet to show in the session's events. */
@@ -38,7 +39,7 @@ export type Report =
   | { kind: "stopped"; wasIdle: boolean; handedBack: number; endsWorkflows: boolean; mayGoOn: boolean }
   | { kind: "at-budget" | "deferred" | "not-working" | "subagent-stopped" | "unconfirmed" | "discarded" }
   | { kind: "raised"; cents: number }
-  | { kind: "rules-bypassed" }
+  | { kind: "no-work"; cause: NoWorkCause }
   | { kind: "refused"; cause: string };
 
 export interface Progress {
@@ -73,9 +74,8 @@ export function nextForControl(
     case "close":
       return nextForClose(snapshot, control, facts);
     case "raise":
-      if (!facts.rulesChecked) return undefined;
-      if (bypassesRules(snapshot.run))
-        return { do: "change", ...finish(control, { kind: "rules-bypassed" }) };
+      if (!facts.configChecked) return undefined;
+      if (facts.noWork) return { do: "change", ...finish(control, { kind: "no-work", cause: facts.noWork }) };
       // One at a time, or the lower could land last.
       return snapshot.inbox.find(({ type }) => type === "raise")?.id === control.id
         ? { do: "raise", control }
@@ -229,7 +229,7 @@ function stopped(snapshot: Snapshot, stop: Stop, facts: ControlFacts & { state: 
     wasIdle: stop.statusThen === "done" && !endedWork(state, stop),
     handedBack: heldReplies(inbox).filter((reply) => reply.at <= at).length,
     endsWorkflows: workflows.length > 0,
-    mayGoOn: !bypassesRules(run),
+    mayGoOn: facts.configChecked && !facts.noWork,
   };
   return finish(
     stop,

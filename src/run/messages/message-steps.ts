@@ -3,12 +3,13 @@ import { awaitsPerson, type CallRecord } from "../calls/call.js";
 import type { Change, Snapshot } from "../change.js";
 import { isClosing, pendingStop, stopsOf } from "../controls/stopping.js";
 import { isUnsent } from "../inbox.js";
-import { bypassesRules, hasEnded } from "../run.js";
+import { hasEnded, type NoWorkCause } from "../run.js";
 import { type HoldCause, type MessageCommand, type MessageStage, setsGoal } from "./message.js";
 
 export interface MessageFacts {
-  /** Whether the session's history has been read, and the rules in force have been checked against it. */
+  /** Whether the session's history has been read, and the run checked against the config in force. */
   ready: boolean;
+  noWork?: NoWorkCause;
   atBudget: boolean;
   hasOpenWorkflow: boolean;
   /** The session has refused a message, and nothing has changed since. */
@@ -18,7 +19,7 @@ export interface MessageFacts {
   record(id: string): CallRecord | undefined;
 }
 
-export type Undeliverable = "ended" | "closing" | "stopped" | "rules" | "goal-open" | "goal-replaced";
+export type Undeliverable = "ended" | "closing" | "stopped" | "goal-open" | "goal-replaced" | NoWorkCause;
 
 export type MessageStep = { message: MessageCommand } & (
   | { do: "send" }
@@ -40,10 +41,7 @@ export function nextForMessages(snapshot: Snapshot, facts: MessageFacts): Messag
   const why = whyUndeliverable(snapshot, message);
   if (why) return { do: "hand-back", message, why };
   if (!facts.ready || pendingStop(snapshot)) return undefined;
-  // Any message starts a turn, which is worth it only to have a workflow ended.
-  if (bypassesRules(snapshot.run) && !(message.automatic && facts.hasOpenWorkflow))
-    return { do: "hand-back", message, why: "rules" };
-  const conflict = goalConflict(snapshot, message, facts);
+  const conflict = configConflict(message, facts) ?? goalConflict(snapshot, message, facts);
   if (conflict) return { do: "hand-back", message, why: conflict };
   const by = obstacleOf(snapshot, facts);
   if (!by) return maySend(snapshot, message, facts) ? { do: "send", message } : undefined;
@@ -71,6 +69,11 @@ function whyUndeliverable(snapshot: Snapshot, { at, automatic }: MessageCommand)
   // A request to end a workflow must still go, or the session could never be archived.
   if (isClosing(snapshot) && !automatic) return "closing";
   return at <= (run.stoppedAt ?? 0) ? "stopped" : undefined;
+}
+
+/** Any message starts a turn. In a run that may have no more work, that is worth it only to have a workflow ended. */
+function configConflict({ automatic }: MessageCommand, facts: MessageFacts): NoWorkCause | undefined {
+  return automatic && facts.hasOpenWorkflow ? undefined : facts.noWork;
 }
 
 /** A second goal is not held for the first to end, since every reply that steers the first would wait behind it. */
@@ -106,8 +109,10 @@ export function restage({ inbox }: Snapshot, from: MessageCommand, stage: Messag
 /** The last check before a send, made in the same step that records the attempt. */
 export function maySend(snapshot: Snapshot, message: MessageCommand, facts: MessageFacts): boolean {
   return (
+    facts.ready &&
     stopsOf(snapshot).length === 0 &&
     !whyUndeliverable(snapshot, message) &&
+    !configConflict(message, facts) &&
     !goalConflict(snapshot, message, facts) &&
     !obstacleOf(snapshot, facts)
   );

@@ -48,7 +48,7 @@ export const usageEntrySchema = stored({
   agent: z.string(),
   agentVersion: z.number().optional(),
   origin: z.string(),
-  /** The result of the work that it paid for, or how the run stands until there is one. */
+  /** The latest result of the work that it paid for, or how the run stands until there is one. */
   outcome: z.string(),
   /** Each vote is in one entry only. */
   up: z.number(),

@@ -2,6 +2,7 @@
 import type { Control } from "../../run/controls/control.js";
 import type { Report } from "../../run/controls/control-steps.js";
 import { safe } from "../blocks.js";
+import { noWorkLine } from "../requests/config-changes.js";
 import { plural, usd } from "../words.js";
 
 export function stoppedBeforeStart({ by }: Control): string {
@@ -45,8 +46,8 @@ export function reportLine(control: Control, report: Report, subagent: string | 
       return `📦 ${who} archived ${what} before it had finished, so its task is dropped. I will tell the coordinator.`;
     case "raised":
       return `▶️ ${who} raised the budget to ${usd(report.cents)}.`;
-    case "rules-bypassed":
-      return `⚠️ ${who} asked to raise the budget, but this run cannot go on: its session could get past the rules. Start a new run.`;
+    case "no-work":
+      return `⚠️ ${who} asked to raise the budget, but that did not happen. ${noWorkLine(report.cause)}`;
     case "refused":
       return `⚠️ ${who} asked to ${deedOf(control, what)}, but that did not happen. ${safe(report.cause, 500)}`;
   }

@@ -129,11 +129,6 @@ export const RUN = {
     "This run has expired: runs are kept for 30 days after their last activity. Start a new one.",
   ),
   ended: (why: string) => reason("run_ended", why),
-  agentGone: (agent: string) =>
-    reason(
-      "agent_gone",
-      `The agent ${code(agent)} is no longer in the config, so this run takes no more work. Start a new one, or ask the operator to put the agent back.`,
-    ),
   alreadyRevoked: reason("already_revoked", "That allowance has already been revoked."),
 };
 

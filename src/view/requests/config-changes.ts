@@ -1,12 +1,22 @@
 /** What a run says when the config has changed under it. Escaped mrkdwn. */
 import type { CallRecord } from "../../run/calls/call.js";
 import type { Posted } from "../../run/delivery.js";
-import type { Run } from "../../run/run.js";
+import type { NoWorkCause, Run } from "../../run/run.js";
 import { code } from "../blocks.js";
 import { clip, escapeText } from "../text/escape.js";
 import { mentions, permalink, plural } from "../words.js";
 
 const GAPS_CHARS = 2_000;
+
+const NO_WORK: Record<NoWorkCause, string> = {
+  rules: "its session could get past the rules that are now in force",
+  "agent-gone": "its agent is no longer in the config",
+  "vault-unmapped": "the vault that it uses is no longer its requester's (`personal_vaults`)",
+};
+
+export function noWorkLine(cause: NoWorkCause): string {
+  return `This run takes no more work, since ${NO_WORK[cause]}. Start a new one, or ask the operator.`;
+}
 
 export function newApproversNote(
   run: Run,

@@ -40,7 +40,9 @@ export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sende
   ): Promise<boolean> {
     let wanted = false;
     await update(id, (record, snapshot) => {
-      wanted = maySendDecision(snapshot, record, event);
+      // By now an earlier attempt is known not to have landed.
+      const isOverruled = !!overrule(config, snapshot.run, withAttempt(record, undefined), sharedNow());
+      wanted = !isOverruled && maySendDecision(snapshot, record, event);
       return { calls: [withAttempt(record, wanted ? attemptAt : undefined)] };
     });
     return wanted;

@@ -48,6 +48,7 @@ export function messagesLoop(
 
   const facts = (): MessageFacts => ({
     ready: reader.ready && coverage.isCurrent(),
+    noWork: coverage.noWork(),
     atBudget: isAtBudget(state),
     hasOpenWorkflow: openWorkflows(state).length > 0,
     refusedNow: refusal?.circumstances === circumstances(),

@@ -42,7 +42,8 @@ export function controlsLoop(
 
   const facts = (): ControlFacts => ({
     state: reader.ready ? state : undefined,
-    rulesChecked: coverage.isCurrent(),
+    configChecked: coverage.isCurrent(),
+    noWork: coverage.noWork(),
     hasSeen: (at) => reader.checkedAt >= at + timing.settleMs,
     isAwaiting: sender.isAwaiting(),
     isFailing: (id) => deliveries.failures(id) > 0,

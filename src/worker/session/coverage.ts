@@ -1,13 +1,15 @@
 import { describeSession } from "../../agents/elsewhere.js";
+import { isStillTheirs } from "../../operations/accounts/acting-as.js";
 import { gapsOf } from "../../policy/adoption.js";
 import { rulesDigest } from "../../policy/changes.js";
+import { isAgentGone } from "../../policy/rules.js";
 import { toldOfFailure } from "../../policy/unattended.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { newControl } from "../../run/controls/control.js";
 import { requestStop, stopsOf } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
-import { bypassesRules, hasEnded, requireSession } from "../../run/run.js";
+import { hasEnded, type NoWorkCause, requireSession } from "../../run/run.js";
 import { SWITCHBOARD } from "../../run/stored.js";
 import { isWorking, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
@@ -17,15 +19,17 @@ import type { Loop } from "../runtime/loops.js";
 import type { SessionReader } from "./reader.js";
 
 export interface CoverageCheck {
-  /** Whether `run.coverage` is about the rules in force. Until it is, the agent is given no more work. */
+  /** Whether the run has been checked against the config in force. Until then, the agent is given no more work. */
   isCurrent(): boolean;
+  noWork(): NoWorkCause | undefined;
   loop: Loop;
 }
 
-/** Checks rules that have changed against the session's own copy of its agents, which is what runs. */
+/** Checks that the config still covers a run. Rules are held against the session's own copy of its agents. */
 export function createCoverageCheck(owner: Owner, reader: SessionReader): CoverageCheck {
   const { agents, config, cache, state, signal } = owner;
   let known: { reloads: number; digest: string | undefined } | undefined;
+  let vault: { reloads: number; isTheirs: boolean } | undefined;
   /** The coordinator's status when it was last stopped here, so that a refused Stop is not asked for endlessly. */
   let stoppedIn: string | undefined;
 
@@ -35,7 +39,22 @@ export function createCoverageCheck(owner: Owner, reader: SessionReader): Covera
     return known.digest;
   }
 
-  const isCurrent = (): boolean => cache.snapshot.run.coverage?.rules === rulesInForce();
+  const areRulesChecked = (): boolean => cache.snapshot.run.coverage?.rules === rulesInForce();
+  const isVaultChecked = (): boolean => !cache.snapshot.run.actingAs || vault?.reloads === owner.reloads;
+
+  function noWork(): NoWorkCause | undefined {
+    const { run } = cache.snapshot;
+    if (run.coverage?.holds === false) return "rules";
+    if (isAgentGone(config, run)) return "agent-gone";
+    return vault?.isTheirs === false ? "vault-unmapped" : undefined;
+  }
+
+  async function checkVault(): Promise<void> {
+    const { reloads } = owner;
+    const { actingAs } = cache.snapshot.run;
+    vault = { reloads, isTheirs: !actingAs || (await isStillTheirs(owner, actingAs)) };
+    owner.loops.tick();
+  }
 
   async function findGaps(): Promise<string[]> {
     const { run, inbox } = cache.snapshot;
@@ -68,15 +87,15 @@ export function createCoverageCheck(owner: Owner, reader: SessionReader): Covera
   }
 
   function record(snapshot: Snapshot, rules: string | undefined, gaps: string[]): Change {
-    const { adoption } = snapshot.run;
+    const { adoption, coverage } = snapshot.run;
     // A session made elsewhere is not ours to stop, so its card discloses the gaps, as when it came in.
     if (adoption) return { run: { coverage: { rules, holds: true }, adoption: { ...adoption, gaps } } };
     const holds = gaps.length === 0;
-    const isNews = !holds && !bypassesRules(snapshot.run);
+    const isNews = !holds && coverage?.holds !== false;
     return mergeChanges([{ run: { coverage: { rules, holds } } }, isNews ? halt(snapshot, gaps) : {}]);
   }
 
-  async function check(): Promise<void> {
+  async function checkRules(): Promise<void> {
     const rules = rulesInForce();
     const gaps = rules ? await findGaps() : [];
     await cache.change((snapshot) =>
@@ -87,17 +106,22 @@ export function createCoverageCheck(owner: Owner, reader: SessionReader): Covera
   /** A raise that was already on its way, or someone in the Console, can set the session going again. */
   async function keepStopped(): Promise<void> {
     const status = threadStatus(state, MAIN)?.id;
-    if (!isWorking(state) || openWorkflows(state).length > 0 || status === stoppedIn) return;
+    const workflows = openWorkflows(state);
+    // The coordinator needs a turn in which to end the workflows that it has been asked to.
+    const isWindingUp = workflows.length > 0 && workflows.every(({ id }) => cache.snapshot.run.stops?.[id]);
+    if (!isWorking(state) || isWindingUp || status === stoppedIn) return;
     await cache.change((snapshot) => (stopsOf(snapshot).length === 0 ? stop(snapshot) : undefined));
     stoppedIn = status;
   }
 
   return {
-    isCurrent,
+    isCurrent: () => areRulesChecked() && isVaultChecked(),
+    noWork,
     async loop() {
       if (!reader.ready || hasEnded(cache.snapshot.run)) return undefined;
-      if (!isCurrent()) await check();
-      else if (bypassesRules(cache.snapshot.run)) await keepStopped();
+      if (!isVaultChecked()) await checkVault();
+      if (!areRulesChecked()) await checkRules();
+      else if (noWork() === "rules") await keepStopped();
       return undefined;
     },
   };

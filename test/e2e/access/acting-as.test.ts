@@ -131,7 +131,7 @@ scenario(
     });
     await ana.waitForPrivate(/no working connection.*not yet created/s);
     await ana.say("and the next", { thread: card });
-    await ana.waitForPrivate(/was not sent.*no longer yours/);
+    await ana.waitForPrivate(/was not sent.*no longer its requester/);
     await ana.command("/agent disconnect GitHub");
     await ana.waitForPrivate("closing 1 run");
     expect(session.state.archived_at).toBeTruthy();

@@ -23,7 +23,7 @@ scenario(
     expect(world.logs.join("")).toContain(why);
     expect(JSON.stringify(await checkRedis(loadSettings({ cwd: folder, env })))).toContain(why);
     await ana.say("do more", { thread: card });
-    await ana.waitForPrivate("this run takes no more work");
+    await ana.waitForPrivate("takes no more work");
     await ana.click(request, "Deny");
     await expect
       .poll(() => session.accepted("user.tool_confirmation"))

@@ -72,9 +72,9 @@ scenario(
   async (world) => {
     const { agents, ana, expect } = world;
     const { call, request } = await runThatAsks(world, "make deploy");
-    agents.faults.next("events.send", 429, { times: 1000 });
+    agents.faults.next("events.send", 500, { times: 1000 });
     await ana.click(request, "Allow");
-    await expect.poll(() => agents.calls.some(({ status }) => status === 429)).toBe(true);
+    await expect.poll(() => agents.calls.some(({ status }) => status === 500)).toBe(true);
     await reloadWith(world, { defaults: NO_BASH });
     await world.slack.waitForEdit(request, "Denied by a rule");
     agents.faults.clear();
@@ -137,6 +137,7 @@ scenario(
     expect(paused.session.state.budget.max_list_cost.amount).toBe("1000");
 
     finished.session.messageInConsole("and the caches");
+    finished.session.workflow("audit");
     await ana.command(`/agent status ${finished.id}`);
     await finished.session.nextInterrupt();
   },

@@ -199,7 +199,7 @@ export async function pureSystem(slackSkewMs: number, settings: Partial<Settings
   function carryOut(control: Control) {
     const facts = {
       state,
-      rulesChecked: true,
+      configChecked: true,
       hasSeen: () => !!state && eventsRead === remote.primary.feed.history.length,
       isAwaiting: false,
       isFailing: (id: string) => failing.has(id),
