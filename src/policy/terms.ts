@@ -25,8 +25,8 @@ export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const parts = ruledParts(ruleLists(config, run), subject);
   const ruled = rulingOn(parts, subject.tool, approvers);
   // One answer cannot meet what the rule now asks, and the step before it is past.
-  const isOvertaken = subject.unapproved && needsOwnApproval(ruled, false, run);
-  const ruling: Ruling = isOvertaken ? { kind: "deny", rule: ruled.rule, reason: APPROVAL_FIRST } : ruled;
+  const lacksApproval = subject.unapproved && needsOwnApproval(ruled, false, run);
+  const ruling: Ruling = lacksApproval ? { kind: "deny", rule: ruled.rule, reason: APPROVAL_FIRST } : ruled;
   const answers = subject.step === "respond";
   const agentGone = isAgentGone(config, run);
   if (ruling.kind === "ask" && !answers && !agentGone) {
@@ -109,11 +109,12 @@ export function peopleIn({ quorums }: Pick<Terms, "quorums">): string[] {
 
 /** Whom to tell: the requester if that person can settle it alone, and otherwise the approvers. */
 export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Person | undefined): string[] {
-  if (stillNeeded(terms, votes, run).length === 0) return [];
+  const quorums = stillNeeded(terms, votes, run);
+  if (quorums.length === 0) return [];
   const own = !requester || votes.some(({ user }) => user === requester.id) ? [] : [voteOf(requester)];
   const onlyRequester = requester ? [requester.id] : [];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;
-  const missing = peopleIn({ quorums: stillNeeded(terms, votes, run) });
+  const missing = peopleIn({ quorums });
   const people = mentionable(withRequester(missing, run.requester));
   return people.length > 0 ? [...new Set(people)] : onlyRequester;
 }
