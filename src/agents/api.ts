@@ -29,7 +29,9 @@ export interface AgentsApi {
   sharedNow: SharedClock;
   /** One paced read, tried again for as long as the API is only busy. */
   read<T>(how: ReadOptions, request: () => Promise<T>): Promise<T>;
-  /** Every item of a list, with each page paced. `keep` can shrink or drop an item before the next arrives. */
+  /** A list, with each page paced. */
+  pages<T>(how: ReadOptions, request: () => Promise<Page<T>>): AsyncGenerator<T[]>;
+  /** Every item of a list. `keep` can shrink or drop an item before the next arrives. */
   list<T, Kept>(
     how: ReadOptions,
     request: () => Promise<Page<T>>,
@@ -57,20 +59,24 @@ export function createAgentsApi(
     }
   }
 
+  async function* pages<T>(how: ReadOptions, request: () => Promise<Page<T>>): AsyncGenerator<T[]> {
+    for (let page = await read(how, request); ; page = await read(how, page.getNextPage.bind(page))) {
+      yield page.getPaginatedItems();
+      if (!page.hasNextPage()) return;
+    }
+  }
+
   return {
     client,
     sharedNow,
     timing,
     metrics,
     read,
+    pages,
     async list(how, request, keep) {
-      let page = await read(how, request);
-      const pages = [];
-      for (;;) {
-        pages.push(page.getPaginatedItems().flatMap((item) => keep(item) ?? []));
-        if (!page.hasNextPage()) return pages.flat() as NonNullable<ReturnType<typeof keep>>[];
-        page = await read(how, page.getNextPage.bind(page));
-      }
+      const kept = [];
+      for await (const page of pages(how, request)) kept.push(...page.flatMap((item) => keep(item) ?? []));
+      return kept;
     },
   };
 }

@@ -9,9 +9,9 @@ import { toMicros } from "../session/events.js";
 import type { HistoryCut } from "../session/history-cut.js";
 import { tokensIn } from "../session/tokens.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
-import { missing } from "./errors.js";
+import { firstEvents } from "./events.js";
 import { resourcesSchema } from "./resources.js";
-import { wireSessionSchema } from "./sessions.js";
+import { rawSession, wireSessionSchema } from "./sessions.js";
 
 /** Events that are still queued have no time, and may sort before the newest that has one. */
 const NEWEST_EVENTS = 50;
@@ -79,7 +79,7 @@ export async function describeLineup(
   id: string,
   how: ReadOptions,
 ): Promise<Pick<OutsideSession, "lineup"> | undefined> {
-  const raw = await retrieve(api, id, how);
+  const raw = await rawSession(api, id, how);
   return raw && { lineup: lineupOf(agentOnlySchema.parse(raw).agent) };
 }
 
@@ -98,27 +98,11 @@ export async function describeSession(
   id: string,
   how: ReadOptions,
 ): Promise<OutsideSession | undefined> {
-  const raw = await retrieve(api, id, how);
+  const raw = await rawSession(api, id, how);
   return raw && sessionSchema.parse(raw);
 }
 
-function retrieve(api: AgentsApi, id: string, how: ReadOptions): Promise<object | undefined> {
-  return api
-    .read(how, () => api.client.beta.sessions.retrieve(id, {}, { signal: how.signal }))
-    .catch(missing);
-}
-
 const timedEvent = z.object({ id: z.string(), processed_at: z.string().transform(toMicros).nullish() });
-
-async function onePage(
-  api: AgentsApi,
-  session: string,
-  query: Parameters<AgentsApi["client"]["beta"]["sessions"]["events"]["list"]>[1],
-  how: ReadOptions,
-): Promise<unknown[]> {
-  const { events } = api.client.beta.sessions;
-  return (await api.read(how, () => events.list(session, query, { signal: how.signal }))).data;
-}
 
 const askedSchema = z.union([
   z.object({ description: z.string() }).transform(({ description }) => description),
@@ -129,7 +113,7 @@ const askedSchema = z.union([
 
 /** What the session was first asked, if anything yet. */
 export async function firstPrompt(api: AgentsApi, session: string, how: ReadOptions): Promise<string> {
-  const [first] = await onePage(
+  const [first] = await firstEvents(
     api,
     session,
     { types: ["user.message", "user.define_outcome"], limit: 1 },
@@ -140,8 +124,13 @@ export async function firstPrompt(api: AgentsApi, session: string, how: ReadOpti
 
 /** Where the session's history ends now. The answer is read second, so that none falls between the two. */
 export async function cutHistory(api: AgentsApi, session: string, how: ReadOptions): Promise<HistoryCut> {
-  const newest = await onePage(api, session, { order: "desc", limit: NEWEST_EVENTS }, how);
-  const [answer] = await onePage(api, session, { order: "desc", types: ["agent.message"], limit: 1 }, how);
+  const newest = await firstEvents(api, session, { order: "desc", limit: NEWEST_EVENTS }, how);
+  const [answer] = await firstEvents(
+    api,
+    session,
+    { order: "desc", types: ["agent.message"], limit: 1 },
+    how,
+  );
   const times = newest.map((event) => timedEvent.safeParse(event).data?.processed_at ?? 0);
   return { through: Math.max(0, ...times), answer: timedEvent.safeParse(answer).data?.id };
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { PRIORITY } from "../run/delivery.js";
 import type { AgentsApi } from "./api.js";
 import { missing } from "./errors.js";
-import { wireSessionSchema } from "./sessions.js";
+import { rawSession, wireSessionSchema } from "./sessions.js";
 
 const how = { priority: PRIORITY.result };
 
@@ -11,7 +11,7 @@ export type Deletion = { kind: "gone" | "foreign" | "running" } | { kind: "delet
 /** Deletes the run's session and its uploads. One that was made elsewhere belongs to its maker, as do its files. */
 export async function deleteSession(api: AgentsApi, id: string, runId: string): Promise<Deletion> {
   const { sessions, files } = api.client.beta;
-  const raw = await api.read(how, () => sessions.retrieve(id)).catch(missing);
+  const raw = await rawSession(api, id, how);
   if (!raw) return { kind: "gone" };
   const { metadata, status } = wireSessionSchema.parse(raw);
   if (metadata?.run !== runId) return { kind: "foreign" };

@@ -35,6 +35,17 @@ export function listEvents(
   );
 }
 
+/** One page of the session's own events, unparsed. */
+export async function firstEvents(
+  api: AgentsApi,
+  session: string,
+  query: EventListParams,
+  how: ReadOptions,
+): Promise<unknown[]> {
+  const { events } = api.client.beta.sessions;
+  return (await api.read(how, () => events.list(session, query, { signal: how.signal }))).data;
+}
+
 export interface StreamListener {
   priority(): Priority;
   /** Reads what the stream will not repeat. Called once each new stream is open, so that nothing falls between. */

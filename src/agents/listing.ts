@@ -6,6 +6,7 @@ import type { OutsideSession } from "../config/outside-session.js";
 import { toMicros } from "../session/events.js";
 import type { AgentsApi, ReadOptions } from "./api.js";
 import { toOutsideSession } from "./elsewhere.js";
+import { firstEvents } from "./events.js";
 import type { Labels } from "./labels.js";
 import { fingerprintOf, wireSessionSchema } from "./sessions.js";
 
@@ -62,15 +63,9 @@ export async function* pagesOfSessions(
     };
   }
 
-  const { sessions } = api.client.beta;
-  let page = await api.read(how, () =>
-    sessions.list({ ...filter, limit: PAGE_SESSIONS }, { signal: how.signal }),
-  );
-  for (;;) {
-    yield page.getPaginatedItems().flatMap(listed);
-    if (!page.hasNextPage()) return;
-    page = await api.read(how, page.getNextPage.bind(page));
-  }
+  const query = { ...filter, limit: PAGE_SESSIONS };
+  const request = () => api.client.beta.sessions.list(query, { signal: how.signal });
+  for await (const page of api.pages(how, request)) yield page.flatMap(listed);
 }
 
 export async function listSessions(...query: Parameters<typeof pagesOfSessions>): Promise<ListedSession[]> {
@@ -90,9 +85,12 @@ export async function lastIdle(
   session: string,
   how: ReadOptions,
 ): Promise<{ at: number; asks: boolean } | undefined> {
-  const { events } = api.client.beta.sessions;
-  const query = { order: "desc" as const, types: ["session.status_idle" as const], limit: 1 };
-  const { data } = await api.read(how, () => events.list(session, query, { signal: how.signal }));
-  const idle = idleSchema.safeParse(data[0]).data;
+  const [last] = await firstEvents(
+    api,
+    session,
+    { order: "desc", types: ["session.status_idle"], limit: 1 },
+    how,
+  );
+  const idle = idleSchema.safeParse(last).data;
   return idle && { at: idle.processed_at, asks: idle.stop_reason.type === "requires_action" };
 }

@@ -34,9 +34,7 @@ async function fetchAgent(client: Anthropic, id: string, version?: number): Prom
     throw new OperatorError(
       "unreadable_agent",
       `Agent ${id} has settings that Switchboard cannot read: ${z.prettifyError(error)}`,
-      {
-        cause: error,
-      },
+      { cause: error },
     );
   }
   const { archived_at, multiagent, ...agent } = data;

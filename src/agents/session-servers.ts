@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AgentsApi, ReadOptions } from "./api.js";
-import { missing } from "./errors.js";
+import { rawSession } from "./sessions.js";
 
 const serverSchema = z.object({ name: z.string(), url: z.string() });
 export type SessionServer = z.output<typeof serverSchema>;
@@ -21,8 +21,7 @@ export async function serversOfSession(
   id: string,
   how: ReadOptions,
 ): Promise<SessionServer[] | undefined> {
-  const request = (): Promise<object> => api.client.beta.sessions.retrieve(id, {}, { signal: how.signal });
-  const raw = await api.read(how, request).catch(missing);
+  const raw = await rawSession(api, id, how);
   if (!raw) return [];
   const agent = sessionSchema.safeParse(raw).data?.agent;
   if (!agent) return undefined;

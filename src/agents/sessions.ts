@@ -114,13 +114,19 @@ export async function findSession(
   return sessions.find((session) => session.run === runId);
 }
 
-/** Undefined once it has been deleted. */
+/** The API's record, unparsed. Undefined once the session has been deleted. */
+export function rawSession(api: AgentsApi, id: string, how: ReadOptions): Promise<object | undefined> {
+  return api
+    .read(how, () => api.client.beta.sessions.retrieve(id, {}, { signal: how.signal }))
+    .catch(missing);
+}
+
 export async function retrieveSession(
   api: AgentsApi,
   id: string,
   how: ReadOptions,
 ): Promise<Session | undefined> {
-  const raw = await api.read(how, () => api.client.beta.sessions.retrieve(id)).catch(missing);
+  const raw = await rawSession(api, id, how);
   return raw && sessionSchema.parse(raw);
 }
 

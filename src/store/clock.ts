@@ -5,6 +5,9 @@ import { defineStore } from "./database.js";
 /** Either host's clock can be stepped, and a failover brings another host. */
 const SYNC_MS = 30_000;
 
+/** A Lua expression for the same time as `redisNow`. */
+export const NOW_MS = `(function(time) return time[1] * 1000 + math.floor(time[2] / 1000) end)(redis.call("TIME"))`;
+
 export async function redisNow(redis: Redis): Promise<SharedMs> {
   const [seconds, micros] = await redis.time();
   return Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);

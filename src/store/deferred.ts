@@ -1,19 +1,16 @@
-import type { Database } from "./database.js";
-import { connectionTo } from "./database.js";
+import { NOW_MS } from "./clock.js";
+import { connectionTo, type Database } from "./database.js";
 import { DAY_MS, key } from "./keys.js";
 import { defineScript } from "./script.js";
 
-const NOW = `
-local time = redis.call("TIME")
-local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
-
-const SAVE = `${NOW}
+const SAVE = `
 redis.call("SET", KEYS[2], ARGV[2], "PX", ARGV[4])
-redis.call("ZADD", KEYS[1], now + ARGV[3], ARGV[1])
+redis.call("ZADD", KEYS[1], ${NOW_MS} + ARGV[3], ARGV[1])
 redis.call("PEXPIRE", KEYS[1], ARGV[4])`;
 
 /** Prolongs the holds that are named, then takes those that have lapsed. */
-const HOLD = `${NOW}
+const HOLD = `
+local now = ${NOW_MS}
 for i = 2, #ARGV do redis.call("ZADD", KEYS[1], "XX", now + ARGV[1], ARGV[i]) end
 local lapsed = redis.call("ZRANGEBYSCORE", KEYS[1], 0, now)
 for _, id in ipairs(lapsed) do redis.call("ZADD", KEYS[1], now + ARGV[1], id) end

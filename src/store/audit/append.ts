@@ -2,6 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { sha256 } from "../../run/audit/chain.js";
 import { type AuditRow, ownerOf, textHashOf } from "../../run/audit/row.js";
+import { NOW_MS } from "../clock.js";
 import { key, RUN_LIFETIME_MS, UNKNOWN_RETENTION_MS } from "../keys.js";
 import { APPEND_UNCHAINED } from "../migration/format-1.js";
 import type { Argument, Write } from "../script.js";
@@ -42,8 +43,7 @@ local function link(row, digest, atMs)
 end
 
 local function appendAudit(row, digest, name, gzip, movedFromMs)
-  local time = redis.call("TIME")
-  local atMs = tonumber(movedFromMs) or time[1] * 1000 + math.floor(time[2] / 1000)
+  local atMs = tonumber(movedFromMs) or ${NOW_MS}
   keepText(name, gzip, atMs)
   if movedFromMs or (tonumber(redis.call("GET", "${key.version}")) or ${FORMAT}) >= ${FORMAT} then
     return link(row, digest, atMs)
