@@ -24,6 +24,8 @@ export interface Guards {
   housekeeping?: boolean;
   /** Goes past `maxmemory`. For the operator's Stop alone. */
   evenIfFull?: boolean;
+  /** The change is news to the run's owner, which is told at once. */
+  wakes?: boolean;
 }
 
 export type CommitResult = "done" | "stale" | "fenced" | "duplicate";
@@ -37,7 +39,7 @@ export type Commit = (
 
 const LUA = `${UNLESS_NEWER}${UNLESS_BEHIND}${RESERVATIONS}
 local run, revision, epoch, expiresAt, onceMs, parts = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
-local id, claim, reservation = ARGV[6], ARGV[7], ARGV[8]
+local id, claim, reservation, wakes = ARGV[6], ARGV[7], ARGV[8], ARGV[9]
 if epoch ~= "" and redis.call("HGET", run, "epoch") ~= epoch then return "fenced" end
 local era = ${ERA_ID}
 if epoch ~= "" and (redis.call("HGET", run, "ownedIn") or "0") ~= era then return "fenced" end
@@ -56,12 +58,13 @@ for i = parts + 1, #KEYS do redis.call("SET", KEYS[i], id, "PX", onceMs) end
 if reservation == "none" then release(id) elseif reservation ~= "" then reserve(id, reservation) end
 
 ${APPLY_WRITES}
-applyWrites(9)
+applyWrites(10)
 
 if expiresAt ~= "" then redis.call("HSET", run, "expiresAt", expiresAt) end
 expiresAt = redis.call("HGET", run, "expiresAt")
 for i = 1, parts do redis.call("PEXPIREAT", KEYS[i], expiresAt) end
 leaveMark()
+if wakes ~= "" then redis.pcall("PUBLISH", "${key.wakes}", id) end
 return "done"
 `;
 
@@ -72,7 +75,8 @@ return "done"
 export function createCommit(redis: Redis): Commit {
   const script = defineScript<CommitResult>(redis, "switchboardCommit", LUA);
   const forced = defineScript<CommitResult>(redis, "switchboardForcedCommit", EVEN_IF_FULL + LUA);
-  return (runId, { revision, epoch, once = [], claim, housekeeping, evenIfFull }, writes, reservation) => {
+  return (runId, guards, writes, reservation) => {
+    const { revision, epoch, once = [], claim, housekeeping, evenIfFull, wakes } = guards;
     const parts = key.allOfRun(runId);
     const expiresAt = housekeeping ? "" : Date.now() + RUN_LIFETIME_MS;
     const keys = [...parts, ...once.map(key.once)];
@@ -80,6 +84,7 @@ export function createCommit(redis: Redis): Commit {
       ...[revision ?? "", epoch ?? "", expiresAt, ONCE_LIFETIME_MS, parts.length, runId],
       claim ? encodeClaim(claim) : "",
       reservation ? encodeReservation(reservation) : reservation === null ? "none" : "",
+      wakes ? "yes" : "",
       ...encodeWrites(writes),
     ];
     return witnessed(

@@ -18,7 +18,9 @@ export interface RunJob {
 }
 
 export interface Queues {
-  /** Tells the run's owner that there is news, and sees that it has one. `revision` is what was changed. */
+  /** Sees that the run has an owner. `revision` is what was changed. */
+  enqueue(runId: string, revision?: number): Promise<void>;
+  /** The same, and tells its owner that there is news. */
   wake(runId: string, revision?: number): Promise<void>;
   /** Replaces the timer that the run last came to rest with. Without a time, it is left with none. */
   setTimer(runId: string, atMs: number | undefined): Promise<void>;
@@ -53,15 +55,20 @@ export async function openQueues(redis: Redis, sharedNow: SharedClock = Date.now
     await redis.eval(PROLONG, keys.length, ...keys);
   }
 
-  async function wake(run: string, revision?: number): Promise<void> {
-    await redis.publish(key.wakes, run);
+  async function enqueue(run: string, revision?: number): Promise<void> {
     // No `jobId`: with one, an add during the active job would be dropped.
     await runs.add("own", { run }, { deduplication: { id: run, keepLastIfActive: true } });
     await Promise.all([redis.zrem(key.unwoken, `${run}:${revision}`), prolong()]);
   }
 
+  async function wake(run: string, revision?: number): Promise<void> {
+    await redis.publish(key.wakes, run);
+    await enqueue(run, revision);
+  }
+
   await Promise.all(all.map((queue) => queue.waitUntilReady()));
   return {
+    enqueue,
     wake,
     async setTimer(run, atMs) {
       const previous = await redis.hget(key.run(run, "run"), "lookAt");

@@ -11,8 +11,7 @@ import { MAIN } from "../session/state.js";
 import { APPLY_WRITES, encodeWrites } from "./audit/append.js";
 import { auditWrites, resolveInput, settlingWrites } from "./audit/inputs.js";
 import { type Commit, type CommitResult, createCommit, type Guards, type Write } from "./commit.js";
-import type { Database } from "./database.js";
-import { databaseOn } from "./database.js";
+import { type Database, databaseOn } from "./database.js";
 import { key, RECORD_FIELD } from "./keys.js";
 import { parseFields, parseRecord, UnreadableRunError } from "./parse.js";
 import { defineScript } from "./script.js";
@@ -41,8 +40,8 @@ export interface RunStore {
   read(runId: string): Promise<Snapshot | undefined>;
   /** Those of these runs that have not expired, and can be read. */
   readAll(runIds: string[], onUnreadable?: (error: UnreadableRunError) => void): Promise<Snapshot[]>;
-  /** Applies a change that was worked out from `before`. With `wakes`, it is noted until its job is queued. */
-  write(before: Snapshot, change: Change, options: Guards & { wakes?: boolean }): Promise<CommitResult>;
+  /** Applies a change that was worked out from `before`. */
+  write(before: Snapshot, change: Change, guards: Guards): Promise<CommitResult>;
   /** A call record, whether or not it is settled. */
   record(snapshot: Snapshot, id: string): Promise<CallRecord | undefined>;
   settled(runId: string): Promise<Map<string, CallRecord>>;
@@ -110,21 +109,22 @@ export function createRunStore(
       };
     },
 
-    async write(before, change, { wakes, ...guards }) {
+    async write(before, change, guards) {
       const { revision } = before;
       const after = applyChange(before, change);
       const { run } = after;
       const isNew = revision === 0;
+      const lookedUp = await Promise.all([
+        isNew || changesUsage(before, after) ? usageWrites(redis, after, sharedNow(), retentionMs()) : [],
+        auditWrites(redis, run, change.audit ?? [], change.inputs),
+        settlingWrites(redis, after, change),
+      ]);
       const writes = [
         ...changeWrites(isNew ? undefined : before.run, run, change, sharedNow()),
         ...waitingWrites(isNew ? undefined : before.run, run, sharedNow()),
-        ...(isNew || changesUsage(before, after)
-          ? await usageWrites(redis, after, sharedNow(), retentionMs())
-          : []),
-        ...(await auditWrites(redis, run, change.audit ?? [], change.inputs)),
-        ...(await settlingWrites(redis, after, change)),
+        ...lookedUp.flat(),
         ...(isNew && run.startedIn ? pointerWrites(run.id, run.channel, run.startedIn, MAIN) : []),
-        ...(wakes ? index(key.unwoken, `${run.id}:${revision}`, sharedNow()) : []),
+        ...(guards.wakes ? index(key.unwoken, `${run.id}:${revision}`, sharedNow()) : []),
       ];
       const reservation = reservationOf(run) ?? (reservationOf(before.run) && null);
       return commit(run.id, { ...guards, revision, claim: change.claim }, writes, reservation);

@@ -16,10 +16,10 @@ export interface Transactions {
   create(run: Snapshot["run"], change: Change, once: string[]): Promise<CommitResult>;
   /**
    * Runs `decide` on the newest snapshot, and again if that changes first. Undefined if the run has expired;
-   * an empty result if one of the `once` names was taken.
+   * an empty result if one of the `once` names was taken. A snapshot that the same request has read saves a read.
    */
   update(
-    runId: string,
+    run: string | Snapshot,
     decide: (snapshot: Snapshot) => Result | Promise<Result>,
     once?: string[],
   ): Promise<Result | undefined>;
@@ -34,7 +34,7 @@ export function createTransactions(store: RunStore, queues: Queues, log: Logger)
     // The change stands either way, and a worker sweeps up wakes that failed.
     if (committed === "done") {
       queues
-        .wake(before.run.id, before.revision)
+        .enqueue(before.run.id, before.revision)
         .catch((err) => log.warn({ err, run: before.run.id }, "wake failed"));
     }
     return committed;
@@ -42,15 +42,17 @@ export function createTransactions(store: RunStore, queues: Queues, log: Logger)
 
   return {
     create: (run, change, once) => write(unborn(run), change, once),
-    update: (runId, decide, once) =>
-      oneAtATime(runId, async () => {
-        for (;;) {
-          const snapshot = await store.read(runId);
+    update(run, decide, once) {
+      const [runId, known] = typeof run === "string" ? [run] : [run.run.id, run];
+      return oneAtATime(runId, async () => {
+        for (let snapshot = known; ; snapshot = undefined) {
+          snapshot ??= await store.read(runId);
           if (!snapshot) return undefined;
           const result = await decide(snapshot);
           const committed = result.change ? await write(snapshot, result.change, once) : "done";
           if (committed !== "stale") return committed === "done" ? result : {};
         }
-      }),
+      });
+    },
   };
 }

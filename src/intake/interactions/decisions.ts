@@ -95,7 +95,7 @@ function sendingHeld(resultOf: (record: CallRecord) => "deny" | "answer"): RunHa
   return async (intake, press) => {
     const call = await pressedCall(intake, press);
     const ids = press.ref.extra.split(",");
-    await decideWithHeldReplies(intake, call, press.snapshot, { ids, result: resultOf(call.record) });
+    await decideWithHeldReplies(intake, call, { ids, result: resultOf(call.record) });
     return undefined;
   };
 }

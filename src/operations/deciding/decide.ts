@@ -19,6 +19,7 @@ import type { Services } from "../services.js";
 
 /** A call, its terms, and the person who wants to decide it. Rules name only people, so the operator never does. */
 export interface CallToDecide {
+  snapshot: Snapshot;
   run: Run;
   record: CallRecord;
   terms: Terms;
@@ -38,10 +39,14 @@ export async function findCall(
   if (!record)
     return refuse(services, run, actor.id, `a call that is not this run's (${id})`, DECISION.otherRunsCall);
   const terms = termsOf(services.config, run, record);
-  return { run, record, terms, person: await personFor(services, run, actor.id, peopleIn(terms), record) };
+  const person = await personFor(services, run, actor.id, peopleIn(terms), record);
+  return { snapshot, run, record, terms, person };
 }
 
-export function explainObjection(objection: Objection, { run, record, terms, person }: CallToDecide): Reason {
+export function explainObjection(
+  objection: Objection,
+  { run, record, terms, person }: Omit<CallToDecide, "snapshot">,
+): Reason {
   return objectionReason(objection, {
     run,
     record,
@@ -72,7 +77,7 @@ export async function decideCall(
   choice: Choice,
   also?: (snapshot: Snapshot) => Change,
 ): Promise<void> {
-  const result = await transactions.update(call.run.id, async (snapshot) => {
+  const result = await transactions.update(call.snapshot, async (snapshot) => {
     const { run } = snapshot;
     const record = (await store.record(snapshot, call.record.id)) ?? call.record;
     const { change, terms, objection } = decide(config, run, record, call.person, choice, sharedNow());
@@ -88,7 +93,6 @@ export async function decideCall(
 export async function decideWithHeldReplies(
   services: Services,
   call: CallToDecide,
-  snapshot: Snapshot,
   { ids, result }: { ids: string[]; result: "deny" | "answer" },
 ): Promise<void> {
   function stillHeld({ inbox }: Snapshot): MessageCommand[] {
@@ -96,7 +100,7 @@ export async function decideWithHeldReplies(
     if (replies.length !== ids.length) throw new Refusal(DECISION.noLongerHeld);
     return replies;
   }
-  const replies = stillHeld(snapshot);
+  const replies = stillHeld(call.snapshot);
   if (!maySendHeld(call.person, replies)) throw new Refusal(DECISION.notYourReply);
   await decideCall(services, call, { result, text: wordsOf(replies) }, (now) =>
     takeIntoDecision(stillHeld(now), call.record.id),

@@ -44,7 +44,7 @@ export function unmigratedStore(redis: Redis, store: RunStore): RunStore {
         ...index(key.unwoken, `${run.id}:${revision}`, store.sharedNow()),
         ...(await store.auditWrites(run, change.audit ?? [])),
       ];
-      return store.commit(run.id, { revision, evenIfFull: options.evenIfFull }, writes);
+      return store.commit(run.id, { revision, evenIfFull: options.evenIfFull, wakes: true }, writes);
     },
   };
 }
