@@ -4,14 +4,12 @@ import type { NoWorkCause, Run } from "../run/run.js";
 import type { Mrkdwn } from "../run/text.js";
 import { safe } from "./blocks.js";
 import { noWorkLine } from "./requests/config-changes.js";
-import { linkToRun, mentions, permalink, plural, utcTime } from "./words.js";
+import { linkToRun, localTime, mentions, permalink, plural } from "./words.js";
 
 const TITLE_CHARS = 150;
 
 export function resolvedLine({ alert }: Run): Mrkdwn | undefined {
-  const at = alert?.resolvedAt;
-  if (!at) return undefined;
-  return `🟢 The alert resolved <!date^${Math.floor(at / 1000)}^{date_short_pretty} at {time}|at ${utcTime(at)}>.`;
+  return alert?.resolvedAt ? `🟢 The alert resolved ${localTime(alert.resolvedAt)}.` : undefined;
 }
 
 export const RESOLUTION_ENDS_ALLOWANCES =
@@ -36,9 +34,9 @@ export function updateNote(
 ): Mrkdwn {
   const link = permalink(run, { channel: run.channel, ts, threadTs });
   const held = deciders
-    ? ` The agent hears once this run no longer waits for a person. ${mentions(deciders)}`
+    ? `\nThe agent hears once this run no longer waits for a person. ${mentions(deciders)}`
     : "";
-  return `🔺 The alert <${link}|${happened(update)} ↗>: ${safe(title, TITLE_CHARS)}${held && `\n${held.trim()}`}`;
+  return `🔺 The alert <${link}|${happened(update)} ↗>: ${safe(title, TITLE_CHARS)}${held}`.trimEnd();
 }
 
 export function unsentUpdateNote(cause: NoWorkCause, approvers: string[]): Mrkdwn {

@@ -1,11 +1,14 @@
-import type { Button, KnownBlock, MrkdwnElement, PlainTextElement } from "@slack/types";
+import type { Button, KnownBlock, MrkdwnElement, PlainTextElement, RichTextElement } from "@slack/types";
 import type { Mrkdwn, RawText } from "../run/text.js";
 import { encodeRef } from "./actions.js";
 import { clip, escapeText, oneLine, reveal } from "./text/escape.js";
 import { type Content, LIMITS } from "./text/limits.js";
 import { mask, maskPartial } from "./text/mask.js";
+import { firstFew } from "./words.js";
 
 const NAME_CHARS = 60;
+const CAUSE_CHARS = 500;
+const LISTED_NAMES = 30;
 const MASK_CHARS = 8_000;
 const STYLED = /(?<![\p{L}\p{N}])([*_~])\S.*?\1(?![\p{L}\p{N}])/u;
 
@@ -24,6 +27,11 @@ export function safe(raw: RawText, maxChars = NAME_CHARS): Mrkdwn {
   return escapeText(unstyled(label(raw, maxChars)));
 }
 
+/** A service's own account of a failure. */
+export function safeCause(raw: RawText): Mrkdwn {
+  return safe(raw, CAUSE_CHARS);
+}
+
 /** Mrkdwn has no escape for a pair of `*`, `_` or `~`. Only in code are they shown, so their words go as that. */
 function unstyled(text: string): string {
   if (!STYLED.test(text)) return text;
@@ -32,6 +40,11 @@ function unstyled(text: string): string {
 
 export function code(raw: RawText, maxChars = NAME_CHARS): Mrkdwn {
   return `\`${escapeText(label(raw, maxChars)).replaceAll("`", "'")}\``;
+}
+
+export function codeList(names: RawText[]): Mrkdwn {
+  const shown = names.map((name) => code(name));
+  return firstFew(shown, LISTED_NAMES).join(", ");
 }
 
 export function plain(text: string, maxChars: number = LIMITS.optionChars): PlainTextElement {
@@ -59,7 +72,18 @@ export function footnote(mrkdwn: Mrkdwn, literal = ""): KnownBlock[] {
   return elements.length > 0 ? [{ type: "context", elements }] : [];
 }
 
-export function quote(text: string): KnownBlock[] {
+/** Slack reads no markup in rich text. It refuses an empty block, so there is none without elements. */
+export function richText(elements: RichTextElement[]): KnownBlock[] {
+  return elements.length > 0
+    ? [{ type: "rich_text", elements: [{ type: "rich_text_section", elements }] }]
+    : [];
+}
+
+export function paragraph(text: RawText): KnownBlock[] {
+  return richText(text ? [{ type: "text", text }] : []);
+}
+
+export function quote(text: RawText): KnownBlock[] {
   return text.trim()
     ? [{ type: "rich_text", elements: [{ type: "rich_text_quote", elements: [{ type: "text", text }] }] }]
     : [];
@@ -114,6 +138,10 @@ export function buttonRows(buttons: Button[], most: { buttons: number; chars: nu
 /** One of our own sentences as a whole item. */
 export function line(mrkdwn: Mrkdwn): Content {
   return { text: clip(mrkdwn, LIMITS.sectionChars), blocks: [section(mrkdwn)] };
+}
+
+export function withButtons({ text, blocks }: Content, ...buttons: (Button | false | undefined)[]): Content {
+  return { text, blocks: [...blocks, ...actions(...buttons)] };
 }
 
 export function dotted(...parts: (string | false | undefined)[]): string {

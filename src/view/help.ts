@@ -1,7 +1,6 @@
 /** What a newcomer is told, and the buttons that type a command for them. */
-import { Buffer } from "node:buffer";
 import type { Button } from "@slack/types";
-import { actions, code, plain, sections } from "./blocks.js";
+import { code, plain, sections, withButtons } from "./blocks.js";
 import { handBack } from "./hand-back.js";
 import { lines } from "./overview.js";
 import type { Content } from "./text/limits.js";
@@ -25,10 +24,6 @@ function commandButton(label: string, words: string, style?: Button["style"]): B
 
 export function commandIn(buttonValue: string): string {
   return Buffer.from(buttonValue, "base64url").toString();
-}
-
-function withButtons({ text, blocks }: Content, ...buttons: (Button | false)[]): Content {
-  return { text, blocks: [...blocks, ...actions(...buttons)] };
 }
 
 const BASICS = [

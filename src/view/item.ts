@@ -1,6 +1,7 @@
 import type { Cut, Priority, Where } from "../run/delivery.js";
+import type { Mrkdwn } from "../run/text.js";
 import type { Text } from "../session/events.js";
-import { excerpt } from "./blocks.js";
+import { excerpt, line } from "./blocks.js";
 import type { Content } from "./text/limits.js";
 import { renderPlain } from "./text/markdown.js";
 
@@ -29,6 +30,14 @@ export interface Item {
   plain?(): string;
 }
 
+/** Where an item goes, and how soon. */
+export type Slot = Pick<Item, "key" | "where" | "priority" | "role" | "replaces">;
+
+/** One of our own sentences, which never changes. */
+export function finalLine(slot: Slot, mrkdwn: Mrkdwn): Item {
+  return { ...slot, final: true, render: () => line(mrkdwn) };
+}
+
 export interface Unrendered {
   source: Text;
   /** Whether its frame has more in it than when it may first have been posted. */
@@ -42,19 +51,16 @@ const UNRENDERED = "⚠️ This could not be shown properly. The run's transcrip
 
 /** The same item, but one that cannot be rendered arrives as plain text, and so holds up no other. */
 export function withFallback(item: Item, onError: (error: unknown) => void): Item {
-  function orElse<T>(attempt: () => T, fallback: () => T): T {
+  function attempt<T>(work: () => T): T | undefined {
     try {
-      return attempt();
+      return work();
     } catch (error) {
       onError(error);
-      return fallback();
     }
   }
-  const words = (): string =>
-    orElse(
-      () => item.plain?.() ?? "",
-      () => "",
-    );
-  const asPlain = (): Content => renderPlain(`${UNRENDERED}\n${excerpt(words(), PLAIN_CHARS)}`)[0] as Content;
-  return { ...item, render: () => orElse(item.render, asPlain) };
+  function asPlain(): Content {
+    const words = attempt(() => item.plain?.()) ?? "";
+    return renderPlain(`${UNRENDERED}\n${excerpt(words, PLAIN_CHARS)}`)[0] as Content;
+  }
+  return { ...item, render: () => attempt(item.render) ?? asPlain() };
 }

@@ -5,35 +5,25 @@ import { cardMemo, requestMemo } from "../run/recovery/memos.js";
 import { hasEnded } from "../run/run.js";
 import { isFinalAnswer } from "../session/answers.js";
 import type { Text } from "../session/events.js";
-import {
-  budgetCents,
-  isBusy,
-  isExplained,
-  threadStatus,
-  turnCalls,
-  waitedMs,
-  wasInterrupted,
-} from "../session/progress.js";
-import { type Entry, keyOf, MAIN, type Status, type Thread } from "../session/state.js";
+import { budgetCents, isBusy, threadStatus, turnCalls, wasInterrupted } from "../session/progress.js";
+import { type Entry, keyOf, MAIN, type Thread } from "../session/state.js";
 import { ACTION } from "./actions.js";
-import { actions, button, context, excerpt, line, safe, section } from "./blocks.js";
+import { actions, button, context, excerpt, line, safe, section, withButtons } from "./blocks.js";
 import { nameOf, type ViewContext, whereIs } from "./context.js";
-import type { Item } from "./item.js";
+import { finalLine, type Item, type Slot } from "./item.js";
 import { activity, foldedActivity } from "./progress/activity.js";
 import { runCard, subagentCard } from "./progress/cards.js";
-import { goalTurnEnd, gradingItem } from "./progress/goals.js";
-import { errorNotice, stopNotice } from "./progress/notices.js";
+import { gradingItem } from "./progress/goals.js";
+import { errorNotice } from "./progress/notices.js";
 import { undeliveredLines } from "./progress/run-state.js";
 import { liveText, textItem } from "./progress/texts.js";
-import { waitTurnEnd } from "./progress/waiting.js";
+import { turnEndItems } from "./progress/turn-end.js";
 import { workflowCard } from "./progress/workflow-card.js";
 import { heldOffer } from "./requests/held.js";
 import { requestCard } from "./requests/request.js";
 import { capName } from "./spending.js";
 import type { Content } from "./text/limits.js";
-import { duration, LONG_TURN_MS, mention, mentions, usd } from "./words.js";
-
-type Base = Pick<Item, "key" | "where" | "priority">;
+import { mentions, usd } from "./words.js";
 
 export function runItem(view: ViewContext): Item {
   const { channel, startedIn } = view.snapshot.run;
@@ -62,14 +52,10 @@ export function requestItem(view: ViewContext, record: CallRecord): Item {
     render() {
       const { run } = view.snapshot;
       const newest = view.record(record.id) ?? record;
-      const card = requestCard(run, newest, view.needs(newest), heldOffer(view.snapshot));
-      return withLines(card, undeliveredLines(view.snapshot, record.id));
+      const { text, blocks } = requestCard(run, newest, view.needs(newest), heldOffer(view.snapshot));
+      return { text, blocks: [...blocks, ...undeliveredLines(view.snapshot, record.id).map(context)] };
     },
   };
-}
-
-function withLines({ text, blocks }: Content, lines: string[]): Content {
-  return { text, blocks: [...blocks, ...lines.map(context)] };
 }
 
 export function noteItem(
@@ -78,7 +64,7 @@ export function noteItem(
 ): Item {
   const where = to ? { channel: to, underTs } : whereIs(view, about);
   const { coauthors } = view.snapshot.run;
-  const item = fixed({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, line(text));
+  const item = finalLine({ key: id, where, priority: urgent ? PRIORITY.request : PRIORITY.answer }, text);
   return coauthors ? { ...item, memo: () => ({ coauthors }) } : item;
 }
 
@@ -99,7 +85,7 @@ export function entryItems(view: ViewContext, entry: Entry): Item[] {
 function itemsOf(view: ViewContext, entry: Entry): Item[] {
   const { state } = view;
   const { key, thread } = entry;
-  const base = {
+  const slot = {
     key,
     where: whereIs(view, thread),
     priority: thread === MAIN ? PRIORITY.answer : PRIORITY.result,
@@ -107,45 +93,34 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
   const name = (): string => `*${safe(nameOf(view, thread))}*`;
   switch (entry.kind) {
     case "message":
-      return [messageItem(view, base, name(), entry)];
+      return [messageItem(view, slot, name(), entry)];
     case "task":
-      return [textItem(base, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content)];
+      return [textItem(slot, `Task from *${safe(nameOf(view, MAIN))}*`, entry.content)];
     case "report":
-      return [textItem(base, `${name()} reports`, entry.content)];
+      return [textItem(slot, `${name()} reports`, entry.content)];
     case "preview": {
       const text = state.previews.get(entry.eventId)?.text;
       if (text === undefined) return [];
-      return [
-        {
-          ...base,
-          priority: PRIORITY.progress,
-          final: false,
-          role: "preview",
-          render: () => liveText(name(), text),
-        },
-      ];
+      const render = (): Content => liveText(name(), text);
+      return [{ ...slot, priority: PRIORITY.progress, final: false, role: "preview", render }];
     }
     case "activity": {
       const own = state.threads.get(thread) as Thread;
       const final = turnCalls(own, entry.since, 0).ended || hasEnded(view.snapshot.run);
       const draw = final && thread !== MAIN ? foldedActivity : activity;
       const priority = final ? PRIORITY.result : PRIORITY.progress;
-      return [{ ...base, priority, final, render: () => draw(view, own, entry.since) }];
+      return [{ ...slot, priority, final, render: () => draw(view, own, entry.since) }];
     }
     case "error":
-      return [fixed(base, line(errorNotice(entry.error)))];
+      return [finalLine(slot, errorNotice(entry.error))];
     case "turn-end":
-      return (
-        (thread === MAIN &&
-          (waitTurnEnd(view, base, entry.status) ?? goalTurnEnd(view, base, entry.status))) ||
-        turnEnd(view, base, thread, entry.status)
-      );
+      return turnEndItems(view, slot, thread, entry.status);
     case "grading":
-      return [gradingItem(view, base, entry.grading)];
+      return [gradingItem(view, slot, entry.grading)];
     case "budget":
-      return [budgetItem(view, base, entry)];
+      return [budgetItem(view, slot, entry)];
     case "advisor":
-      return advisorItems(view, base, entry.child);
+      return [advisorItem(view, slot, entry.child)];
     case "subagent": {
       const where = { channel: whereIs(view, entry.child).channel };
       const render = (): Content => subagentCard(view, entry.child);
@@ -157,80 +132,55 @@ function itemsOf(view: ViewContext, entry: Entry): Item[] {
       const workflow = state.workflows.get(entry.workflow);
       if (!workflow) return [];
       const render = (): Content => workflowCard(view, workflow);
-      return [{ ...base, priority: PRIORITY.result, final: !!workflow.end, render }];
+      return [{ ...slot, priority: PRIORITY.result, final: !!workflow.end, render }];
     }
   }
 }
 
 /** A final answer gets its votes when its turn ends, which is mostly by an edit that can wait. */
-function messageItem(view: ViewContext, base: Base, heading: string, entry: Entry & { content: Text }): Item {
-  const item = { ...base, replaces: keyOf.preview(base.key) };
+function messageItem(view: ViewContext, slot: Slot, heading: string, entry: Entry & { content: Text }): Item {
+  const item = { ...slot, replaces: keyOf.preview(slot.key) };
   if (entry.thread !== MAIN || !isFinalAnswer(view.state, entry.at))
     return textItem(item, heading, entry.content);
   const ref = { run: view.snapshot.run.id };
   const votes = actions(button("👍", ACTION.voteUp, ref), button("👎", ACTION.voteDown, ref));
-  const isWhole = view.locate(base.key)?.texts?.[base.key]?.pieces === 1;
-  return textItem(
-    { ...item, priority: isWhole ? PRIORITY.result : base.priority },
-    heading,
-    entry.content,
-    votes,
-  );
+  const isWhole = view.locate(slot.key)?.texts?.[slot.key]?.pieces === 1;
+  return textItem(isWhole ? { ...item, priority: PRIORITY.result } : item, heading, entry.content, votes);
 }
 
-function fixed(base: Base, content: Content): Item {
-  return { ...base, final: true, render: () => content };
-}
-
-function turnEnd(view: ViewContext, base: Base, thread: string, status: Status): Item[] {
-  const notice = isExplained(view.state, thread, status) ? undefined : stopNotice(status, thread === MAIN);
-  const waited = thread === MAIN ? waitedMs(view.state, status) : 0;
-  const { requester } = view.snapshot.run;
-  const failure = thread === MAIN && view.toldOfFailure.length > 0 && stopNotice(status, true);
-  if (failure) return [fixed(base, line(`${mentions(view.toldOfFailure)} ${failure}`))];
-  if (waited <= LONG_TURN_MS || !requester) return notice ? [fixed(base, line(notice))] : [];
-  const verb = status.reason === "end_turn" ? "finished" : "stopped";
-  const said = notice ?? `${safe(nameOf(view, MAIN))} has ${verb}, after ${duration(waited)}.`;
-  return [fixed(base, line(`${mention(requester)} ${said}`))];
-}
-
-function budgetItem(view: ViewContext, base: Base, { at, capCents }: Entry & { kind: "budget" }): Item {
+function budgetItem(view: ViewContext, place: Slot, { at, capCents }: Entry & { kind: "budget" }): Item {
   const { run } = view.snapshot;
-  const raisedTo = view.state.budgets.find((each) => each.at >= at && each.cents > capCents)?.cents;
+  const slot: Slot = { ...place, priority: PRIORITY.request, role: "request" };
   const reached = `This run reached its budget of ${usd(capCents)}`;
-  const item = { ...base, priority: PRIORITY.request, role: "request" as const };
-  if (budgetCents(view.state) > capCents)
-    return {
-      ...fixed(
-        base,
-        line(
-          `▶️ ${reached}, which was ${raisedTo === Infinity ? "removed" : `raised to ${usd(raisedTo ?? budgetCents(view.state))}`}.`,
-        ),
-      ),
-      ...item,
-    };
-  if (hasEnded(run)) return { ...fixed(base, line(`⏹️ ${reached}, and has ended.`)), ...item };
+  const nowCents = budgetCents(view.state);
+  if (nowCents > capCents) {
+    const cents =
+      view.state.budgets.find((each) => each.at >= at && each.cents > capCents)?.cents ?? nowCents;
+    return finalLine(
+      slot,
+      `▶️ ${reached}, which was ${cents === Infinity ? "removed" : `raised to ${usd(cents)}`}.`,
+    );
+  }
+  if (hasEnded(run)) return finalLine(slot, `⏹️ ${reached}, and has ended.`);
 
   const cause =
     run.capped?.budgetCents === capCents ? `, all that was left under ${capName(run.capped.cap)},` : "";
   const text = `⏸️ ${reached}${cause} and is paused. Raise the budget to go on, or close the run. ${mentions(view.raisers)}`;
   const ref = { run: run.id };
-  const buttons = actions(
-    button("Raise budget", ACTION.raise, ref, "primary"),
-    button("Close", ACTION.close, ref),
-  );
-  return { ...item, final: false, render: () => ({ text, blocks: [section(text), ...buttons] }) };
+  const buttons = [button("Raise budget", ACTION.raise, ref, "primary"), button("Close", ACTION.close, ref)];
+  return { ...slot, final: false, render: () => withButtons(line(text), ...buttons) };
 }
 
 /** Never final without advice, which can arrive after the advisor's thread has ended. */
-function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
+function advisorItem(view: ViewContext, slot: Slot, thread: string): Item {
   const { state, snapshot } = view;
   const advice = state.threads.get(thread)?.advice;
-  if (advice?.text) return [textItem(base, "*Advisor*", advice)];
+  if (advice?.text) return textItem(slot, "*Advisor*", advice);
   if (advice)
-    return [
-      fixed(base, line("💡 The advisor has answered. Its advice is redacted: only the agent can read it.")),
-    ];
+    return finalLine(
+      slot,
+      "💡 The advisor has answered. Its advice is redacted: only the agent can read it.",
+    );
 
   const skipped =
     snapshot.run.subagents[thread]?.stoppedAt || state.interrupts.some((each) => each.thread === thread);
@@ -243,12 +193,6 @@ function advisorItems(view: ViewContext, base: Base, thread: string): Item[] {
   const skip = consulting
     ? button("Skip", ACTION.stopThread, { run: snapshot.run.id, id: thread })
     : undefined;
-  return [
-    {
-      ...base,
-      priority: PRIORITY.result,
-      final: false,
-      render: () => ({ text, blocks: [section(text, skip)] }),
-    },
-  ];
+  const render = (): Content => ({ text, blocks: [section(text, skip)] });
+  return { ...slot, priority: PRIORITY.result, final: false, render };
 }

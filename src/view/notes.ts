@@ -1,17 +1,23 @@
-import type { Allowance } from "../run/run.js";
 /** What a run's owner says by itself, in the run's thread or to one person. Escaped mrkdwn. */
-
 import type { CallRecord } from "../run/calls/call.js";
 import type { Posted } from "../run/delivery.js";
 import type { HoldCause } from "../run/messages/message.js";
 import type { Undeliverable } from "../run/messages/message-steps.js";
-import { type Ending, endingOf, type Run, sessionOf } from "../run/run.js";
-import { code, safe } from "./blocks.js";
+import { type Allowance, type Ending, endingOf, type Run, sessionOf } from "../run/run.js";
+import { code, safe, safeCause } from "./blocks.js";
 import { noWorkLine } from "./requests/config-changes.js";
 import { clip, escapeText } from "./text/escape.js";
-import { consoleLink, duration, linkToRun, mention, mentions, people, permalink, plural } from "./words.js";
+import {
+  consoleLink,
+  duration,
+  linkToRequest,
+  linkToRun,
+  mention,
+  mentions,
+  people,
+  plural,
+} from "./words.js";
 
-const CAUSE_CHARS = 500;
 const START_CAUSE_CHARS = 2_000;
 
 export function endingLine(ending: Ending): string {
@@ -63,7 +69,7 @@ export function badKeyNote(cause: string): string {
 }
 
 export function spendLimitNote(cause: string): string {
-  return `⚠️ ${safe(cause, CAUSE_CHARS)} What this run has not sent yet is kept. I try again at the next reply here, and at least once an hour.`;
+  return `⚠️ ${safeCause(cause)} What this run has not sent yet is kept. I try again at the next reply here, and at least once an hour.`;
 }
 
 export function unreachableNote(run: Run, cause: string, consoleUrl: string): string {
@@ -96,12 +102,12 @@ export function undeliverableNote(run: Run, why: Undeliverable): string {
 }
 
 export function refusedMessageNote(cause: string): string {
-  return `Your message was not sent. ${safe(cause, CAUSE_CHARS)}`;
+  return `Your message was not sent. ${safeCause(cause)}`;
 }
 
 export function refusedDecisionNote({ tool }: CallRecord, cause: string, isOpenAgain: boolean): string {
   const again = isOpenAgain ? " Its card is open again." : "";
-  return `⚠️ The decision on ${code(tool)} did not take effect. ${safe(cause, CAUSE_CHARS)}${again}`;
+  return `⚠️ The decision on ${code(tool)} did not take effect. ${safeCause(cause)}${again}`;
 }
 
 /** Why a file did not get through, as a clause. Not escaped. */
@@ -120,7 +126,7 @@ export const NOT_TRANSFERRED = {
 };
 
 export function notFetchedNote(cause: string): string {
-  return `📎 I cannot fetch this run's files just now. ${safe(cause, CAUSE_CHARS)} Any that do not arrive are in the Console.`;
+  return `📎 I cannot fetch this run's files just now. ${safeCause(cause)} Any that do not arrive are in the Console.`;
 }
 
 export function maskedFileNote(name: string): string {
@@ -149,8 +155,7 @@ export function reminderNote(
   to: string[],
   card: Posted | undefined,
 ): string {
-  const link = card ? ` <${permalink(run, card)}|Decide ↗>` : "";
-  return `⏰ ${mentions(to)} Reminder: ${waited(records, now)}.${link}`;
+  return `⏰ ${mentions(to)} Reminder: ${waited(records, now)}.${linkToRequest(run, card)}`;
 }
 
 /** No prompt and no input: the person may not be in the channel. */

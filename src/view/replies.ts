@@ -4,7 +4,7 @@ import type { ModalView } from "@slack/types";
 import type { CallRecord } from "../run/calls/call.js";
 import type { Snapshot } from "../run/change.js";
 import type { Run } from "../run/run.js";
-import { code, dotted, safe } from "./blocks.js";
+import { code, codeList, dotted, safe, safeCause } from "./blocks.js";
 import { noticeForm } from "./forms/forms.js";
 import type { Line } from "./overview.js";
 import { costWords, stateWords } from "./progress/run-state.js";
@@ -79,7 +79,7 @@ export function agentLines(agent: ListedAgent, team: Team, purpose: string | nul
       `${agentTitle(agent)}  *${safe(team.name)}*`,
       safe(team.model),
       `version ${team.version}${agent.isPinned ? ", pinned" : ""}`,
-      agent.repos.length > 0 && `repositories ${agent.repos.map((repo) => code(repo)).join(", ")}`,
+      agent.repos.length > 0 && `repositories ${codeList(agent.repos)}`,
     ),
     ...(purpose?.trim() ? [safe(purpose, PURPOSE_CHARS)] : []),
     ...team.members.map(({ name, model, version, kind }) =>
@@ -108,7 +108,7 @@ export function loadingDetailsForm(): ModalView {
 export function unreadDetailsForm(refusal: string | undefined): ModalView {
   return noticeForm(
     "Details",
-    refusal === undefined ? "Anthropic did not answer. Close this and try again." : safe(refusal, 500),
+    refusal === undefined ? "Anthropic did not answer. Close this and try again." : safeCause(refusal),
   );
 }
 

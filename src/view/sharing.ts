@@ -4,7 +4,7 @@ import { PRIORITY } from "../run/delivery.js";
 import type { Reason } from "../run/refusal.js";
 import { hasEnded, type LetInOffer } from "../run/run.js";
 import { ACTION } from "./actions.js";
-import { actions, button, line, safe } from "./blocks.js";
+import { button, line, safe, withButtons } from "./blocks.js";
 import { type ViewContext, whereIs } from "./context.js";
 import type { Item } from "./item.js";
 import { reason } from "./refusals/refusals.js";
@@ -25,19 +25,16 @@ export function letInItem(view: ViewContext, { user, ts, thread, isAccepted }: L
   const { run } = view.snapshot;
   const isOpen = !isAccepted && !hasEnded(run);
   const refused = `A reply from ${mention(user)} was not sent, since they had not been added to this run.`;
-  const { text, blocks } = line(
-    isAccepted
-      ? `${mention(user)} had a reply refused, and has since been let in.`
-      : `${mentions([run.requester ?? []].flat())} ${refused}`,
-  );
-  const ref = { run: run.id, id: user, extra: ts };
-  const buttons = isOpen ? actions(button("Let them in and send it", ACTION.letIn, ref)) : [];
+  const text = isAccepted
+    ? `${mention(user)} had a reply refused, and has since been let in.`
+    : `${mentions([run.requester ?? []].flat())} ${refused}`;
+  const letIn = button("Let them in and send it", ACTION.letIn, { run: run.id, id: user, extra: ts });
   return {
     key: `let-in:${user}:${ts}`,
     where: whereIs(view, thread),
     priority: PRIORITY.answer,
     final: !isOpen,
-    render: () => ({ text, blocks: [...blocks, ...buttons] }),
+    render: () => withButtons(line(text), isOpen && letIn),
   };
 }
 

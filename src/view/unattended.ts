@@ -1,9 +1,8 @@
 import { type NoteCommand, note } from "../run/inbox.js";
 import type { Mrkdwn } from "../run/text.js";
-import { code, safe } from "./blocks.js";
+import { code, safe, safeCause } from "./blocks.js";
 import { mentions } from "./words.js";
 
-const CAUSE_CHARS = 500;
 const MESSAGE_CHARS = 1_000;
 
 /** An edit of the card notifies nobody, so a run without a requester says in a new message that it has failed. */
@@ -16,7 +15,7 @@ export function withMentions(mrkdwn: Mrkdwn, people: string[]): string {
 }
 
 export function refusedPromptNote(cause: string, isUpdate = false): string {
-  return `The agent was not sent ${isUpdate ? "the alert's update" : "this run's prompt"}. ${safe(cause, CAUSE_CHARS)} Reply here to tell it what to do.`;
+  return `The agent was not sent ${isUpdate ? "the alert's update" : "this run's prompt"}. ${safeCause(cause)} Reply here to tell it what to do.`;
 }
 
 /** The thread is told, or the agent would seem to answer nobody. */

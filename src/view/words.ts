@@ -3,15 +3,17 @@ import type { Quorum } from "../run/calls/ruling.js";
 import type { Posted } from "../run/delivery.js";
 import type { Run } from "../run/run.js";
 
-/** After a turn this long, the requester may have left, and is mentioned. */
-export const LONG_TURN_MS = 60_000;
-
 export function usd(cents: number): string {
   return `$${(cents / 100).toFixed(cents % 100 === 0 ? 0 : 2)}`;
 }
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The first of these, and then how many were left out. */
+export function firstFew(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
 }
 
 /** To the nearest second below a minute, and to the nearest minute from then on. */
@@ -28,6 +30,11 @@ export function duration(ms: number): string {
 /** For the agent and for files, which Slack cannot put in the reader's own zone. */
 export function utcTime(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}
+
+/** Such as "today at 14:00", in each reader's own zone. */
+export function localTime(ms: number): string {
+  return `<!date^${Math.floor(ms / 1000)}^{date_short_pretty} at {time}|${utcTime(ms)}>`;
 }
 
 /** In a new post this notifies; in an edit, a form or a private message it only names. */
@@ -76,6 +83,11 @@ export function consoleLink(consoleUrl: string, session: string): string {
 export function linkToRun(run: Run, text: string): string {
   const ts = run.summary.card;
   return ts ? `<${permalink(run, { channel: run.channel, ts, threadTs: run.startedIn })}|${text}>` : text;
+}
+
+/** To end a sentence about a request. Empty until that has a card. */
+export function linkToRequest(run: Run, card: Posted | undefined): string {
+  return card ? ` <${permalink(run, card)}|Decide ↗>` : "";
 }
 
 /** The button that cut the work short. */

@@ -1,5 +1,15 @@
 import type { KnownBlock, ModalView } from "@slack/types";
-import { code, context, excerpt, label, line, quote, safe, section, valueButton } from "../../view/blocks.js";
+import {
+  code,
+  context,
+  excerpt,
+  label,
+  line,
+  quote,
+  safeCause,
+  section,
+  valueButton,
+} from "../../view/blocks.js";
 import { modal, noticeForm } from "../../view/forms/forms.js";
 import { reason } from "../../view/refusals/refusals.js";
 import { clip, reveal } from "../../view/text/escape.js";
@@ -8,7 +18,6 @@ import { codeBlocks } from "../../view/text/tool-input.js";
 import type { Memory, MemoryChange, MemoryPage } from "./model.js";
 
 const PATH_CHARS = 120;
-const CAUSE_CHARS = 500;
 const OPENING_CHARS = 300;
 const FORM_CHARS = 8_000;
 const CHANGES_SHOWN = 10;
@@ -33,7 +42,7 @@ export const MEMORY = {
     "bad_page",
     "`/agent memory` takes only a page number. To add a memory, use `/agent remember`.",
   ),
-  refused: (cause: string) => reason("memory_refused", `Nothing was done. ${safe(cause, CAUSE_CHARS)}`),
+  refused: (cause: string) => reason("memory_refused", `Nothing was done. ${safeCause(cause)}`),
   unread: reason("memory_unread", "Anthropic has not answered, so I could not read the memory. Try again."),
   maybeSaved: reason(
     "maybe_saved",
@@ -117,5 +126,5 @@ export function memoryChangedNote(store: string, isChannels: boolean, changes: M
 }
 
 export function memoryUncheckedNote(store: string, cause: string): string {
-  return `I cannot tell whether this run has changed the memory store ${code(store)}. ${safe(cause, CAUSE_CHARS)}`;
+  return `I cannot tell whether this run has changed the memory store ${code(store)}. ${safeCause(cause)}`;
 }

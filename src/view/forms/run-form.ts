@@ -1,6 +1,6 @@
 import type { KnownBlock, ModalView } from "@slack/types";
 import { FORM } from "../actions.js";
-import { code, context, plain } from "../blocks.js";
+import { code, codeList, context, plain } from "../blocks.js";
 import { usd } from "../words.js";
 import { modal, selectField, textField } from "./forms.js";
 import { filledBy, type TaskData, taskFields } from "./task.js";
@@ -30,7 +30,7 @@ export function optionFields(data: RunFormData, budgetLabel: string): KnownBlock
     selectField("agent", "Agent", agents, agent),
     textField("budget", budgetLabel, false, usd(budgetCents).slice(1)),
     ...rubricFields(data),
-    ...(repos.length > 0 ? [context(`The agent gets ${repos.map((repo) => code(repo)).join(", ")}.`)] : []),
+    ...(repos.length > 0 ? [context(`The agent gets ${codeList(repos)}.`)] : []),
   ]);
 }
 

@@ -5,7 +5,7 @@ import { closedAt, needOf } from "../../session/calls.js";
 import { turnCalls } from "../../session/progress.js";
 import { type Call, MAIN, type SessionState, type Thread } from "../../session/state.js";
 import { ACTION } from "../actions.js";
-import { actions, button, context, dotted, label, section } from "../blocks.js";
+import { actions, button, context, dotted, label, richText, section } from "../blocks.js";
 import type { ViewContext } from "../context.js";
 import type { Content } from "../text/limits.js";
 import { targetOf } from "../text/tool-input.js";
@@ -33,16 +33,8 @@ export function activity(view: ViewContext, thread: Thread, since: number): Cont
       ...(note ? [{ type: "text" as const, text: target ? ` ${note}` : note }] : []),
     ];
   });
-  return {
-    text: summary,
-    blocks: [
-      context(summary),
-      ...(elements.length > 0
-        ? [{ type: "rich_text" as const, elements: [{ type: "rich_text_section" as const, elements }] }]
-        : []),
-      ...actions(detailsButton(view, thread, since)),
-    ],
-  };
+  const blocks = [context(summary), ...richText(elements), ...actions(detailsButton(view, thread, since))];
+  return { text: summary, blocks };
 }
 
 /** While a request for it is open in the same Slack thread, that shows its input. */

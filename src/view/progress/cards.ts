@@ -1,7 +1,7 @@
-import type { Button } from "@slack/types";
+import type { Button, KnownBlock } from "@slack/types";
 import { awaitsPerson } from "../../run/calls/call.js";
 import { arePlacesShort } from "../../run/places.js";
-import { hasEnded, type Run, sessionOf } from "../../run/run.js";
+import { type Allowance, hasEnded, type Run, sessionOf } from "../../run/run.js";
 import { canBeStopped } from "../../run/run-state.js";
 import { isBusy, isRunning, threadStatus, wasInterrupted } from "../../session/progress.js";
 import { keyOf, MAIN } from "../../session/state.js";
@@ -23,7 +23,7 @@ import {
 import { nameOf, type ViewContext } from "../context.js";
 import { endingLine } from "../notes.js";
 import type { Content } from "../text/limits.js";
-import { consoleLink, linkToRun, mention, permalink, usd } from "../words.js";
+import { consoleLink, firstFew, linkToRun, mention, permalink, usd } from "../words.js";
 import { goalBlocks, tryAgainButton } from "./goals.js";
 import { gapLines, originLine, repeatsLine } from "./origin.js";
 import { recapBlocks, reportOpening, transcriptButton } from "./recap.js";
@@ -83,12 +83,8 @@ export function runCard(view: ViewContext): Content {
         ),
       ),
       ...(run.overrides.length > 0 ? [context(overrideLine(run))] : []),
-      ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map(
-        ({ id, caller, tool, server, by, only }) =>
-          section(
-            `${safe(caller, 30)} may run ${code(server ? `${server}: ${tool}` : tool, 40)}${only ? ` (only ${code(only.join(", "), 200)})` : ""} for the rest of this run · ${mention(by)}`,
-            button("Revoke", ACTION.revoke, { ...ref, id }),
-          ),
+      ...(hasEnded(run) ? [] : run.allowances.slice(-LISTED.allowances)).map((each) =>
+        allowanceBlock(run, each),
       ),
       ...actions(
         waiting > 1 && button("Review", ACTION.review, ref, "primary"),
@@ -98,6 +94,15 @@ export function runCard(view: ViewContext): Content {
       ),
     ],
   };
+}
+
+function allowanceBlock(run: Run, { id, caller, tool, server, by, only }: Allowance): KnownBlock {
+  const what =
+    code(server ? `${server}: ${tool}` : tool, 40) + (only ? ` (only ${code(only.join(", "), 200)})` : "");
+  return section(
+    `${safe(caller, 30)} may run ${what} for the rest of this run · ${mention(by)}`,
+    button("Revoke", ACTION.revoke, { run: run.id, id }),
+  );
 }
 
 function actingLine({ actingAs, requesterName = "" }: Run): string | undefined {
@@ -113,14 +118,14 @@ function subagentLines(view: ViewContext): string[] {
   const all = view.state.subagents
     .map(({ id }) => ({ id, standing: standingOf(view, id) }))
     .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
-  const lines = all.slice(0, LISTED.subagents).map(({ id, standing }) => {
+  const lines = all.map(({ id, standing }) => {
     const card = view.locate(keyOf.subagent(id));
     const words = card
       ? `<${permalink(view.snapshot.run, card)}|${STANDINGS[standing]} ↗>`
       : STANDINGS[standing];
     return `${subagentName(view, id)}  ${words}`;
   });
-  return all.length > lines.length ? [...lines, `and ${all.length - lines.length} more`] : lines;
+  return firstFew(lines, LISTED.subagents);
 }
 
 /** Shortens the name but never the copy's number. Twenty-five of these must fit in a card even when escaped. */

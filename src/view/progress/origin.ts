@@ -3,21 +3,16 @@
 import type { Adoption } from "../../run/adoption.js";
 import type { Run } from "../../run/run.js";
 import { code, dotted, safe } from "../blocks.js";
-import { plural } from "../words.js";
+import { firstFew, plural } from "../words.js";
 
-const EXACT_REPEATS = 10;
-
-const ROUND_REPEATS = [10_000, 5_000, 2_000, 1_000, 500, 200, 100, 50, 20, EXACT_REPEATS];
+const ROUND_REPEATS = [10_000, 5_000, 2_000, 1_000, 500, 200, 100, 50, 20, 10];
+const GAPS = { listed: 3, chars: 200 };
 
 /** Large counts are rounded, or a storm would spend the edits that the whole workspace shares. */
 export function repeatsLine({ repeats = 0 }: Run): string | false {
   const passed = ROUND_REPEATS.find((count) => repeats > count);
   return repeats > 0 && `alert repeated ${passed ? `over ${passed} times` : plural(repeats, "time")}`;
 }
-
-const GAPS_LISTED = 3;
-
-const GAP_CHARS = 200;
 
 /** Where the session came from, for the run card. */
 function adoptedLine({ via, deployment }: Adoption, attacherName: string | undefined): string {
@@ -28,15 +23,8 @@ function adoptedLine({ via, deployment }: Adoption, attacherName: string | undef
 export function gapLines({ gaps }: Adoption): string[] {
   if (gaps.length === 0) return [];
   // What follows a gap's first sentence is advice for whoever defines the agent.
-  const listed = gaps
-    .slice(0, GAPS_LISTED)
-    .map((gap) => `• ${safe(gap.replace(/(?<=\.) [A-Z].*/s, ""), GAP_CHARS)}`);
-  const more = gaps.length - listed.length;
-  return [
-    "⚠️ *It has tools that the rules cannot hold back.*",
-    ...listed,
-    ...(more > 0 ? [`and ${more} more`] : []),
-  ];
+  const lines = gaps.map((gap) => `• ${safe(gap.replace(/(?<=\.) [A-Z].*/s, ""), GAPS.chars)}`);
+  return ["⚠️ *It has tools that the rules cannot hold back.*", ...firstFew(lines, GAPS.listed)];
 }
 
 export function originLine({ origin, adoption, requester, requesterName, startedBy }: Run): string {

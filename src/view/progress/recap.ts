@@ -4,7 +4,7 @@ import type { Recap } from "../../run/recap.js";
 import { endingOf, type Run, sessionOf } from "../../run/run.js";
 import { finalAnswer } from "../../session/answers.js";
 import { ACTION } from "../actions.js";
-import { button, code, context, dotted } from "../blocks.js";
+import { button, code, context, dotted, paragraph } from "../blocks.js";
 import type { ViewContext } from "../context.js";
 import { openingLines } from "../text/opening.js";
 import { duration, permalink, plural } from "../words.js";
@@ -18,12 +18,6 @@ const NOTABLE_WAIT_MS = 10_000;
 
 function isFinished(run: Run): boolean {
   return ["done", "ended"].includes(run.summary.status) && !!sessionOf(run);
-}
-
-function words(text: string): KnownBlock[] {
-  return text
-    ? [{ type: "rich_text", elements: [{ type: "rich_text_section", elements: [{ type: "text", text }] }] }]
-    : [];
 }
 
 export function recapBlocks(view: ViewContext): KnownBlock[] {
@@ -40,13 +34,10 @@ export function recapBlocks(view: ViewContext): KnownBlock[] {
     callsWords(recap),
   );
   const lines = [facts, filesLine(recap)].filter(Boolean).join("\n");
-  return [...words(openingLines(answer?.content.text ?? "", ANSWER)), ...(lines ? [context(lines)] : [])];
+  return [...paragraph(openingLines(answer?.content.text ?? "", ANSWER)), ...(lines ? [context(lines)] : [])];
 }
 
-export function timesOf({ workedMs, waitedMs = 0 }: Recap): {
-  worked: string | false;
-  waited: string | false;
-} {
+export function timesOf({ workedMs, waitedMs = 0 }: Recap): Record<"worked" | "waited", string | false> {
   return {
     worked: workedMs > 0 && duration(Math.max(1_000, workedMs)),
     waited: waitedMs >= NOTABLE_WAIT_MS && duration(waitedMs),
@@ -70,7 +61,6 @@ export function fileNames({ files, fileNames: named }: Recap, show: (name: strin
 }
 
 export function transcriptButton(run: Run): Button | false {
-  // Only the stored sentence records that the session was deleted.
   const hasHistory = endingOf(run)?.code !== "deleted";
   return isFinished(run) && hasHistory && button("Transcript", ACTION.transcript, { run: run.id });
 }

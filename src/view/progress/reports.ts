@@ -1,7 +1,7 @@
 /** What the thread is told of a Stop, Close, Raise or Archive. Escaped mrkdwn. */
 import type { Control } from "../../run/controls/control.js";
 import type { Report } from "../../run/controls/control-steps.js";
-import { safe } from "../blocks.js";
+import { safe, safeCause } from "../blocks.js";
 import { endingLine } from "../notes.js";
 import { noWorkLine } from "../requests/config-changes.js";
 import { plural, usd } from "../words.js";
@@ -42,11 +42,11 @@ export function reportLine(control: Control, report: Report, subagent: string | 
     case "no-work":
       return `⚠️ ${who} asked to raise the budget, but that did not happen. ${noWorkLine(report.cause)}`;
     case "refused":
-      return `⚠️ ${who} asked to ${deedOf(control, what)}, but that did not happen. ${safe(report.cause, 500)}`;
+      return `⚠️ ${who} asked to ${whatWasAsked(control, what)}, but that did not happen. ${safeCause(report.cause)}`;
   }
 }
 
-function deedOf({ type }: Control, what: string): string {
+function whatWasAsked({ type }: Control, what: string): string {
   return {
     stop: "stop the run",
     "stop-thread": `stop ${what}`,

@@ -1,7 +1,7 @@
 import type { KnownBlock } from "@slack/types";
 import type { Text } from "../../session/events.js";
 import { context, line, safe } from "../blocks.js";
-import type { Item } from "../item.js";
+import type { Item, Slot } from "../item.js";
 import type { Content } from "../text/limits.js";
 import { maskPartial } from "../text/mask.js";
 import { isQuick, renderText } from "../text/render.js";
@@ -10,17 +10,15 @@ import { isQuick, renderText } from "../text/render.js";
 const PREVIEW_CHARS = 2_500;
 const PREVIEW_SHRINK = 0.8;
 
-type Base = Pick<Item, "key" | "where" | "priority" | "replaces">;
-
 /** What an agent wrote. It can take many messages and much time, so reconcile renders it when its turn comes. */
-export function textItem(base: Base, heading: string, source: Text, footer: KnownBlock[] = []): Item {
+export function textItem(slot: Slot, heading: string, source: Text, footer: KnownBlock[] = []): Item {
   const frame = (contents: Content[]): Content[] =>
     [...contents, ...whatIsMissing(source, contents.length > 0)].map((content, index, all) => {
       const { text, blocks } = index === 0 ? headed(heading, content) : content;
       return { text, blocks: index === all.length - 1 ? [...blocks, ...footer] : blocks };
     });
   return {
-    ...base,
+    ...slot,
     final: true,
     unrendered: { source, frame, hasGrown: footer.length > 0 },
     render: () => frame(renderText(source).contents)[0] ?? line(heading),

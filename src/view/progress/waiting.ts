@@ -2,20 +2,14 @@
 
 import type { Button, KnownBlock } from "@slack/types";
 import type { Snapshot } from "../../run/change.js";
-import { isUnsent } from "../../run/inbox.js";
 import type { Run } from "../../run/run.js";
 import type { Mrkdwn } from "../../run/text.js";
 import type { Wait } from "../../run/waiting/wait.js";
-import { isWake, sleepingWait, type WakeCause, watchesChannel } from "../../run/waiting/wait-steps.js";
-import { verdictOf } from "../../session/goals.js";
-import { waitedMs } from "../../session/progress.js";
-import { MAIN, type Status } from "../../session/state.js";
-import { latestAt } from "../../session/timeline.js";
+import { sleepingWait, type WakeCause, watchesChannel } from "../../run/waiting/wait-steps.js";
 import { ACTION } from "../actions.js";
-import { button, context, line, safe, section } from "../blocks.js";
-import { nameOf, type ViewContext } from "../context.js";
-import type { Item } from "../item.js";
-import { LONG_TURN_MS, mention, utcTime } from "../words.js";
+import { button, context, safe, safeCause, section } from "../blocks.js";
+import { reason } from "../refusals/refusals.js";
+import { localTime } from "../words.js";
 
 const NOTE_CHARS = 200;
 
@@ -27,14 +21,11 @@ const CAUSES: Record<Exclude<WakeCause, "person">, string> = {
   pull: "there is news of a pull request",
 };
 
-export const WAKE = {
-  notWaiting: { code: "nothing_waiting", sentence: "That wait is over." },
-} as const;
+export const WAKE = { notWaiting: reason("nothing_waiting", "That wait is over.") };
 
 /** Such as "for “CI to finish”, until today at 14:00". */
 export function waitWords({ note, until, held }: Wait): Mrkdwn {
-  const time = `until <!date^${Math.floor(until / 1000)}^{date_short_pretty} at {time}|${utcTime(until)}>`;
-  return `for “${safe(note, NOTE_CHARS)}”, ${held ? "and cannot be woken yet" : time}`;
+  return `for “${safe(note, NOTE_CHARS)}”, ${held ? "and cannot be woken yet" : `until ${localTime(until)}`}`;
 }
 
 function pullLink(url: string): Mrkdwn {
@@ -64,38 +55,6 @@ export function wakeButton(snapshot: Snapshot): Button | undefined {
   return wait && button("Wake now", ACTION.wake, { run: snapshot.run.id, id: wait.id });
 }
 
-/** What the coordinator's turn ends with, if it ends in a wait or is the last after one. Otherwise undefined. */
-export function waitTurnEnd(
-  view: ViewContext,
-  base: Pick<Item, "key" | "where" | "priority">,
-  end: Status,
-): Item[] | undefined {
-  const { state, snapshot } = view;
-  const { wait, requester } = snapshot.run;
-  const waited = waitedMs(state, end);
-  if (end.reason !== "end_turn" || waited === 0) return undefined;
-  const name = safe(nameOf(view, MAIN));
-  const saying = (text: Mrkdwn): Item[] => [{ ...base, final: true, render: () => line(text) }];
-
-  if (wait && wait.calledAt <= end.at) {
-    const told = requester && waited > LONG_TURN_MS ? `${mention(requester)} ` : "";
-    return saying(`💤 ${told}${name} is waiting ${waitWords(wait)}.`);
-  }
-  // A replay must not turn an earlier wait into a finish.
-  if (
-    state.messages.some((each) => each.at > end.at && isWake(each)) ||
-    snapshot.inbox.filter(isUnsent).some(isWake)
-  )
-    return [];
-  // However short this turn was, the requester has long since left.
-  const wasWoken = isWake(latestAt(state.messages, end.at));
-  const goal = latestAt(state.goals, end.at);
-  const hasMissed = goal && verdictOf(state, goal) !== "met";
-  return wasWoken && requester && !hasMissed
-    ? saying(`${mention(requester)} ${name} has finished.`)
-    : undefined;
-}
-
 export function wokenNote({ wokenBy = "" }: Wait, cause: WakeCause): Mrkdwn {
   return cause === "person"
     ? `⏰ ${safe(wokenBy)} pressed Wake now.`
@@ -107,7 +66,7 @@ export function heldWakeNote(why: Mrkdwn): Mrkdwn {
 }
 
 export function refusedWakeNote(cause: string): Mrkdwn {
-  return `⚠️ The agent could not be woken. ${safe(cause, 500)} Reply here to go on.`;
+  return `⚠️ The agent could not be woken. ${safeCause(cause)} Reply here to go on.`;
 }
 
 export function wakeLimitNote(wakes: number): Mrkdwn {

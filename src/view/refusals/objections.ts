@@ -5,7 +5,7 @@ import type { Reason } from "../../run/refusal.js";
 import { codeOf } from "../../run/refusal.js";
 import type { Run } from "../../run/run.js";
 import { resolvedLine } from "../alert.js";
-import { agentGoneLine } from "../requests/agent-gone.js";
+import { agentGoneLine } from "../requests/config-changes.js";
 import { settledLine } from "../requests/request.js";
 import { people, quorums } from "../words.js";
 import { ACCESS, reason } from "./refusals.js";

@@ -3,15 +3,11 @@
 import type { Vote } from "../../run/calls/call.js";
 import type { Reason, RefusalCode } from "../../run/refusal.js";
 import type { Mrkdwn } from "../../run/text.js";
-import { code, safe } from "../blocks.js";
-import { mention, people, plural, usd } from "../words.js";
+import { code, codeList, safe } from "../blocks.js";
+import { firstFew, mention, people, plural, usd } from "../words.js";
 
 export function reason(code: RefusalCode, sentence: Mrkdwn): Reason {
   return { code, sentence };
-}
-
-function codes(names: string[]): string {
-  return names.map((name) => code(name)).join(", ");
 }
 
 /** Each ends "Only … can". The audit log's refusals begin with the same words. */
@@ -85,12 +81,12 @@ export const START = {
   unknownAgent: (asked: string, agents: string[]) =>
     reason(
       "unknown_agent",
-      `There is no agent ${code(asked)} here. Choose with \`--agent\`: ${codes(agents)}.`,
+      `There is no agent ${code(asked)} here. Choose with \`--agent\`: ${codeList(agents)}.`,
     ),
   severalAgents: (agents: string[]) =>
-    reason("several_agents", `Several agents can run here. Choose with \`--agent\`: ${codes(agents)}.`),
+    reason("several_agents", `Several agents can run here. Choose with \`--agent\`: ${codeList(agents)}.`),
   unknownRepository(asked: string, known: string[]) {
-    const choices = known.length > 0 ? `Choose from ${codes(known)}.` : "The operator has listed none.";
+    const choices = known.length > 0 ? `Choose from ${codeList(known)}.` : "The operator has listed none.";
     return reason("unknown_repository", `This agent has no repository ${code(asked)}. ${choices}`);
   },
   cannotPost: (bot: string) =>
@@ -170,13 +166,8 @@ export const COMMAND = {
       runLines.length > 1
         ? "There are several runs here"
         : "The only run here that this could mean is not yours";
-    const more = runLines.length - CANDIDATES;
-    const lines = [
-      `${opening}, so nothing was done. Type \`/agent ${verb}\` with the id of the one you mean:`,
-      ...runLines.slice(0, CANDIDATES),
-      ...(more > 0 ? [`and ${more} more`] : []),
-    ];
-    return reason("several_runs", lines.join("\n"));
+    const advice = `${opening}, so nothing was done. Type \`/agent ${verb}\` with the id of the one you mean:`;
+    return reason("several_runs", [advice, ...firstFew(runLines, CANDIDATES)].join("\n"));
   },
   formNotOpened: reason("form_not_opened", "Slack did not open the form. Try again."),
 };

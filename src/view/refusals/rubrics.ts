@@ -1,18 +1,11 @@
-import { code } from "../blocks.js";
+import { code, codeList } from "../blocks.js";
 import { reason } from "./refusals.js";
-
-const LISTED_NAMES = 20;
-
-function rubricNames(names: string[]): string {
-  const listed = names.slice(0, LISTED_NAMES).map((name) => code(name));
-  return listed.join(", ") + (names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : "");
-}
 
 export const RUBRIC = {
   unknown: (asked: string, names: string[]) =>
     reason(
       "unknown_rubric",
-      `There is no rubric named ${code(asked)}. ${names.length > 0 ? `Choose from ${rubricNames(names)}, or say` : "Say"} what must be true in several words, as in \`--rubric "all tests pass"\`.`,
+      `There is no rubric named ${code(asked)}. ${names.length > 0 ? `Choose from ${codeList(names)}, or say` : "Say"} what must be true in several words, as in \`--rubric "all tests pass"\`.`,
     ),
   tooLong: (maxChars: number) =>
     reason(

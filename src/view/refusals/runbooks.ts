@@ -1,32 +1,25 @@
-import { code } from "../blocks.js";
+import { code, codeList } from "../blocks.js";
 import { mention } from "../words.js";
 import { reason } from "./refusals.js";
-
-const LISTED = 30;
-
-function codes(names: string[]): string {
-  const listed = names.slice(0, LISTED).map((name) => code(name));
-  return [...listed, ...(names.length > LISTED ? ["…"] : [])].join(", ");
-}
 
 export const RUNBOOK = {
   unknown: (asked: string, known: string[]) =>
     reason(
       "unknown_runbook",
-      `There is no runbook ${code(asked)} here. ${known.length > 0 ? `Choose from ${codes(known)}.` : "This channel has none."}`,
+      `There is no runbook ${code(asked)} here. ${known.length > 0 ? `Choose from ${codeList(known)}.` : "This channel has none."}`,
     ),
   unknownParams: (runbook: string, names: string[], known: string[]) =>
     reason(
       "bad_params",
-      `The runbook ${code(runbook)} has no parameter ${codes(names)}. It takes ${codes(known) || "none"}.`,
+      `The runbook ${code(runbook)} has no parameter ${codeList(names)}. It takes ${codeList(known) || "none"}.`,
     ),
   missingParams: (runbook: string, names: string[]) =>
     reason(
       "bad_params",
-      `The runbook ${code(runbook)} needs a value for ${codes(names)}, as in ${code(`${names[0]}=…`)}.`,
+      `The runbook ${code(runbook)} needs a value for ${codeList(names)}, as in ${code(`${names[0]}=…`)}.`,
     ),
   badChoice: (name: string, value: string, choices: string[]) =>
-    reason("bad_params", `${code(name)} cannot be ${code(value)}. Choose from ${codes(choices)}.`),
+    reason("bad_params", `${code(name)} cannot be ${code(value)}. Choose from ${codeList(choices)}.`),
   authorMayNot: (runbook: string, by: string, agent: string) =>
     reason(
       "owner_not_starter",

@@ -4,7 +4,7 @@ import type { Posted } from "../../run/delivery.js";
 import type { NoWorkCause, Run } from "../../run/run.js";
 import { code } from "../blocks.js";
 import { clip, escapeText } from "../text/escape.js";
-import { mentions, permalink, plural } from "../words.js";
+import { linkToRequest, mentions, plural } from "../words.js";
 
 const GAPS_CHARS = 2_000;
 
@@ -19,6 +19,10 @@ export function noWorkLine(cause: NoWorkCause): string {
   return `This run takes no more work, since ${NO_WORK[cause]}. Start a new one, or ask the operator.`;
 }
 
+export function agentGoneLine(agent: string): string {
+  return `The agent ${code(agent)} is no longer in the config, so its rules are unknown and nothing can be allowed or answered. Deny this, stop the run, or ask the operator to put the agent back.`;
+}
+
 export function newApproversNote(
   run: Run,
   [first, ...rest]: [CallRecord, ...CallRecord[]],
@@ -27,8 +31,7 @@ export function newApproversNote(
 ): string {
   const what =
     rest.length > 0 ? plural(rest.length + 1, "open request") : `the request for ${code(first.tool)}`;
-  const link = card ? ` <${permalink(run, card)}|Decide ↗>` : "";
-  return `🔔 ${mentions(to)} The config has changed, and you are now asked to decide ${what}.${link}`;
+  return `🔔 ${mentions(to)} The config has changed, and you are now asked to decide ${what}.${linkToRequest(run, card)}`;
 }
 
 export function rulesBypassedNote(gaps: string[], to: string[], isStopping: boolean): string {

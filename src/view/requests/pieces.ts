@@ -1,6 +1,7 @@
 import type { Doubt, Misfit, Piece, ScriptObstacle } from "../../run/calls/piece.js";
 import type { Needs } from "../../run/calls/ruling.js";
 import { code } from "../blocks.js";
+import { firstFew } from "../words.js";
 
 type Command = Extract<Piece, { kind: "command" }>;
 
@@ -75,12 +76,10 @@ function commandText(piece: Command): string {
 export function askingLine({ pieces, fields, isOneCommand }: Needs["asking"]): string | undefined {
   const asking = pieces.filter((piece) => piece.kind === "command");
   const commands = isOneCommand ? [] : [...new Set(asking.map(commandText))];
-  const more = commands.length - LISTED_COMMANDS;
   const reasons = [
     ...pieces.filter(({ kind }) => kind === "script" || kind === "doubt").map(pieceText),
     ...fields.map((name) => `its ${code(name)}`),
-    ...commands.slice(0, LISTED_COMMANDS),
-    ...(more > 0 ? [`and ${more} more`] : []),
+    ...firstFew(commands, LISTED_COMMANDS),
   ];
   const what = reasons.length > 0 ? ` for ${[...new Set(reasons)].join(", ")}` : "";
   const why = isOneCommand && asking[0] && whyNotReadOnly(asking[0]);

@@ -2,7 +2,7 @@ import type { Button, KnownBlock } from "@slack/types";
 import { z } from "zod";
 import type { CallRecord } from "../../run/calls/call.js";
 import { ACTION } from "../actions.js";
-import { button, excerpt, label, quote } from "../blocks.js";
+import { button, excerpt, label, paragraph, quote } from "../blocks.js";
 import { reveal } from "../text/escape.js";
 import { mask } from "../text/mask.js";
 
@@ -46,11 +46,7 @@ export function questionBlocks(question: Question): KnownBlock[] {
   const listed = question.choices.map(
     (choice, index) => `${index + 1}. ${reveal(mask(choice)).replaceAll("\n", "\n     ")}`,
   );
-  const list = {
-    type: "rich_text_section" as const,
-    elements: [{ type: "text" as const, text: listed.join("\n") }],
-  };
-  return [...quote(question.text), { type: "rich_text", elements: [list] }];
+  return [...quote(question.text), ...paragraph(listed.join("\n"))];
 }
 
 export function choiceButtons(question: Question, ref: { run: string; id: string }): Button[] {

@@ -16,7 +16,7 @@ import { escapeText } from "../text/escape.js";
 import type { Content } from "../text/limits.js";
 import { codeBlocks } from "../text/tool-input.js";
 import { mentions, quorums, stopWord } from "../words.js";
-import { agentGoneLine } from "./agent-gone.js";
+import { agentGoneLine } from "./config-changes.js";
 import type { HeldOffer } from "./held.js";
 import { askingLine } from "./pieces.js";
 import { choiceButtons, questionBlocks } from "./question.js";

@@ -31,11 +31,7 @@ export interface Content {
 export type Room = Record<"messageBlocks" | "messageJsonChars" | "messageTextBytes", number>;
 
 /** Whether these, joined, make one legal message that can also be edited. */
-export function fits(contents: Content[]): boolean {
-  return fitsIn(LIMITS, contents);
-}
-
-export function fitsIn(room: Room, contents: Content[]): boolean {
+export function fits(contents: Content[], room: Room = LIMITS): boolean {
   const blocks = contents.flatMap((content) => content.blocks);
   const tables = blocks.filter((block) => block.type === "table");
   return (

@@ -1,12 +1,12 @@
 import { head } from "./escape.js";
-import { type Content, fitsIn, type Room } from "./limits.js";
+import { type Content, fits, type Room } from "./limits.js";
 import { assemble, type Part, type Passage, plainText, type Span } from "./parts.js";
 
 /** Less than a whole message, so that the caller can add a heading. */
 const PIECE: Room = { messageBlocks: 40, messageJsonChars: 10_000, messageTextBytes: 3_500 };
 
 export function fitsPiece(parts: Part[]): boolean {
-  return fitsIn(PIECE, [assemble(parts)]);
+  return fits([assemble(parts)], PIECE);
 }
 
 /** Deals parts into messages. Every table row must fit in a piece by itself. */

@@ -67,16 +67,12 @@ export function inputPages(tool: string, input: unknown): Pages {
   return { length: pages.length, at: (page) => reveal(pages[page] ?? "") };
 }
 
-/** Literal text for a modal. Empty text gives no blocks, since Slack refuses an empty one. */
+/** Literal text. Empty text gives no blocks, since Slack refuses an empty one. */
 export function codeBlocks(text: string): KnownBlock[] {
-  return splitText(text, LIMITS.sectionChars).map(codeBlock);
-}
-
-function codeBlock(text: string): KnownBlock {
-  return {
+  return splitText(text, LIMITS.sectionChars).map((slice) => ({
     type: "rich_text",
-    elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }],
-  };
+    elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: slice }] }],
+  }));
 }
 
 function shown(raw: string): string {
