@@ -4,12 +4,11 @@ import type { InForce, Services } from "../../operations/services.js";
 import { isPaused } from "../../policy/channel-settings.js";
 import type { SlackMessage } from "../../slack/history.js";
 import { createKeyedMutex } from "../../support/async.js";
-import { bearsReactionOf } from "./missed-people.js";
 import { MAX_AGE_MS } from "./model/alert.js";
 import { type Post, sightingOf } from "./model/sighting.js";
 import { alertTriggers, listing, misfitOf, type Trigger } from "./model/triggers.js";
 import { takeAlert } from "./operations.js";
-import { contentOf, mayBeAlert, readPost } from "./read-post.js";
+import { bearsReactionOf, contentOf, mayBeAlert, readPost } from "./read-post.js";
 import { appOf } from "./senders.js";
 
 export interface Offer {
@@ -62,9 +61,9 @@ export function createAlertListener(inForce: InForce): AlertListener {
     const once = ["alert", channel, post.ts, message.edited?.ts ?? editedTs].filter(Boolean).join(":");
     const isTaken = await directory.taken(once);
     const bearsOurReaction = isFromHistory && bearsReactionOf(us.user_id, message);
-    const shared = { channel, content: contentOf(message, post), once, isTaken, bearsOurReaction };
+    const shared = { channel, content: contentOf(message, post), isTaken, bearsOurReaction };
 
-    const isOld = services.clock.now() - post.at >= MAX_AGE_MS.turn;
+    const tooOld = services.clock.now() - post.at >= MAX_AGE_MS.turn ? "too-old" : undefined;
     const settings = await settingsIn(services, channel);
     let isUnmatched = true;
     for (const trigger of triggers) {
@@ -72,10 +71,14 @@ export function createAlertListener(inForce: InForce): AlertListener {
       const isResolution = sighting.state === "resolved";
       // A resolution does no harm twice, and its alert may have been taken since.
       const isDue = !isTaken || bearsOurReaction || (isResolution && isFromHistory);
+      const byText = misfitOf(trigger, triggers, post.texts);
       // A paused trigger keeps its place, so that a later one does not take its alerts.
-      const hindrance = isPaused(settings, trigger.name) ? "paused" : isOld ? "too-old" : undefined;
-      const misfit = misfitOf(trigger, triggers, post.texts) ?? hindrance;
-      const isKnown = isDue && (await takeAlert(services, { ...shared, trigger, sighting, misfit }));
+      const misfit =
+        byText !== "other-trigger" && isPaused(settings, trigger.name) ? "paused" : (byText ?? tooOld);
+      // A message that fits no trigger can wake a run of each.
+      const key = byText ? `${once}:${trigger.name}` : once;
+      const isKnown =
+        isDue && (await takeAlert(services, { ...shared, trigger, sighting, misfit, once: key }));
       isUnmatched &&= isDue && isResolution && !isKnown;
     }
     await directory.first(once);

@@ -1,14 +1,20 @@
 import { z } from "zod";
 import { type Intake, refusalIn } from "../../intake/context.js";
+import { authorise } from "../../operations/access.js";
 import { personActor } from "../../operations/actor.js";
+import { settingsIn } from "../../operations/channel-settings.js";
+import { freeThreadClaim } from "../../operations/starting/start-run.js";
+import { isPaused } from "../../policy/channel-settings.js";
 import { troubleOf } from "../../slack/errors.js";
 import { msOf, readMessages, type SlackMessage } from "../../slack/history.js";
 import { tryToTell } from "../../slack/privately.js";
 import { readMessage } from "../../slack/reading/read-message.js";
 import { Refusal } from "../../support/errors.js";
+import { SETTINGS } from "../../view/channel-settings.js";
 import { handBack } from "../../view/hand-back.js";
+import { START } from "../../view/refusals/refusals.js";
 import { type Trigger, triggerForReaction } from "./model/triggers.js";
-import { startByReaction } from "./reaction-run.js";
+import { startTriggerRun } from "./runs.js";
 import { REACTED_TO_NOTHING } from "./view.js";
 
 const reactionSchema = z.object({
@@ -25,8 +31,10 @@ interface Reaction {
   trigger: Trigger;
 }
 
-/** History gives a reaction no time, so there it goes by this name. */
-function nameOf({ channel, ts, user, trigger }: Reaction): string {
+const threadOf = ({ ts, thread_ts: threadTs = ts }: SlackMessage): string => threadTs;
+
+/** History gives a reaction no time, so this is its idempotency key there. */
+function keyInHistory({ channel, ts, user, trigger }: Reaction): string {
   return `reaction:${channel}:${ts}:${user}:${trigger.name}`;
 }
 
@@ -42,11 +50,11 @@ export async function onReaction(intake: Intake, event: unknown): Promise<void> 
   const once = `reaction:${channel}:${ts}:${user}:${eventTs}`;
   if ((await directory.taken(once)) || (await people.user(user)).kind === "app") return;
   // Slack may offer again what has since been found in history.
-  const found = await directory.takenBy(nameOf(reaction));
+  const found = await directory.takenBy(keyInHistory(reaction));
   if (found && ((await intake.store.read(found))?.run.createdAt ?? 0) > msOf(eventTs)) return;
 
   await take(intake, reaction, await findMessage(intake, channel, ts), once);
-  await directory.first(nameOf(reaction));
+  await directory.first(keyInHistory(reaction));
 }
 
 /** Takes those on these messages whose events never came. A thread in which we have posted has had its run. */
@@ -57,7 +65,6 @@ export async function takeMissedReactions(
 ): Promise<void> {
   const { config, directory, people } = intake;
   const bot = (await people.identity()).user_id;
-  const threadOf = ({ ts, thread_ts: threadTs = ts }: SlackMessage): string => threadTs;
   const answered = messages
     .filter(({ user, reply_users: users }) => user === bot || users?.includes(bot))
     .map(threadOf);
@@ -68,9 +75,10 @@ export async function takeMissedReactions(
       for (const user of users) {
         const reaction = { channel, ts: message.ts, user, trigger };
         const isTaken =
-          (await directory.pointer(channel, threadOf(message))) || (await directory.taken(nameOf(reaction)));
+          (await directory.pointer(channel, threadOf(message))) ||
+          (await directory.taken(keyInHistory(reaction)));
         if (!isTaken && (await people.user(user)).kind !== "app")
-          await take(intake, reaction, message, nameOf(reaction));
+          await take(intake, reaction, message, keyInHistory(reaction));
       }
     }
   }
@@ -82,27 +90,41 @@ async function take(
   message: SlackMessage | undefined,
   once: string,
 ): Promise<void> {
-  const { channel, ts, user, trigger } = reaction;
+  const { channel, ts, user } = reaction;
   try {
     if (!message) throw new Refusal(REACTED_TO_NOTHING);
-    const reacted = {
-      channel,
-      ts,
-      once,
-      threadTs: message.thread_ts ?? ts,
-      title: readMessage(message).title,
-    };
-    await startByReaction(intake, personActor(user), trigger, reacted);
+    await startRun(intake, reaction, message, once);
   } catch (error) {
     const refusal = refusalIn(error);
     // Whoever reacted during an outage may not be there to try again.
-    const isMissed = once === nameOf(reaction);
+    const isMissed = once === keyInHistory(reaction);
     if (!refusal || (isMissed && error instanceof Refusal && error.category === "unavailable")) throw error;
     if (!(await intake.directory.first(once))) return;
     // They are looking at the thread only if they reacted to a reply.
     const threadTs = message?.thread_ts === ts ? undefined : message?.thread_ts;
     void tryToTell(intake, { user, channel, threadTs }, handBack(refusal));
   }
+}
+
+async function startRun(
+  intake: Intake,
+  { channel, ts, user, trigger }: Reaction,
+  message: SlackMessage,
+  once: string,
+): Promise<void> {
+  const requester = await authorise(intake, { channel, requester: user }, personActor(user), "start");
+  if (isPaused(await settingsIn(intake, channel), trigger.name))
+    throw new Refusal(SETTINGS.paused(trigger.name));
+  const threadTs = threadOf(message);
+  const isStarted = await startTriggerRun(intake, trigger, {
+    channel,
+    requester,
+    threadTs,
+    topic: readMessage(message).title,
+    quoted: { subject: ts },
+    once: [once, await freeThreadClaim(intake, channel, threadTs)],
+  });
+  if (!isStarted) throw new Refusal(START.threadHasRun);
 }
 
 /** The event has neither the message's words nor its thread. */

@@ -28,6 +28,11 @@ export function mayBeAlert({
   );
 }
 
+/** Our reaction outlasts Redis, and shows that an agent has had the message. */
+export function bearsReactionOf(bot: string, { reactions = [] }: SlackMessage): boolean {
+  return reactions.some(({ users }) => users.includes(bot));
+}
+
 function emojify(text: string): string {
   return text.replace(/(?<!\w):[\w+-]{1,60}:/g, (name) => emoji.get(name));
 }

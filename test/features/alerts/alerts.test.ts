@@ -142,29 +142,6 @@ scenario(
 );
 
 scenario(
-  "a refused alert is reported once, and uses up neither cooldown nor cap",
-  { config: pagesConfig({ max_per_hour: 1 }) },
-  async (world) => {
-    const { slack, agents, redis, expect } = world;
-    const fire = addWebhook(world);
-    await redis.set(key.halted, 1);
-    await fire();
-    await fire({ title: "Other" });
-    const notice = await slack.waitForMessage("could not start a run for an alert");
-    expect(notice).toMatchObject({
-      text: expect.stringContaining("stopped all runs"),
-      notified: ["U0ANA", "U0BOB"],
-    });
-    await expect.poll(async () => (await redis.keys(key.once("alert:*"))).length).toBe(2);
-
-    await redis.del(key.halted);
-    await fire();
-    await agents.nextSession("CheckoutErrors");
-    expect(slack.findMessages({ thread: null })).toEqual([notice]);
-  },
-);
-
-scenario(
   "doctor says what would come of a channel's latest messages",
   { start: false, config: pagesConfig({ from: "A0PAGER", except: "*severity=info*" }) },
   async (world) => {

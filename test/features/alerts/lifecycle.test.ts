@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../../src/config/settings.js";
+import { afterStep, nextForAlert, withSighting } from "../../../src/features/alerts/model/alert-steps.js";
 import { replay } from "../../../src/features/alerts/model/replay.js";
+import { sightingOf } from "../../../src/features/alerts/model/sighting.js";
 import { alertTriggers, listing } from "../../../src/features/alerts/model/triggers.js";
 import { readPost } from "../../../src/features/alerts/read-post.js";
 import { SENDERS } from "./senders.js";
@@ -277,6 +279,22 @@ describe("an alert's life", () => {
     expect(fates([critical, { text: "Warning: Errors", under: 0 }, { ...critical, under: 0 }], match)).toBe(
       "start quietly-changed changed",
     );
+  });
+
+  test.each([
+    ["no-match", "Warning: Errors", { do: "update", needsTurn: true }],
+    ["excepted", "Warning: Errors", { do: "update", needsTurn: true }],
+    ["too-old", "Warning: Errors", { do: "update", needsTurn: true }],
+    ["paused", "Warning: Errors", { do: "update", needsTurn: false }],
+    ["other-trigger", "Warning: Errors", { do: "ignore" }],
+    ["no-match", "Critical: Errors", { do: "ignore" }],
+  ] as const)("with a run that waits, a message that is %s and says %j comes to %j", (misfit, text, step) => {
+    const [first, next] = ["Critical: Errors", text].map((text, at) =>
+      sightingOf(readPost({ ts: `${at + 1}.000000`, text, files: [] }), triggersOf({})[0]),
+    );
+    const alert = afterStep(withSighting(undefined, first), first, { do: "start" }, "turn", 0);
+    const facts = { misfit, run: "waiting", awaitsNews: true, cooldownMs: 60_000, isCapped: false } as const;
+    expect(nextForAlert(alert, next, facts)).toMatchObject(step);
   });
 
   test("a note or a touched-up message does not bring it back", () => {

@@ -11,6 +11,8 @@ export interface AlertFacts {
   misfit: Misfit | undefined;
   /** How the alert's latest run stands. One that is `waiting` has stopped for a person or for news. */
   run: "open" | "waiting" | "over";
+  /** Whether that run has called `wait`, and so has asked to hear of any change. */
+  awaitsNews: boolean;
   cooldownMs: number;
   /** Whether the trigger has started all the turns that it may this hour. */
   isCapped: boolean;
@@ -35,7 +37,7 @@ function ignore(why: Ignored): AlertStep {
 }
 
 export function nextForAlert(alert: Alert | undefined, sighting: Sighting, facts: AlertFacts): AlertStep {
-  const { misfit, run, cooldownMs, isCapped } = facts;
+  const { misfit, run, awaitsNews, cooldownMs, isCapped } = facts;
   const { kind, state, at } = sighting;
   if (state === "resolved") {
     if (!alert?.heardAt) return ignore("no-run");
@@ -47,13 +49,18 @@ export function nextForAlert(alert: Alert | undefined, sighting: Sighting, facts
   const hasReturned = alert.stage.kind === "resolved" && !isOutdated(alert, sighting);
   const isNews =
     hasReturned || !isWithin(sighting.claims, alert.known) || !isWithin(sighting.tone, alert.tone);
-  const update = { do: "update", kind: hasReturned ? "returned" : "changed", needsTurn: !misfit } as const;
-  if (misfit) return isNews && run !== "over" && misfit !== "other-trigger" ? update : ignore(misfit);
+  const isDue = isNews || (alert.isOwed && !isCapped);
+  const update = { do: "update", kind: hasReturned ? "returned" : "changed", needsTurn: true } as const;
+  if (misfit) {
+    if (run === "over" || misfit === "other-trigger") return ignore(misfit);
+    if (isDue && awaitsNews && misfit !== "paused") return update;
+    return isNews ? { ...update, needsTurn: false } : ignore(misfit);
+  }
 
   // The cooldown goes by the messages' own times, so that those found after an outage fare as they would have.
   const since = Math.max(alert.heardAt, hasReturned ? alert.stage.at : 0);
   if (kind === "post" && run !== "waiting" && Math.abs(at - since) >= cooldownMs) return { do: "start" };
-  if (isNews || (alert.isOwed && !isCapped)) return run === "over" ? { do: "start" } : update;
+  if (isDue) return run === "over" ? { do: "start" } : update;
   return kind === "edit" ? ignore("unchanged") : { do: "count" };
 }
 
@@ -76,6 +83,10 @@ function identityOf({ subject, labels, details, words, severities }: Identity): 
   return { subject, labels, details, words, severities };
 }
 
+function allSaidIn({ claims, labels, details }: Sighting): string[] {
+  return [...claims, ...labels, ...details];
+}
+
 function newAlert(sighting: Sighting): Alert {
   const { ts: id, at, serial, tone } = sighting;
   const nothingYet = { known: [], messages: [], threads: [], turns: [], isOwed: false };
@@ -90,14 +101,14 @@ export function inThreadOf(alert: Alert | undefined, sighting: Sighting, started
 
 /** The alert once it has said this, whatever comes of that. Undefined if there is nothing to remember. */
 export function withSighting(before: Alert | undefined, sighting: Sighting): Alert | undefined {
-  const { ts, at, state, subject, labels, details, claims, tone, serial } = sighting;
+  const { ts, at, state, subject, tone, serial } = sighting;
   if (isAside(before, sighting) || (!before && state === "resolved")) return undefined;
   const stage = { kind: state === "resolved" ? "resolved" : "firing", at } as const;
   const alert = before ?? newAlert(sighting);
   const messages = [...new Set([ts, ...alert.messages])].slice(0, KEPT.messages);
   if (state === "resolved") return isOutdated(alert, sighting) ? alert : { ...alert, messages, stage };
 
-  const said = [...claims, ...labels, ...details];
+  const said = allSaidIn(sighting);
   const known = [...new Set([...said, ...alert.known])].slice(0, Math.max(KEPT.known, said.length));
   if (isOutdated(alert, sighting))
     return { ...alert, messages: [...new Set([...alert.messages, ts])].slice(0, KEPT.messages), known };
@@ -121,8 +132,7 @@ export function afterStep(
   const turns = [...alert.turns.filter((at) => at > now - HOUR_MS), ...(outcome === "turn" ? [now] : [])];
   const heard = { ...alert, heardAt: Math.max(alert.heardAt ?? 0, sighting.at), isOwed: false, turns };
   if (step.do === "update") return heard;
-  // The new run knows only what this message says.
-  const known = [...sighting.claims, ...sighting.labels, ...sighting.details];
   const threads = [...alert.threads.filter((ts) => ts !== sighting.threadTs), sighting.threadTs];
-  return { ...heard, known, threads: threads.slice(-KEPT.threads) };
+  // The new run knows only what this message says.
+  return { ...heard, known: allSaidIn(sighting), threads: threads.slice(-KEPT.threads) };
 }

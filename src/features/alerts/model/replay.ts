@@ -21,7 +21,13 @@ export function replay(trigger: Trigger, posts: { post: Post; triggers: Trigger[
     const sighting = sightingOf(post, trigger);
     const isCapped = turnsWithinHour([...alerts.values()], post.at) >= trigger.max_per_hour;
     const misfit = misfitOf(trigger, triggers, post.texts);
-    const facts = { misfit, isCapped, run: "open", cooldownMs: trigger.cooldown_ms } as const;
+    const facts = {
+      misfit,
+      isCapped,
+      run: "open",
+      awaitsNews: false,
+      cooldownMs: trigger.cooldown_ms,
+    } as const;
 
     function advance(alert: Alert | undefined): Verdict {
       const step = nextForAlert(alert, sighting, facts);

@@ -1,6 +1,5 @@
 /** What can come of a message: a run, an update of one, a count on its card, or a word to the channel. */
 import type { Services } from "../../operations/services.js";
-import { createRun } from "../../operations/starting/create-run.js";
 import { freeThreadClaim, threadClaim } from "../../operations/starting/start-run.js";
 import { type UpdateOutcome, updateAlert } from "../../operations/steering/update-alert.js";
 import { approversToTell } from "../../policy/unattended.js";
@@ -14,8 +13,8 @@ import { tsOf } from "../../slack/history.js";
 import type { Refusal } from "../../support/errors.js";
 import type { Sighting } from "./model/sighting.js";
 import type { Misfit, Trigger } from "./model/triggers.js";
+import { alertRunIn, startTriggerRun } from "./runs.js";
 import { alertStore } from "./store.js";
-import { specOf } from "./trigger-spec.js";
 import { cappedNotice, refusedAlertNotice, repeatNote } from "./view.js";
 
 /** A message from one of a trigger's senders. */
@@ -25,8 +24,9 @@ export interface Arrival {
   misfit: Misfit | undefined;
   sighting: Sighting;
   content: Forward;
-  /** The name under which it is taken only once, and whether that has been done. */
+  /** The idempotency key of its commit. */
   once: string;
+  /** Whether the message has been dealt with before. */
   isTaken: boolean;
   /** Only for one that is found in the channel's history. */
   bearsOurReaction: boolean;
@@ -41,14 +41,15 @@ export async function startAlertRun(services: Services, arrival: Arrival): Promi
   const { ts, threadTs, kind, at, title } = arrival.sighting;
   const claim =
     kind === "post" ? threadClaim(channel, ts) : await freeThreadClaim(services, channel, threadTs);
-  const spec = {
-    ...specOf(trigger),
-    ...{ channel, ts, threadTs, editedTs: kind === "edit" ? tsOf(at) : undefined },
+  return startTriggerRun(services, trigger, {
+    channel,
+    ts,
+    threadTs,
+    editedTs: kind === "edit" ? tsOf(at) : undefined,
     topic: title,
     quoted: { alert: content },
     once: [once, claim],
-  };
-  return !!(await createRun(services, { kind: "trigger", name: trigger.name }, spec));
+  });
 }
 
 export async function tellRun(
@@ -61,24 +62,35 @@ export async function tellRun(
   if (!snapshot) return "no-turn";
   const { ts, threadTs, title, at } = sighting;
   const update = { id: tsOf(at), kind, at, content, needsTurn };
-  // Only a turn takes the name. Without one, the message may have to be offered again for the channel to be told.
+  // Only a turn takes the idempotency key. Without one, the message may have to be offered again for the channel to be told.
   const source = { ts, threadTs, title, once: needsTurn && mayStartTurn ? [once] : [] };
   return updateAlert(services, snapshot.run.id, update, source, mayStartTurn);
 }
 
-export async function countRepeat(
-  { transactions }: Services,
-  { sighting, once }: Arrival,
-  snapshot: Snapshot | undefined,
+/** To each run that the alert has had, since any of them may have a request open. */
+export async function tellOfResolution(
+  services: Services,
+  arrival: Arrival,
+  threads: string[],
 ): Promise<void> {
-  if (snapshot)
-    await transactions.update(snapshot.run.id, (now) => ({ change: repeating(now, sighting) }), [once]);
+  for (const threadTs of threads) {
+    const snapshot = await alertRunIn(services, arrival.channel, threadTs);
+    await tellRun(services, arrival, snapshot, { kind: "resolved", needsTurn: false }, false);
+  }
 }
 
-function repeating({ run }: Snapshot, { threadTs }: Sighting): Change {
-  const repeats = (run.repeats ?? 0) + 1;
-  const link = note("repeat", repeatNote(run), { to: run.channel, underTs: threadTs });
-  return { run: { repeats }, put: repeats === 1 && threadTs !== run.startedIn ? [link] : [] };
+/** Only the first repeat gets a link to the run. */
+export async function countRepeat(
+  { transactions }: Services,
+  { sighting: { threadTs }, once }: Arrival,
+  runId: string,
+): Promise<void> {
+  const count = ({ run }: Snapshot): { change: Change } => {
+    const repeats = (run.repeats ?? 0) + 1;
+    const link = note("repeat", repeatNote(run), { to: run.channel, underTs: threadTs });
+    return { change: { run: { repeats }, put: repeats === 1 && threadTs !== run.startedIn ? [link] : [] } };
+  };
+  await transactions.update(runId, count, [once]);
 }
 
 /** Says why an alert has reached no agent, once an hour for each cause. */
@@ -92,8 +104,7 @@ export async function tellOnce(services: Services, arrival: Arrival, obstacle: O
           obstacle.refusal.code,
           refusedAlertNotice(trigger.name, obstacle.refusal.sentence, obstacle.isUpdate, approvers),
         ];
-  if (!(await alertStore(services).isFirstTurnedAway({ channel, trigger: trigger.name }, cause, once)))
-    return;
+  if (!(await alertStore(services).ofTrigger(channel, trigger.name).isFirstTurnedAway(cause, once))) return;
   const isOver = await announce(services, { id: once, channel, text }).catch((err) => {
     if (!isFinal(err)) throw err;
     services.log.warn({ err, channel }, "could not tell a channel that an alert reached no agent");
