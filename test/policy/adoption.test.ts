@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import type { OutsideSession } from "../../src/config/outside-session.js";
 import { parseConfig } from "../../src/config/settings.js";
+import { whoMayAttach } from "../../src/features/follow/attach.js";
 import { parseAttachArguments } from "../../src/features/follow/handlers.js";
-import { whoMayAttach } from "../../src/features/follow/model.js";
 import { followerOf, gapsOf, obstacleTo } from "../../src/policy/adoption.js";
 
 const config = parseConfig(`

@@ -3,23 +3,21 @@ import { describeSession } from "../../agents/elsewhere.js";
 import { explain, isRefusal } from "../../agents/errors.js";
 import { installationName } from "../../agents/labels.js";
 import type { OutsideSession } from "../../config/outside-session.js";
+import type { Config } from "../../config/schema.js";
 import { authoriseAmong, refuse } from "../../operations/access.js";
 import type { PersonActor } from "../../operations/actor.js";
 import { placeOf } from "../../operations/place.js";
 import { missingRunReason } from "../../operations/recovery/after-loss.js";
-
 import type { Services } from "../../operations/services.js";
 import { agentFor } from "../../operations/starting/run-options.js";
 import { agentsFor } from "../../policy/adoption.js";
 import { channelPolicy, type Place } from "../../policy/channel.js";
-import type { PersonAuthor } from "../../run/author.js";
 import { personAuthor } from "../../run/author.js";
 import { PRIORITY } from "../../run/delivery.js";
 import type { Run } from "../../run/run.js";
 import { adoptionStore } from "../../store/adoptions.js";
 import { Refusal } from "../../support/errors.js";
 import { adoptSession } from "./adopt.js";
-import { whoMayAttach } from "./model.js";
 import { ATTACH, obstacleReason } from "./view.js";
 
 const HOW = { priority: PRIORITY.answer };
@@ -37,14 +35,18 @@ export async function attachSession(
   request: AttachRequest,
 ): Promise<Run> {
   const { channel } = request;
-  const attacher = await authoriseAttacher(services, actor, channel);
+  const place = await placeOf(services, channel);
+  const attachers = whoMayAttach(services.config, place);
+  if (attachers.length === 0)
+    await refuse(services, { channel }, actor.id, "attach: nobody is listed", ATTACH.nobodyMay);
+  const attacher = personAuthor(await authoriseAmong(services, { channel }, actor.id, attachers, "attach"));
   await refuseIfAdopted(services, actor, request);
   try {
     const session = await describeSession(services.agents, request.session, HOW);
     if (!session) throw new Refusal(ATTACH.notFound(request.session));
     await refuseIfLost(services, session);
     if (session.hasEnded) throw new Refusal(ATTACH.ended);
-    const agent = chooseAgent(services, await placeOf(services, channel), session, request);
+    const agent = chooseAgent(services, place, session, request);
     const run = await adoptSession(services, session, { channel, agent, attacher }, HOW);
     if (!run) throw new Refusal(obstacleReason({ kind: "already-a-run" }));
     return run;
@@ -54,15 +56,8 @@ export async function attachSession(
   }
 }
 
-async function authoriseAttacher(
-  services: Services,
-  actor: PersonActor,
-  channel: string,
-): Promise<PersonAuthor> {
-  const attachers = whoMayAttach(services.config, await placeOf(services, channel));
-  if (attachers.length === 0)
-    await refuse(services, { channel }, actor.id, "attach: nobody is listed", ATTACH.nobodyMay);
-  return personAuthor(await authoriseAmong(services, { channel }, actor.id, attachers, "attach"));
+export function whoMayAttach(config: Config, place: Place): string[] {
+  return channelPolicy(config, place).attachers ?? config.admins;
 }
 
 /** Where the run is stays unsaid, unless it is here. */

@@ -3,10 +3,10 @@ import { noRoomReason } from "../../operations/reserving.js";
 import type { Services } from "../../operations/services.js";
 import { type Followed, obstacleTo } from "../../policy/adoption.js";
 import { channelPolicy, isBarredAsShared } from "../../policy/channel.js";
+import { PRIORITY } from "../../run/delivery.js";
 import type { Reason } from "../../run/refusal.js";
 import { announce } from "../../slack/announce.js";
 import { adoptSession } from "./adopt.js";
-import { reading } from "./context.js";
 import { notFollowedLine, obstacleReason } from "./view.js";
 
 const HOUR_MS = 3_600_000;
@@ -19,9 +19,11 @@ export async function bringIn(
   signal: AbortSignal,
 ): Promise<void> {
   if (!(await canShow(services, entry.channel))) return;
-  const reason = await standingReason(services, session, entry);
+  // Adoption would refuse for the same reasons, and add to the audit log at every poll.
+  const obstacle = obstacleTo(services.config, entry, session);
+  const reason = obstacle ? obstacleReason(obstacle) : await noRoomReason(services, entry);
   if (reason) return reportRefusal(services, session, entry, reason, signal);
-  const run = await adoptSession(services, session, entry, reading(signal));
+  const run = await adoptSession(services, session, entry, { priority: PRIORITY.result, signal });
   if (run) services.log.info({ run: run.id, session: session.id }, "session followed");
 }
 
@@ -44,16 +46,6 @@ async function reportRefusal(
     { id, channel, text: notFollowedLine(config.console_url, session.id, reason) },
     signal,
   );
-}
-
-/** Adoption would refuse for the same reasons, and add to the audit log at every look. */
-async function standingReason(
-  services: Services,
-  session: OutsideSession,
-  entry: Followed,
-): Promise<Reason | undefined> {
-  const obstacle = obstacleTo(services.config, entry, session);
-  return obstacle ? obstacleReason(obstacle) : noRoomReason(services, entry);
 }
 
 /** Where no run may be shown, neither may a word about one, so only the operator hears of it. */

@@ -36,11 +36,8 @@ async function checkEntry(client: Anthropic, config: Config, entry: Followed): P
   }
 }
 
-function checkDeployment(
-  config: Config,
-  { channel, agent, agentId }: Followed,
-  deployment: Deployment,
-): Finding[] {
+function checkDeployment(config: Config, entry: Followed, deployment: Deployment): Finding[] {
+  const { channel, agent, agentId } = entry;
   const name = `channels.${channel}.follow: ${deployment.id} (${deployment.name})`;
   if (deployment.archived_at) return [fail(`${name} is archived.`, "Name one that is not.")];
   if (deployment.agent.id !== agentId)
@@ -49,14 +46,8 @@ function checkDeployment(
   const memoryStores = deployment.resources.flatMap((each) =>
     each.type === "memory_store" ? { id: each.memory_store_id, isWritable: each.access !== "read_only" } : [],
   );
-  const obstacle = obstacleToHoldings(
-    config,
-    { channel, agent },
-    { vaults: deployment.vault_ids, memoryStores },
-  );
-  const findings = obstacle
-    ? [holdingFailure(name, { channel, agent }, obstacle)]
-    : [ok(`${name} runs ${agent}`)];
+  const obstacle = obstacleToHoldings(config, entry, { vaults: deployment.vault_ids, memoryStores });
+  const findings = [obstacle ? holdingFailure(name, entry, obstacle) : ok(`${name} runs ${agent}`)];
   if (deployment.status === "paused") findings.push(warn(`${name} is paused.`, "Resume it in the Console."));
   if (!deployment.budget)
     findings.push(
@@ -68,11 +59,7 @@ function checkDeployment(
   return findings;
 }
 
-function holdingFailure(
-  name: string,
-  { channel, agent }: Pick<Followed, "channel" | "agent">,
-  { kind, id }: HoldingObstacle,
-): Finding {
+function holdingFailure(name: string, { channel, agent }: Followed, { kind, id }: HoldingObstacle): Finding {
   const list =
     kind === "vault"
       ? `agents.${agent}.vaults`

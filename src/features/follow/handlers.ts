@@ -2,8 +2,7 @@ import { parseRunArguments } from "../../intake/commands/command-line.js";
 import type { Handler, Invocation } from "../../intake/interactions/interaction.js";
 import { Refusal } from "../../support/errors.js";
 import { lines } from "../../view/overview.js";
-import type { AttachRequest } from "./attach.js";
-import { attachSession } from "./attach.js";
+import { type AttachRequest, attachSession } from "./attach.js";
 import { ATTACH, attachedLine } from "./view.js";
 
 /** The word that holds a session's id: the id itself, or a link in Slack's wire format, with its label. */

@@ -1,7 +1,7 @@
 import type { Feature } from "../feature.js";
 import { checkFollow } from "./doctor.js";
 import { attachCommand } from "./handlers.js";
-import { startFollowing } from "./polling.js";
+import { POLLS } from "./polling.js";
 import { followSessions } from "./sessions.js";
 
 /** Sessions that CI, the Console or a deployment started become runs. */
@@ -14,7 +14,7 @@ export const follow: Feature = {
       appliesTo: ({ agents, attachers }, { admins }) => agents.length > 0 && (attachers ?? admins).length > 0,
     },
   ],
-  daemon: startFollowing,
+  jobs: POLLS,
   sweep: followSessions,
   checks: { title: "Sessions made elsewhere", api: checkFollow },
 };

@@ -4,11 +4,12 @@ import { CLOCK_SKEW_MS } from "../../agents/sessions.js";
 import type { OutsideSession } from "../../config/outside-session.js";
 import { wakeIfContinued, withRuns } from "../../operations/recovery/compare.js";
 import type { Services } from "../../operations/services.js";
-import { followEntries, followerOf, gapsOf } from "../../policy/adoption.js";
+import { type Followed, followEntries, followerOf, gapsOf } from "../../policy/adoption.js";
+import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded } from "../../run/run.js";
 import { adoptionStore } from "../../store/adoptions.js";
 import { bringIn } from "./bring-in.js";
-import { horizonOf, reading } from "./context.js";
+import { followStore } from "./store.js";
 
 /** A session is new for this long, which covers one that is created first and prompted later. */
 const NEW_MS = 10 * 60_000;
@@ -16,13 +17,13 @@ const NEW_MS = 10 * 60_000;
 /** The sweep alone would take up to a minute over a new session. */
 export async function lookAtNewSessions(
   services: Services,
-  agentId: string,
+  { agentId }: Followed,
   signal: AbortSignal,
 ): Promise<void> {
-  const { agents, log } = services;
+  const { agents, sharedNow, log } = services;
   // CI may archive a session before it is first seen, and its answer is still wanted.
-  const filter = { ...createdSince(Date.now() - NEW_MS - CLOCK_SKEW_MS), agent_id: agentId };
-  const listed = await listSessions(agents, filter, reading(signal), (err) =>
+  const filter = { ...createdSince(sharedNow() - NEW_MS - CLOCK_SKEW_MS), agent_id: agentId };
+  const listed = await listSessions(agents, filter, { priority: PRIORITY.result, signal }, (err) =>
     log.warn({ err }, "session skipped"),
   );
   const sessions = await withRuns(services, listed);
@@ -47,7 +48,7 @@ export async function followSessions(
     if (labels.run !== undefined) return;
     const session = describe();
     const entry = followerOf(config, session);
-    if (entry && session.createdAt >= (await horizonOf(services, entry)))
+    if (entry && session.createdAt >= (await followStore(services).horizonOf(entry)))
       await bringIn(services, session, entry, signal);
   }
 

@@ -1,14 +1,14 @@
-import type { Reason } from "../../run/refusal.js";
-import { codeOf } from "../../run/refusal.js";
+import { codeOf, type Reason } from "../../run/refusal.js";
 import type { Run } from "../../run/run.js";
 import { code, safe } from "../../view/blocks.js";
 import { reason } from "../../view/refusals/refusals.js";
 import { consoleLink, linkToRun, mention, mentions } from "../../view/words.js";
 
-const USAGE = "Type `/agent attach <session id or Console link>`, with `--agent NAME` if several fit.";
-
 export const ATTACH = {
-  usage: reason("attach_usage", USAGE),
+  usage: reason(
+    "attach_usage",
+    "Type `/agent attach <session id or Console link>`, with `--agent NAME` if several fit.",
+  ),
   nobodyMay: reason(
     "no_attachers",
     "Nobody may attach a session here. The operator can list people under `attachers` or `admins`.",
@@ -65,8 +65,13 @@ export function notFollowedLine(consoleUrl: string, session: string, why: Reason
   return `⚠️ I am not following the session ${which} or any like it, so their calls do not come here. ${why.sentence}`;
 }
 
+export interface Deployment {
+  name: string;
+  isPaused: boolean;
+}
+
 export function failedFiringLine(
-  deployment: { name: string; isPaused: boolean },
+  deployment: Deployment,
   firing: { at: number; cause: string },
   approvers: string[],
 ): string {

@@ -20,6 +20,8 @@ scenario(
   async (world) => {
     const { slack, ana, bob, expect } = world;
     await world.start("worker");
+    // An entry is dated from its start, and not its first session, or an outage before that would lose sessions.
+    await expect.poll(() => world.redis.keys("switchboard:follow:since:*")).toHaveLength(1);
     const session = startInCi(world, "deploy build 42", { budget: BUDGET });
     session.says("The build is green.");
     session.spends(30);
