@@ -11,6 +11,7 @@ import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
 import {
   afterDueTimes,
+  afterNotice,
   afterRun,
   afterStart,
   isLate,
@@ -27,24 +28,21 @@ import { noticeText } from "./view/messages.js";
  * may do this at any time. It throws if something is left to do.
  */
 export async function advanceSchedule(services: Services, id: string, signal: AbortSignal): Promise<void> {
+  const update = (
+    change: (schedule: Schedule) => Schedule | Promise<Schedule>,
+  ): Promise<Schedule | undefined> =>
+    scheduleStore(services).updateSchedule(id, (current) => current && change(current));
   for (;;) {
-    const schedule = await scheduleStore(services).updateSchedule(
-      id,
-      async (current) => current && afterDueTimes(await withRunSeen(services, current), services.sharedNow()),
+    const schedule = await update(async (now) =>
+      afterDueTimes(await withRunSeen(services, now), services.sharedNow()),
     );
     const { startingAt: at, notices: [notice] = [] } = schedule ?? {};
     if (schedule && at) {
       const start = await startFiring(services, schedule, at);
-      await scheduleStore(services).updateSchedule(
-        id,
-        (current) => current && afterStart(current, at, start),
-      );
+      await update((now) => afterStart(now, at, start));
     } else if (schedule && notice) {
       await tellChannel(services, schedule, notice, signal);
-      await scheduleStore(services).updateSchedule(
-        id,
-        (current) => current && withoutNotice(current, notice),
-      );
+      await update((now) => afterNotice(now, notice));
     } else return;
   }
 }
@@ -53,13 +51,6 @@ export async function withRunSeen({ store }: Services, schedule: Schedule): Prom
   if (!schedule.running) return schedule;
   const [snapshot] = await store.readAll([schedule.running]);
   return afterRun(schedule, snapshot);
-}
-
-function withoutNotice(schedule: Schedule, told: Notice): Schedule {
-  return {
-    ...schedule,
-    notices: schedule.notices.filter(({ kind, at }) => kind !== told.kind || at !== told.at),
-  };
 }
 
 async function startFiring(services: Services, schedule: Schedule, at: number): Promise<Start> {

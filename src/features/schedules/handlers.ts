@@ -24,15 +24,7 @@ import {
 } from "./operations.js";
 import { answersFor, cronOf } from "./presets.js";
 import { PICK_RUNBOOK, scheduledForm, scheduleForm } from "./view/form.js";
-import type { ScheduleVerb } from "./view/messages.js";
-import {
-  EDIT_ACTION,
-  managedLine,
-  redrawnList,
-  SCHEDULE_ACTION,
-  SCHEDULE_VERBS,
-  scheduleList,
-} from "./view/messages.js";
+import { actionOf, managedLine, redrawnList, type ScheduleVerb, scheduleList } from "./view/messages.js";
 import { SCHEDULE } from "./view/refusals.js";
 
 const metadataSchema = z.object({
@@ -87,26 +79,15 @@ const openEditForm: Handler = async (intake, { actor, channel: pressedIn, value:
   const agent = findName(settings.agents, options.agent ?? "");
   const runbook = findName(Object.keys(settings.runbooks), options.runbook ?? "");
   const known = Object.keys(intake.config.agents[agent ?? ""]?.repositories ?? {});
-  const asked = {
-    ...options,
-    prompt,
-    agent,
-    runbook,
-    repos: options.repos?.filter((repo) => findName(known, repo)),
-  };
+  const repos = options.repos?.filter((repo) => findName(known, repo));
+  const asked = { ...options, prompt, agent, runbook, repos };
   return formFor(intake, { channel, timezone, edits, responseUrl }, asked, answersFor(cron));
 };
 
 const pickRunbook: Handler = async (intake, press) => {
   const metadata = metadataSchema.parse(JSON.parse(press.view?.metadata ?? ""));
   await admit(intake, metadata.channel, press.actor.id);
-  const { repeat = "", time = "", day = "", cron = "" } = press.answers;
-  return formFor(
-    intake,
-    metadata,
-    { repos: metadata.repos, runbook: pickedRunbook(press) },
-    { repeat, time, day, cron },
-  );
+  return formFor(intake, metadata, { repos: metadata.repos, runbook: pickedRunbook(press) }, press.answers);
 };
 
 export const showSchedules: Handler<Invocation> = async (intake, { actor, channel }) => ({
@@ -117,12 +98,8 @@ export const submitScheduleForm: Handler = async (intake, { actor, triggerId, va
   const { channel, timezone, repos, runbook, edits, responseUrl } = metadataSchema.parse(JSON.parse(value));
   const cron = cronOf(answers);
   under(answers.repeat === "cron" ? "cron" : "repeat", () => checkCron(intake, cron));
-  const { prompt, ...options } = readAnswers(
-    intake.config,
-    await settingsIn(intake, channel),
-    runbook,
-    answers,
-  );
+  const settings = await settingsIn(intake, channel);
+  const { prompt, ...options } = readAnswers(intake.config, settings, runbook, answers);
   const request = { channel, cron, timezone, prompt, options: { ...options, repos } };
   const saved = await saveSchedule(intake, actor, request, edits ? { edits } : { once: triggerId });
   const to = { user: actor.id, channel, responseUrl };
@@ -143,22 +120,20 @@ async function redraw(
   await tryToTell(intake, { ...to, replaces: true }, [redrawnList(all, pressed, outcome)]);
 }
 
-function managing(verb: ScheduleVerb): Button {
-  return {
-    async handle(intake, press) {
-      const schedule = await manageSchedule(intake, press.actor, {
-        verb,
-        id: press.value,
-        channel: press.channel,
-      });
-      const outcome = schedule ? managedLine(schedule, verb) : SCHEDULE.gone.sentence;
-      return { after: () => redraw(intake, recipientOf(press), schedule, outcome) };
-    },
+function managing(verb: ScheduleVerb): Handler {
+  return async (intake, press) => {
+    const { actor, value: id, channel } = press;
+    const schedule = await manageSchedule(intake, actor, { verb, id, channel });
+    const outcome = schedule ? managedLine(schedule, verb) : SCHEDULE.gone.sentence;
+    return { after: () => redraw(intake, recipientOf(press), schedule, outcome) };
   };
 }
 
 export const scheduleButtons: Record<string, Button> = {
-  ...Object.fromEntries(SCHEDULE_VERBS.map((verb) => [SCHEDULE_ACTION + verb, managing(verb)])),
-  [EDIT_ACTION]: { handle: openEditForm, opensForm: true },
+  [actionOf("run")]: { handle: managing("run") },
+  [actionOf("pause")]: { handle: managing("pause") },
+  [actionOf("resume")]: { handle: managing("resume") },
+  [actionOf("delete")]: { handle: managing("delete") },
+  [actionOf("edit")]: { handle: openEditForm, opensForm: true },
   [PICK_RUNBOOK]: { handle: pickRunbook },
 };

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { cronProblem, shortestGapMinutes } from "../../config/cron.js";
 import { admit, authorise, authoriseAmong, lookUp, refuse } from "../../operations/access.js";
 import { authoriseAgent } from "../../operations/acting-as.js";
-import type { Actor, PersonActor } from "../../operations/actor.js";
+import { type Actor, OPERATOR, type PersonActor } from "../../operations/actor.js";
 import { settingsIn } from "../../operations/channel-settings.js";
 import { placeOf } from "../../operations/place.js";
 import { noRoomReason } from "../../operations/reserving.js";
@@ -19,9 +19,8 @@ import type { Write } from "../../store/commit.js";
 import { Refusal } from "../../support/errors.js";
 import { START } from "../../view/refusals/refusals.js";
 import { withRunSeen } from "./fire.js";
-import { whoMayManage } from "./model/access.js";
 import { type Definition, defined, resumed, type Schedule } from "./model/schedule.js";
-import { scheduleStore } from "./store/schedules.js";
+import { type Change, scheduleStore } from "./store/schedules.js";
 import type { ScheduleVerb } from "./view/messages.js";
 import { SCHEDULE } from "./view/refusals.js";
 
@@ -120,12 +119,9 @@ async function editSchedule(
 ): Promise<Schedule> {
   const { name, creator } = await ownSchedule(services, actor, id, request.channel);
   const definition = { ...request, id, name, creator };
-  const audit = await auditOf(services, actor, definition, `edit (${request.cron}, ${request.timezone})`);
-  const edited = await scheduleStore(services).updateSchedule(
-    id,
-    (before) => before && defined(before, definition, services.sharedNow()),
-    { isNews: true, audit },
-  );
+  const what = `edit (${request.cron}, ${request.timezone})`;
+  const edit: Change = (before) => before && defined(before, definition, services.sharedNow());
+  const edited = await changeAudited(services, actor, definition, what, edit);
   if (!edited) throw new Refusal(SCHEDULE.gone);
   return edited;
 }
@@ -154,33 +150,33 @@ export async function listSchedules(services: Services, user: string, channel: s
   return all.filter((each) => each.channel === channel);
 }
 
-type Transition = (
+async function afterPress(
   services: Services,
-  schedule: Schedule,
-  actor: PersonActor,
-) => Promise<Schedule | undefined>;
+  { id: by }: PersonActor,
+  verb: ScheduleVerb,
+  schedule: Schedule | undefined,
+): Promise<Schedule | undefined> {
+  if (!schedule) throw new Refusal(SCHEDULE.gone);
+  switch (verb) {
+    case "run":
+      return runningNow(services, await withRunSeen(services, schedule));
+    case "pause":
+      return { ...schedule, pause: schedule.pause ?? { cause: "person", by } };
+    case "resume":
+      return resumed(schedule, services.sharedNow());
+    case "delete":
+      if (!schedule.creator) throw new Refusal(SCHEDULE.inConfig);
+      return undefined;
+  }
+}
 
-const TRANSITIONS: Record<ScheduleVerb, Transition> = {
-  async run(services, before) {
-    const schedule = await withRunSeen(services, before);
-    if (schedule.startingAt || schedule.running) throw new Refusal(SCHEDULE.stillRunning);
-    const noRoom = await noRoomReason(services, {
-      ...(await placeOf(services, schedule.channel)),
-      requester: schedule.creator,
-    });
-    if (noRoom) throw new Refusal(noRoom);
-    return { ...schedule, startingAt: services.sharedNow() };
-  },
-  pause: async (_, schedule, { id }) => ({
-    ...schedule,
-    pause: schedule.pause ?? { cause: "person", by: id },
-  }),
-  resume: async (services, schedule) => resumed(schedule, services.sharedNow()),
-  async delete(_, { creator }) {
-    if (!creator) throw new Refusal(SCHEDULE.inConfig);
-    return undefined;
-  },
-};
+async function runningNow(services: Services, schedule: Schedule): Promise<Schedule> {
+  if (schedule.startingAt || schedule.running) throw new Refusal(SCHEDULE.stillRunning);
+  const place = await placeOf(services, schedule.channel);
+  const noRoom = await noRoomReason(services, { ...place, requester: schedule.creator });
+  if (noRoom) throw new Refusal(noRoom);
+  return { ...schedule, startingAt: services.sharedNow() };
+}
 
 /** Returns the schedule as it now is, or as it last was. Undefined if it was gone already. */
 export async function manageSchedule(
@@ -190,25 +186,36 @@ export async function manageSchedule(
 ): Promise<Schedule | undefined> {
   const before = await scheduleStore(services).readSchedule(id);
   if (!before || before.channel !== channel) return undefined;
-  const managers = whoMayManage(services.config, before);
+  const managers = [before.creator ?? [], services.config.admins].flat();
   if (managers.length === 0) throw new Refusal(SCHEDULE.noAdmins);
   await authoriseAmong(services, { channel }, actor.id, managers, "manageSchedule");
-  function change(schedule: Schedule | undefined): Promise<Schedule | undefined> {
-    if (!schedule) throw new Refusal(SCHEDULE.gone);
-    return TRANSITIONS[verb](services, schedule, actor);
-  }
-  const audit = await auditOf(services, actor, before, verb);
-  const after = await scheduleStore(services).updateSchedule(id, change, { isNews: true, audit });
-  return after ?? before;
+  const press: Change = (schedule) => afterPress(services, actor, verb, schedule);
+  return (await changeAudited(services, actor, before, verb, press)) ?? before;
 }
 
-/** The writes of an audit entry, to be made in the same step as the change. */
-export function auditOf(
-  { store }: Services,
+/** A schedule holds its creator's prompt, and runs as them. */
+export async function eraseSchedules(services: Services, user: string): Promise<string[]> {
+  const theirs = (await scheduleStore(services).readSchedules()).filter(({ creator }) => creator === user);
+  for (const schedule of theirs) await changeAudited(services, OPERATOR, schedule, "delete", () => undefined);
+  return theirs.map(({ name, channel }) => `schedule ${name} in ${channel} deleted`);
+}
+
+async function changeAudited(
+  services: Services,
   actor: Actor,
   schedule: Definition,
   what: string,
-): Promise<Write[]> {
+  change: Change,
+): Promise<Schedule | undefined> {
+  return scheduleStore(services).updateSchedule(
+    schedule.id,
+    change,
+    await auditOf(services, actor, schedule, what),
+  );
+}
+
+/** The writes of an audit entry, to be made in the same step as the change. */
+function auditOf({ store }: Services, actor: Actor, schedule: Definition, what: string): Promise<Write[]> {
   const subject = { channel: schedule.channel, agent: schedule.options.agent };
   return store.auditWrites(subject, [
     { action: "schedule", who: actor.id, outcome: `${schedule.name}: ${what}` },

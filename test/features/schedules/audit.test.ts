@@ -1,7 +1,6 @@
 import { withServices } from "../../../src/app/services.js";
 import { loadSettings } from "../../../src/config/settings.js";
-import { eraseSchedules } from "../../../src/features/schedules/erase.js";
-import { manageSchedule, saveSchedule } from "../../../src/features/schedules/operations.js";
+import { eraseSchedules, manageSchedule, saveSchedule } from "../../../src/features/schedules/operations.js";
 import { readSchedules } from "../../../src/features/schedules/store/schedules.js";
 import { personActor } from "../../../src/operations/actor.js";
 import { auditRows } from "../../e2e/approvals/support.js";

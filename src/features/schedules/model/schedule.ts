@@ -145,6 +145,11 @@ export function afterRun(schedule: Schedule, snapshot: Snapshot | undefined): Sc
   return hasFailed ? failing(over, snapshot.run.createdAt) : { ...over, failures: 0 };
 }
 
+export function afterNotice(schedule: Schedule, told: Notice): Schedule {
+  const notices = schedule.notices.filter(({ kind, at }) => kind !== told.kind || at !== told.at);
+  return { ...schedule, notices };
+}
+
 export function noticeId({ id }: Schedule, { kind, at }: Notice): string {
   return `schedule:${id}:${kind}:${at}`;
 }

@@ -75,12 +75,15 @@ export async function addSchedule(
   }
 }
 
-/** Runs `change` on the newest record, and again if that changes first. Undefined stands for no record. */
+/** Undefined stands for no record. */
+export type Change = (schedule: Schedule | undefined) => Schedule | undefined | Promise<Schedule | undefined>;
+
+/** Runs `change` on the newest record, and again if that changes first. The workers hear of a change that is audited. */
 export async function updateSchedule(
   redis: Redis,
   id: string,
-  change: (schedule: Schedule | undefined) => Schedule | undefined | Promise<Schedule | undefined>,
-  { isNews, audit }: Pick<Swap, "isNews" | "audit"> = {},
+  change: Change,
+  audit?: Write[],
 ): Promise<Schedule | undefined> {
   for (;;) {
     const before = (await redis.hget(SCHEDULES_KEY, id)) ?? "";
@@ -88,7 +91,7 @@ export async function updateSchedule(
     const changed = await change(current);
     const after = JSON.stringify(changed) ?? "";
     if (changed === current || after === before) return changed;
-    if (await swap(redis, { id, before, after, isNews, audit })) return changed;
+    if (await swap(redis, { id, before, after, isNews: !!audit, audit })) return changed;
   }
 }
 

@@ -25,8 +25,8 @@ function hinted(block: InputBlock, hint: string): InputBlock {
 }
 
 export function scheduleForm(data: ScheduleFormData): ModalView {
-  const { metadata, timezone, times, isEdit } = data;
-  const { repeat = "weekdays", time, day, cron } = times ?? {};
+  const { metadata, timezone, times = {}, isEdit } = data;
+  const { repeat = "weekdays", time, day, cron } = times;
   // Cron numbers them from 1.
   const days = WEEKDAYS.map((name, index) => [String(index + 1), name]);
   const blocks = [

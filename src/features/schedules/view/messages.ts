@@ -23,25 +23,30 @@ const WORDS_CHARS = 1_000;
 /** Each takes three of a message's fifty blocks. */
 const ROWS_PER_MESSAGE = 15;
 
-const LABELS = { run: "Run now", pause: "Pause", resume: "Resume", delete: "Delete" };
-export type ScheduleVerb = keyof typeof LABELS;
-/** The id of a schedule's button is this and its verb, and its value is the schedule's id. */
-export const SCHEDULE_ACTION = "schedule_";
-export const EDIT_ACTION = `${SCHEDULE_ACTION}edit`;
-export const SCHEDULE_VERBS = Object.keys(LABELS) as ScheduleVerb[];
+/** Each button's label, and what is said of a schedule once it has been pressed. */
+const BUTTONS = {
+  run: { label: "Run now", done: "is starting a run" },
+  pause: { label: "Pause", done: "is paused" },
+  resume: { label: "Resume", done: "is resumed" },
+  edit: { label: "Edit", done: "is changed" },
+  delete: { label: "Delete", done: "is deleted" },
+};
+type ButtonName = keyof typeof BUTTONS;
+/** What a press does at once, where Edit opens a form. */
+export type ScheduleVerb = Exclude<ButtonName, "edit">;
+
+/** A button's value is its schedule's id. */
+export function actionOf(name: ButtonName): string {
+  return `schedule_${name}`;
+}
 
 export function timesInWords({ cron, timezone }: Times): string {
   return `${cronInWords(cron)} (${timezone})`;
 }
 
-export function timeInZone({ timezone }: Times, atMs: number): string {
+export function timeInZone({ timezone: timeZone }: Times, atMs: number): string {
   const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
-  return new Date(atMs).toLocaleString("en-GB", {
-    timeZone: timezone,
-    ...day,
-    hour: "2-digit",
-    minute: "2-digit",
-  });
+  return new Date(atMs).toLocaleString("en-GB", { timeZone, ...day, hour: "2-digit", minute: "2-digit" });
 }
 
 function comingTimes(schedule: Schedule): string[] {
@@ -115,8 +120,7 @@ export function scheduleSummary(schedule: Schedule): KnownBlock[] {
 }
 
 function scheduleRow(schedule: Schedule): KnownBlock[] {
-  const button = (verb: ScheduleVerb): Button =>
-    valueButton(LABELS[verb], `${SCHEDULE_ACTION}${verb}`, schedule.id);
+  const button = (name: ButtonName): Button => valueButton(BUTTONS[name].label, actionOf(name), schedule.id);
   const confirm = {
     title: plain("Delete this schedule?"),
     text: plain("It will start no more runs. One that is under way goes on."),
@@ -128,7 +132,7 @@ function scheduleRow(schedule: Schedule): KnownBlock[] {
     ...actions(
       button("run"),
       button(schedule.pause ? "resume" : "pause"),
-      !!schedule.creator && { ...button("run"), text: plain("Edit"), action_id: EDIT_ACTION },
+      !!schedule.creator && button("edit"),
       !!schedule.creator && { ...button("delete"), style: "danger", confirm },
     ),
   ];
@@ -160,13 +164,6 @@ export function redrawnList(schedules: Schedule[], pressed: Schedule | undefined
   return { text, blocks: [...blocks, ...said] };
 }
 
-export function managedLine(schedule: Schedule, verb: ScheduleVerb | "edit"): string {
-  const done = {
-    run: "is starting a run",
-    pause: "is paused",
-    resume: "is resumed",
-    delete: "is deleted",
-    edit: "is changed",
-  };
-  return `Schedule ${titleOf(schedule)} ${done[verb]}.`;
+export function managedLine(schedule: Schedule, pressed: ButtonName): string {
+  return `Schedule ${titleOf(schedule)} ${BUTTONS[pressed].done}.`;
 }

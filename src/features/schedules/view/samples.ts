@@ -5,16 +5,8 @@ import { managedLine, redrawnList } from "./messages.js";
 
 export function samples(creator: string): Record<string, Sample> {
   const times = { cron: "0 9 * * 1-5", timezone: "Europe/Berlin" };
-  const daily = {
-    ...times,
-    id: "daily",
-    name: "daily",
-    channel: "C0SAMPLE",
-    creator,
-    prompt: "Sum up.",
-    options: {},
-  };
-  const schedule = defined(undefined, daily, 0);
+  const task = { channel: "C0SAMPLE", creator, prompt: "Sum up.", options: {} };
+  const schedule = defined(undefined, { id: "daily", name: "daily", ...times, ...task }, 0);
   return {
     "Schedule form": scheduleForm({
       task: { picker: PICK_RUNBOOK, runbooks: {} },
