@@ -6,7 +6,7 @@ import type { Roster } from "../../config/roster.js";
 import type { Settings } from "../../config/settings.js";
 import { type Finding, fail, ok, warn } from "../../support/findings.js";
 import { withPinnedHttp } from "../../support/pinned-http.js";
-import { clientOf } from "./model.js";
+import { clientOf } from "./sign-in.js";
 
 /** Whether a person could connect to each server. An agent that cannot be read is reported elsewhere. */
 export async function checkConnections(settings: Settings, client: Anthropic): Promise<Finding[]> {

@@ -71,8 +71,11 @@ export async function saveConnection(
   auth: OAuthCredential,
 ): Promise<number> {
   const { agents, log, store } = services;
+  // The vault has changed by then. To give up would leave the person with no credential, or unaware that they have one.
   const audit = (outcome: string): Promise<unknown> =>
-    store.audit({}, { action: "connection", who: person.id, outcome });
+    store
+      .audit({}, { action: "connection", who: person.id, outcome })
+      .catch((err) => log.error({ err, user: person.id, outcome }, "could not audit a change of connection"));
   const held = await credentialsIn(agents, vault);
   const old = held.filter(({ url }) => isSameServer(url, auth.mcp_server_url));
   let closed = 0;
@@ -80,10 +83,7 @@ export async function saveConnection(
     closed = await remove(services, person, old, await knownServers(services), server).catch((error) =>
       Promise.reject(error instanceof StillOpenError ? error : new ReconnectError(false, error)),
     );
-    // Giving up here would leave the person with no credential.
-    await audit(`disconnected ${server} (to connect again)`).catch((err) =>
-      log.error({ err, user: person.id, server }, "could not audit the removal of a connection"),
-    );
+    await audit(`disconnected ${server} (to connect again)`);
   }
   await addCredential(agents, vault, server, auth).catch((error) =>
     Promise.reject(old.length > 0 ? new ReconnectError(true, error) : error),

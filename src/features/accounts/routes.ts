@@ -1,14 +1,14 @@
 import { type Context, Hono } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
 import type { Serving } from "../feature.js";
-import { type Answer, beginSignIn, type Cookie, finishSignIn, linkIdIn, openLink } from "./sign-in.js";
+import { type Answer, beginSignIn, finishSignIn, linkIdIn, openLink } from "./sign-in.js";
 import { LINK_LIFETIME_MS } from "./store.js";
 import { PAGES, renderPage } from "./view/pages.js";
 
 const LINK_ID = /^[\w-]{32}$/;
 
 const HEADERS = {
-  "content-type": "text/html; charset=utf-8",
   "content-security-policy":
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'",
   "cache-control": "no-store",
@@ -25,36 +25,32 @@ const callbackSchema = z.object({
   error: optional,
 });
 
-function readCookie(header: string | undefined, name: string): Cookie {
-  const pair = header?.split(/;\s*/).find((each) => each.startsWith(`${name}=`));
-  return cookieSchema.parse(Object.fromEntries(new URLSearchParams(pair?.slice(name.length + 1))));
-}
-
-/** Lax, so that it comes back with the authorisation server's redirect, but with no other site's form. */
-function cookieHeader(name: string, cookie: Cookie, isSecure: boolean): string {
-  const value = new URLSearchParams(Object.entries(cookie).filter(([, field]) => field));
-  const seconds = cookie.key ? LINK_LIFETIME_MS / 1000 : 0;
-  return `${name}=${value}; Max-Age=${seconds}; Path=/; HttpOnly; SameSite=Lax${isSecure ? "; Secure" : ""}`;
-}
-
-function responseOf(answer: Answer): Response {
+function respond(context: Context, answer: Answer): Response | Promise<Response> {
   return "location" in answer
-    ? new Response(null, { status: 303, headers: { ...HEADERS, location: answer.location } })
-    : new Response(renderPage(answer.page), { status: answer.page.status, headers: HEADERS });
+    ? context.body(null, 303, { ...HEADERS, location: answer.location })
+    : context.html(renderPage(answer.page), answer.page.status, HEADERS);
 }
 
-async function serve({ req, env: { services } }: Context<Serving>, page: string): Promise<Response> {
+async function serve(context: Context<Serving>, page: string): Promise<Response> {
+  const { req, env } = context;
+  const { services } = env;
   const callback = page === "callback" ? callbackSchema.parse(req.query()) : undefined;
   const id = callback ? linkIdIn(callback.state) : page;
-  const isSecure = !!services.env.publicUrl?.startsWith("https:");
-  // The prefix keeps a neighbouring host from planting a cookie.
-  const name = `${isSecure ? "__Host-" : ""}switchboard-${id}`;
-  const cookie = readCookie(req.header("cookie"), name);
+  // `__Host-` keeps a neighbouring host from planting a cookie, and makes it `Secure`.
+  const prefix = services.env.publicUrl?.startsWith("https:") ? "host" : undefined;
+  const name = `switchboard-${id}`;
+  const cookie = cookieSchema.parse(
+    Object.fromEntries(new URLSearchParams(getCookie(context, name, prefix))),
+  );
   const step = req.method === "POST" ? beginSignIn : openLink;
   const answer = await (callback ? finishSignIn(services, callback, cookie) : step(services, id, cookie));
-  const response = responseOf(answer);
-  if (answer.cookie) response.headers.set("set-cookie", cookieHeader(name, answer.cookie, isSecure));
-  return response;
+  if (answer.cookie) {
+    const value = new URLSearchParams(Object.entries(answer.cookie).filter(([, field]) => field));
+    const maxAge = answer.cookie.key ? LINK_LIFETIME_MS / 1000 : 0;
+    // Lax, so that it comes back with the authorisation server's redirect, but with no other site's form.
+    setCookie(context, name, String(value), { prefix, maxAge, httpOnly: true, sameSite: "Lax" });
+  }
+  return respond(context, answer);
 }
 
 /** The pages of `/agent connect`. */
@@ -67,7 +63,7 @@ export const connectRoutes = new Hono<Serving>()
       ? serve(context, page)
       : context.notFound();
   })
-  .onError((err, { env }) => {
-    env.services.log.error({ err }, "could not serve a connect page");
-    return responseOf({ page: PAGES.unavailable });
+  .onError((err, context) => {
+    context.env.services.log.error({ err }, "could not serve a connect page");
+    return respond(context, { page: PAGES.unavailable });
   });

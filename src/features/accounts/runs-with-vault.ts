@@ -1,5 +1,4 @@
 /** The runs that hold a person's vault. A session uses whatever is in it, and not only its agent's `connections`. */
-import { setTimeout } from "node:timers/promises";
 import { type SessionServer, serversOfSession } from "../../agents/session-servers.js";
 import { type Credential, isSameServer } from "../../agents/vaults.js";
 import type { Services } from "../../operations/services.js";
@@ -10,11 +9,13 @@ import { isClosing, requestClose } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, type Run, sessionOf } from "../../run/run.js";
+import { sleep } from "../../support/async.js";
 import { alsoActsNote } from "./view/messages.js";
 
 /** More than anyone starts within a run's lifetime. */
 const ALL_RUNS = 100_000;
-const CLOSING = { waitMs: 10_000, pollMs: 200 };
+const CLOSING_MS = 10_000;
+const POLL_MS = 200;
 
 /** What a person is about to lose: credentials, and every name that their server goes by. */
 export interface Loss {
@@ -91,7 +92,7 @@ export async function requestCloses(services: Services, person: PersonAuthor, lo
 
 /** Returns how many runs it closed, once none that uses what is lost is open. Throws a `StillOpenError` in the end. */
 export async function closeRuns(services: Services, person: PersonAuthor, loss: Loss): Promise<number> {
-  const deadline = Date.now() + CLOSING.waitMs;
+  const deadline = Date.now() + CLOSING_MS;
   for (let closed = 0; ; ) {
     // Asked again after each wait, during which another may have started.
     const ids = await requestCloses(services, person, loss);
@@ -106,6 +107,6 @@ async function untilEnded({ store }: Services, ids: string[], deadline: number):
     const open = (await store.readAll(ids)).filter(({ run }) => !hasEnded(run));
     if (open.length === 0) return;
     if (Date.now() >= deadline) throw new StillOpenError(open.length);
-    await setTimeout(CLOSING.pollMs);
+    await sleep(POLL_MS);
   }
 }

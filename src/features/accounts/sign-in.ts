@@ -1,14 +1,14 @@
-import type { PersonAuthor } from "../../run/author.js";
 /** The browser's side of connecting an account. Any process can serve any step; tokens live only within the last. */
 
 import { createHash } from "node:crypto";
 import { statusOf } from "../../agents/errors.js";
+import type { Connection } from "../../config/connections.js";
 import type { Services } from "../../operations/services.js";
 import { type Offer, offersOf } from "../../policy/connections.js";
+import type { PersonAuthor } from "../../run/author.js";
 import { tryToTell } from "../../slack/privately.js";
 import { withPinnedHttp } from "../../support/pinned-http.js";
 import { handBack } from "../../view/hand-back.js";
-import { clientOf } from "./model.js";
 import { ensureVault, ReconnectError, saveConnection, urlOf } from "./personal-vault.js";
 import { StillOpenError } from "./runs-with-vault.js";
 import { type Link, linkStore, randomId } from "./store.js";
@@ -32,6 +32,14 @@ export interface Callback {
   code?: string;
   iss?: string;
   error?: string;
+}
+
+/** The OAuth client that the operator registered for a connection, if they did. */
+export function clientOf(
+  { client_id, client_secret_env: name }: Connection,
+  secrets: Record<string, string>,
+): { client_id: string; client_secret?: string } | undefined {
+  return client_id ? { client_id, client_secret: name && secrets[name] } : undefined;
 }
 
 function browserOf(key: string): string {
@@ -64,10 +72,8 @@ export async function openLink(services: Services, id: string, cookie: Cookie): 
   if (link.codes.size >= MAX_BROWSERS) return { page: PAGES.expired };
 
   const key = randomId();
-  return {
-    page: PAGES.code(link, await linkStore(services).addBrowser(link, browserOf(key))),
-    cookie: { key },
-  };
+  const code = await linkStore(services).addBrowser(link, browserOf(key));
+  return { page: PAGES.code(link, code), cookie: { key } };
 }
 
 /** Sends the confirmed browser to the authorisation server. */
@@ -137,12 +143,8 @@ async function redeem(
     const { finishGrant } = await import("./mcp-oauth.js");
     const auth = await withPinnedHttp(services.env, (http) => finishGrant(http, grant, secrets, answer));
     if (auth.expires_at && !auth.refresh) lastsMs = Date.parse(auth.expires_at) - Date.now();
-    closed = await saveConnection(
-      services,
-      person,
-      { vault: await ensureVault(services, person), server },
-      auth,
-    );
+    const vault = await ensureVault(services, person);
+    closed = await saveConnection(services, person, { vault, server }, auth);
   } catch (thrown) {
     if (thrown instanceof StillOpenError) return PAGES.stillOpen(link, thrown.runs);
     const reconnect = thrown instanceof ReconnectError ? thrown : undefined;

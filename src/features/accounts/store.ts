@@ -40,7 +40,7 @@ export function randomId(): string {
 
 async function createLink(redis: Redis, fields: Omit<LinkRequest, "expiresAt">): Promise<string> {
   const link = { id: randomId(), expiresAt: (await redisNow(redis)) + LINK_LIFETIME_MS };
-  await write(redis, link, { request: JSON.stringify({ ...fields, expiresAt: link.expiresAt }) });
+  await updateLink(redis, link, { request: JSON.stringify({ ...fields, expiresAt: link.expiresAt }) });
   return link.id;
 }
 
@@ -56,7 +56,7 @@ async function readLink(redis: Redis, id: string): Promise<Link | undefined> {
 /** Returns the code to show in it. */
 async function addBrowser(redis: Redis, link: Link, browser: string): Promise<string> {
   const code = String(randomInt(10 ** CODE_DIGITS)).padStart(CODE_DIGITS, "0");
-  await write(redis, link, { [BROWSER + browser]: code });
+  await updateLink(redis, link, { [BROWSER + browser]: code });
   return code;
 }
 
@@ -68,23 +68,15 @@ async function countTry(redis: Redis, { id, expiresAt }: Link): Promise<number> 
   return Number(tries);
 }
 
-function updateLink(
-  redis: Redis,
-  link: Link,
-  fields: Pick<Link, "browser" | "state" | "grant">,
-): Promise<void> {
-  return write(redis, link, fields);
-}
-
 /** True for the one caller that ends it. */
 async function endLink(redis: Redis, { id }: Link): Promise<boolean> {
   return (await redis.hdel(linkKey(id), "request")) === 1;
 }
 
-async function write(
+async function updateLink(
   redis: Redis,
   { id, expiresAt }: Pick<Link, "id" | "expiresAt">,
-  fields: object,
+  fields: Record<string, string>,
 ): Promise<void> {
   await execOrThrow(redis.multi().hset(linkKey(id), fields).pexpireat(linkKey(id), expiresAt));
 }

@@ -26,8 +26,8 @@ scenario(
     const response = await open();
     const html = await response.text();
     const cookie = response.headers.get("set-cookie") ?? "";
-    expect(cookie).toMatch(/^__Host-.*HttpOnly; SameSite=Lax; Secure$/);
-    expect(html).toContain("&#60;b&#62;eve");
+    expect(cookie).toMatch(/^__Host-.*; Path=\/; HttpOnly; Secure; SameSite=Lax$/);
+    expect(html).toContain("&lt;b&gt;eve");
     expect(html).not.toContain("<b>");
 
     for (let tries = 0; tries < 5; tries++) await eve.submit({ Code: "none" });

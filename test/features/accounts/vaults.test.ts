@@ -25,9 +25,9 @@ scenario(
   async (world) => {
     const { agents, redis, expect } = world;
     await withServices(loadSettings({ cwd: world.folder, env: world.env }), async (services) => {
-      async function connect(person: typeof ANA, access_token: string) {
+      async function connect(person: typeof ANA, access_token: string, through = services) {
         const target = { vault: await ensureVault(services, person), server: "github" };
-        await saveConnection(services, person, target, {
+        await saveConnection(through, person, target, {
           type: "mcp_oauth",
           mcp_server_url: GITHUB,
           access_token,
@@ -55,6 +55,11 @@ scenario(
       agents.archive(agents.vaults()[0]?.id ?? "");
       await connect(ANA, "third");
       expect(tokens().slice(1)).toEqual([[], ["third"]]);
+
+      // The credential is in the vault by then, so the person must not be told otherwise.
+      const audit = () => Promise.reject(new Error("Redis is full"));
+      await connect(BOB, "unaudited", { ...services, store: { ...services.store, audit } });
+      expect(tokens()[1]).toEqual(["unaudited"]);
     });
   },
 );

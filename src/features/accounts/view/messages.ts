@@ -2,7 +2,7 @@
 
 import type { ModalView } from "@slack/types";
 import { code, context, plain, section } from "../../../view/blocks.js";
-import { modal, noticeForm } from "../../../view/forms/forms.js";
+import { field, modal, noticeForm } from "../../../view/forms/forms.js";
 import { COMMAND_CHARS, codes, commands } from "../../../view/refusals/acting-as.js";
 import { reason } from "../../../view/refusals/refusals.js";
 import { escapeText } from "../../../view/text/escape.js";
@@ -38,11 +38,8 @@ export function connectForm({ id, url, server }: { id: string; url: string; serv
       `1. <${escapeText(url)}|Open this link>. It shows a code.\n2. Type that code below.\n3. Go back to the page, and sign in to ${code(server)}.`,
     ),
     {
-      type: "input" as const,
-      block_id: "text",
-      label: plain("Code"),
+      ...field("text", "Code", { type: "plain_text_input" }),
       hint: plain("Only a code from your own browser. Never one that someone gives you."),
-      element: { type: "plain_text_input" as const, action_id: "value" },
     },
     context("If you are connected already, this replaces that connection and closes the runs that use it."),
   ];

@@ -1,4 +1,5 @@
 /** The pages that a browser is shown while a person connects an account. Every field is plain text. */
+import { html, raw } from "hono/html";
 import { label } from "../../../view/blocks.js";
 import { duration, plural } from "../../../view/words.js";
 
@@ -12,7 +13,7 @@ code { display: block; font-size: 2.25rem; letter-spacing: 0.08em; user-select: 
 button { font: inherit; padding: 0.6rem 1.4rem }`;
 
 export interface Page {
-  status: number;
+  status: 200 | 403 | 410 | 502 | 503;
   title: string;
   paragraphs: string[];
   code?: string;
@@ -44,7 +45,7 @@ export function notRenewable(lastsMs: number): string {
   return `It will stop working in ${duration(lastsMs)}, because the server gave no way to renew it. Connect again then, and tell Switchboard's operator, who may be able to ask the server for offline access.`;
 }
 
-function failure(status: number, title: string, ...paragraphs: string[]): Page {
+function failure(status: Page["status"], title: string, ...paragraphs: string[]): Page {
   return { status, title, paragraphs };
 }
 
@@ -114,19 +115,14 @@ export function anthropicFailed(status: number): string {
   return `Anthropic answered with an error (${status}).`;
 }
 
-function escapeHtml(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-export function renderPage({ title, paragraphs, code, button }: Page): string {
-  return [
-    '<!doctype html><html lang="en"><meta charset="utf-8">',
-    '<meta name="viewport" content="width=device-width, initial-scale=1">',
-    `<title>${escapeHtml(title)} · Switchboard</title><style>${STYLE}</style>`,
-    `<main><h1>${escapeHtml(title)}</h1>`,
-    ...paragraphs.map((text) => `<p>${escapeHtml(text)}</p>`),
-    code ? `<code>${escapeHtml(code)}</code>` : "",
-    button ? `<form method="post"><p><button>${escapeHtml(button)}</button></p></form>` : "",
-    "</main></html>\n",
-  ].join("\n");
+/** `html` escapes whatever is put into it. */
+export function renderPage({ title, paragraphs, code, button }: Page): string | Promise<string> {
+  return html`<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title} · Switchboard</title><style>${raw(STYLE)}</style>
+<main><h1>${title}</h1>
+${paragraphs.map((text) => html`<p>${text}</p>`)}
+${code && html`<code>${code}</code>`}
+${button && html`<form method="post"><p><button>${button}</button></p></form>`}
+</main></html>`;
 }
