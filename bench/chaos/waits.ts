@@ -20,7 +20,7 @@ export const WAIT_CHANNELS = Object.fromEntries(
 
 /** For the config's `agents`: Lead once more, since `wait` changes how an alert's updates reach a run. */
 export function waiterIn({ lead, environment }: World) {
-  const shop = { url: `https://github.com/${REPOSITORY}`, token_env: "SHOP_TOKEN", default: true };
+  const shop = { url: `https://127.0.0.1/${REPOSITORY}`, token_env: "SHOP_TOKEN", default: true };
   return { id: lead.id, environment: environment.id, builtin_tools: ["wait"], repositories: { shop } };
 }
 

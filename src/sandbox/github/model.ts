@@ -85,8 +85,9 @@ function now(): string {
   return new Date().toISOString().replace(/\.\d+/, "");
 }
 
+/** It is on the host of its API, as a repository on an Enterprise Server is. */
 export function webUrl({ owner, name }: Repository): string {
-  return `https://github.com/${owner}/${name}`;
+  return `https://127.0.0.1/${owner}/${name}`;
 }
 
 const newSha = (): string => randomBytes(20).toString("hex");

@@ -17,6 +17,8 @@ const repositories = {
   api: { url: "https://github.com/Acme/api.git", token_env: "TOKEN", default: true },
   web: { url: "https://github.com/acme/web/", token_env: "TOKEN" },
   docs: { url: "https://github.com/acme/docs", default: true },
+  local: { url: "https://127.0.0.1/acme/api", token_env: "TOKEN", default: true },
+  cloud: { url: "https://acme.ghe.com/acme/api", token_env: "TOKEN", default: true },
   inner: { url: "https://git.acme.example/acme/inner", token_env: "TOKEN", default: true },
 };
 const config = parseConfig(
@@ -35,11 +37,25 @@ describe("which pull requests a run may watch", () => {
     ["https://github.example/acme/api/pull/7", {}, "not in one of this run's"],
     ["https://github.com/acme/api/pull/7", { agent: "gone" }, "not in one of this run's"],
     ["https://github.com/acme/docs/pull/7", {}, "no token_env"],
-    ["https://git.acme.example/acme/inner/pull/7", {}, "GITHUB_API_URL"],
   ])("%s, in a run with %j", (url, run, expected) => {
     expect(Object.values(accessTo(settings, aRun(run), parsePull(url) as PullAddress)).join()).toContain(
       expected,
     );
+  });
+
+  test.each([
+    [undefined, ["api"]],
+    ["https://API.github.com", ["api"]],
+    ["https://git.acme.example/api/v3", ["inner"]],
+    ["https://api.acme.ghe.com", ["cloud"]],
+    ["http://127.0.0.1:8080", ["local"]],
+    ["https://api.github.com.example", []],
+  ])("with GITHUB_API_URL %s, only the tokens of %j are used", (githubApiUrl, expected) => {
+    const isWatched = (name: string) => {
+      const pull = parsePull(`${repositories[name].url.replace(/\.git$/, "")}/pull/7`) as PullAddress;
+      return "token" in accessTo({ ...settings, env: { ...settings.env, githubApiUrl } }, aRun(), pull);
+    };
+    expect(["api", "inner", "cloud", "local"].filter(isWatched)).toEqual(expected);
   });
 
   test.each(["#7", "https://github.com/acme/api/issues/7", "https://github.com/acme/api/pull/7x"])(

@@ -5,7 +5,7 @@ import { fallsAsleep, wakesOf, wakesUp } from "../../harness/waiting.js";
 
 const lead = {
   builtin_tools: ["slack_read", "wait"],
-  repositories: { shop: { url: "https://github.com/acme/shop", token_env: "SHOP_TOKEN", default: true } },
+  repositories: { shop: { url: "https://127.0.0.1/acme/shop", token_env: "SHOP_TOKEN", default: true } },
 };
 
 scenario(

@@ -15,6 +15,11 @@ export function parsePull(text: string): PullAddress | undefined {
   return { url: `https://${host}/${owner}/${repo}/pull/${number}`, owner, repo, number: Number(number) };
 }
 
+/** Enterprise Server has its API on its own host, and GitHub's cloud has it under `api.`. No other may get a token. */
+function isApiOf(host: string, apiUrl = "https://api.github.com"): boolean {
+  return [host, `api.${host}`].includes(new URL(apiUrl).hostname);
+}
+
 /** The token of the run's repository that holds the pull request, or why it cannot be watched. */
 export function accessTo(
   { config, secrets, env }: Settings,
@@ -31,12 +36,8 @@ export function accessTo(
       ([, { url }]) => parsePull(`${url.replace(/(\.git)?\/*$/, "")}/pull/${pull.number}`)?.url === pull.url,
     ) ?? [];
   if (!repository) return { problem: "it is not in one of this run's repositories" };
-  // Another server's token must not go to github.com.
-  const asksGitHubCom = !env.githubApiUrl || new URL(env.githubApiUrl).host === "api.github.com";
-  if (asksGitHubCom && new URL(pull.url).host !== "github.com")
-    return {
-      problem: "it is not on github.com, and the operator has not given its server as GITHUB_API_URL",
-    };
+  if (!isApiOf(new URL(pull.url).hostname, env.githubApiUrl))
+    return { problem: "the operator has not given its server's API as GITHUB_API_URL" };
   const token = secrets[repository.token_env ?? ""];
   return token ? { token } : { problem: "the operator has given its repository no token_env" };
 }
