@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
+import type { AlertUpdate } from "../../src/run/alert.js";
+import { asSent, asSettled, withDecision } from "../../src/run/calls/call.js";
 import { applyChange, type Snapshot } from "../../src/run/change.js";
 import { hasLiveWork } from "../../src/run/choose-run.js";
 import { newControl } from "../../src/run/controls/control.js";
 import { requestClose, requestStop } from "../../src/run/controls/stopping.js";
 import type { Command } from "../../src/run/inbox.js";
+import { alertTurn, takeUpdates } from "../../src/run/messages/alert-turn.js";
 import { takeIntoDecision } from "../../src/run/messages/held.js";
 import type { Run } from "../../src/run/run.js";
 import { canBeStopped, runStateOf } from "../../src/run/run-state.js";
@@ -15,6 +18,7 @@ import {
   MOST_UNREAD_UPDATES,
   nextLookForWake,
   nextWake,
+  settlingUpdates,
   tidying,
   unreadUpdates,
   waking,
@@ -109,4 +113,36 @@ test("a run can still read its updates once the config no longer lets it wait", 
   const backends = ["read_updates", "wait"].map((tool) => backendOf(config, aRun({ canWait: true }), tool));
   expect(backends).toEqual(["read_updates", undefined]);
   expect(backendOf(config, aRun(), "read_updates")).toBeUndefined();
+});
+
+test("a message that is both a listed bot's reply and its alert's update wakes a run once, in either order", () => {
+  const content = { author: "Pager", text: "FIRING", files: [] };
+  const change: AlertUpdate = { id: "5", kind: "changed", at: 5, content, needsTurn: true };
+  const reply = anUpdate({ at: 5, dueAt: 2_000 });
+  const turn = alertTurn(aRun(), change, "The alert has changed.", "5");
+  const wokenBy = (before: Snapshot) => ({ canWait: true, wokenFor: waking(before, 6).run?.wokenFor });
+  const [byReply, byAlert] = [asleep({}, [reply]), asleep({ alert: { unheard: [change] } })].map(wokenBy);
+
+  const later = (run: Partial<Run>) => asleep({ ...run, alert: { unheard: [change] } }, [turn]);
+  expect(takeUpdates(later(byReply), turn.id)).toEqual({ done: [turn.id] });
+  expect(takeUpdates(later({ canWait: true, wokenFor: [4] }), turn.id)?.run?.wakes).toBe(1);
+  const resolved = { resolvedAt: 5, unheard: [{ ...change, kind: "resolved" as const, needsTurn: false }] };
+  expect(nextWake(asleep({ ...byReply, alert: resolved }))?.cause).toBe("time");
+  expect(nextWake(asleep(byAlert, [reply]))?.cause).toBe("time");
+});
+
+test.each([
+  ["that the session took are gone", "answer", "answered", undefined, 0],
+  ["that an interrupt overtook are unread", "answer", "answered", true, 1],
+  ["of a call that was closed are unread", "answer", "closed", undefined, 1],
+  ["that the session refused are unread", "error", "answered", undefined, 1],
+] as const)("the updates in a result %s", (_, result, outcome, overtaken, left) => {
+  const call = asSent(withDecision(aCall({ step: "respond" }), { via: "backend", result, by: [], at: 1 }));
+  const before = aSnapshot({}, [call], [anUpdate({ readIn: call.id })]);
+  const after = applyChange(before, settlingUpdates(before, asSettled(call, outcome, overtaken)));
+  expect([unreadUpdates(before).length, unreadUpdates(after).length, after.inbox.length]).toEqual([
+    0,
+    left,
+    left,
+  ]);
 });

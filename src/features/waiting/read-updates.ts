@@ -3,6 +3,7 @@ import { withoutUpdates } from "../../run/alert.js";
 import type { CallRecord } from "../../run/calls/call.js";
 import type { Snapshot } from "../../run/change.js";
 import { PRIORITY } from "../../run/delivery.js";
+import type { Run } from "../../run/run.js";
 import type { Update } from "../../run/waiting/wait.js";
 import { unreadUpdates } from "../../run/waiting/wait-steps.js";
 import { MAIN } from "../../session/state.js";
@@ -39,18 +40,19 @@ async function lookAgain(pass: Pass, github: GitHub): Promise<string[]> {
   return lines.filter((line) => !unreadUpdates(cache.snapshot).some(({ heading }) => heading === line));
 }
 
-type Unread = Pick<Update, "id" | "at" | "heading" | "said"> & Partial<Pick<Update, "source">>;
-
-function allUnread(snapshot: Snapshot): Unread[] {
-  const ofAlert = (snapshot.run.alert?.unheard ?? []).map((each) => ({
-    ...each,
-    heading: updateHeading(each),
-    said: each.content,
-  }));
-  return [...unreadUpdates(snapshot), ...ofAlert].sort((a, b) => a.at - b.at);
+/** With those of the run's alert. */
+function allUnread(snapshot: Snapshot): Update[] {
+  const ofAlert = (snapshot.run.alert?.unheard ?? []).map(
+    (each): Update => ({ ...ours(each.id, each.at, updateHeading(each)), said: each.content }),
+  );
+  return [...ofAlert, ...unreadUpdates(snapshot)].sort((a, b) => a.at - b.at);
 }
 
-async function render(pass: Pass, { at, heading, said, source }: Unread): Promise<string> {
+function ours(id: string, at: number, heading: string): Update {
+  return { type: "update", source: "thread", id, at, heading };
+}
+
+async function render(pass: Pass, { at, heading, said, source }: Update): Promise<string> {
   const line = `[${utcTime(at)}] ${heading}`;
   if (!said) return line;
   if (source === "pull" && !mayAddWords(pass.cache.snapshot.run, undefined))
@@ -58,21 +60,38 @@ async function render(pass: Pass, { at, heading, said, source }: Unread): Promis
   return `${line}\n${(await quote(pass, { ...said, ts: undefined }, CHARS.each)).text}`;
 }
 
-function reply(snapshot: Snapshot, read: Map<string, string>, problems: string[]): ToolReply {
-  const { droppedUpdates: dropped, pulls = {}, alert } = snapshot.run;
-  const more = allUnread(snapshot).filter(({ id }) => !read.has(id)).length;
-  const withheld = Object.entries(pulls).filter(([, each]) => each.withheld > 0);
-  const parts = [
-    ...(dropped
-      ? [`${plural(dropped, "earlier update")} could not be kept, since there were too many.`]
-      : []),
-    ...read.values(),
-    ...withheld.map(
-      ([url, each]) =>
-        `Left out: ${plural(each.withheld, "comment")} on ${url}, from people not known to have write access.`,
+function omissionsOf({ droppedUpdates: dropped, pulls = {} }: Run): string[] {
+  return [
+    dropped && `${plural(dropped, "earlier update")} could not be kept, since there were too many.`,
+    ...Object.entries(pulls).map(
+      ([url, { withheld }]) =>
+        withheld &&
+        `Left out: ${plural(withheld, "comment")} on ${url}, from people not known to have write access.`,
     ),
+  ].flatMap((line) => line || []);
+}
+
+/** `texts` has the updates that fit, by id. All that the reply tells stays in the inbox until the call is settled. */
+function reply(
+  snapshot: Snapshot,
+  call: CallRecord,
+  texts: Map<string, string>,
+  problems: string[],
+): ToolReply {
+  const { pulls = {}, alert } = snapshot.run;
+  const unread = allUnread(snapshot);
+  const read = unread.filter(({ id }) => texts.has(id));
+  const omissions = omissionsOf(snapshot.run);
+  const more = unread.length - read.length;
+  const parts = [
+    ...read.map(({ id }) => texts.get(id)),
+    ...omissions,
     ...problems,
     ...(more > 0 ? [`${more} more to read: call read_updates again.`] : []),
+  ];
+  const told = [
+    ...read,
+    ...omissions.map((line, at) => ours(`omission:${call.id}:${at}`, call.openedAt, line)),
   ];
   const counted = Object.entries(pulls).map(([url, each]) => [url, { ...each, withheld: 0 }]);
   return {
@@ -82,30 +101,26 @@ function reply(snapshot: Snapshot, read: Map<string, string>, problems: string[]
       run: {
         alert: withoutUpdates(
           alert,
-          alert?.unheard.filter(({ id }) => read.has(id)),
+          alert?.unheard.filter(({ id }) => texts.has(id)),
         ),
         droppedUpdates: undefined,
         pulls: Object.fromEntries(counted),
       },
-      done: [...read.keys()],
+      put: told.map((update) => ({ ...update, readIn: call.id })),
     },
   };
 }
 
-/** The updates leave the inbox in the commit that answers the call, so each is read once. */
 export async function readUpdates(pass: Pass, github: GitHub, call: CallRecord): Promise<ToolAnswer> {
   if (call.thread !== MAIN) return COORDINATOR_ONLY;
   const problems = await lookAgain(pass, github);
-  const read = new Map<string, string>();
+  const texts = new Map<string, string>();
   let room = CHARS.result;
   for (const update of allUnread(pass.cache.snapshot)) {
     const text = await render(pass, update);
     room -= text.length;
-    if (room < 0 && read.size > 0) break;
-    read.set(update.id, text);
+    if (room < 0 && texts.size > 0) break;
+    texts.set(update.id, text);
   }
-  return (snapshot) => {
-    const unread = new Set(allUnread(snapshot).map(({ id }) => id));
-    return reply(snapshot, new Map([...read].filter(([id]) => unread.has(id))), problems);
-  };
+  return (snapshot) => reply(snapshot, call, texts, problems);
 }

@@ -4,7 +4,7 @@ import type { AlertUpdate } from "../alert.js";
 import type { Change, Snapshot } from "../change.js";
 import { isUnsent } from "../inbox.js";
 import { originName, type Run } from "../run.js";
-import { wakingWith } from "../waiting/wait-steps.js";
+import { wakingWith, wasWokenFor } from "../waiting/wait-steps.js";
 import { isRemainder } from "./held.js";
 import type { MessageCommand } from "./message.js";
 
@@ -34,8 +34,9 @@ export function takeUpdates(snapshot: Snapshot, id: string): Change | undefined 
   const message = inbox.filter(isUnsent).find((each) => each.id === id);
   if (!message || message.context !== undefined || message.updates) return undefined;
   const updates = run.alert?.unheard ?? [];
-  // An earlier message has taken what this one was queued for.
-  if (awaitsUpdates(message) && !updates.some(({ needsTurn }) => needsTurn)) return { done: [id] };
+  // An earlier message or wake has taken what this one was queued for.
+  const isNeeded = updates.some((update) => update.needsTurn && !wasWokenFor(run, update));
+  if (awaitsUpdates(message) && !isNeeded) return { done: [id] };
   // Such a run gets them from `read_updates`.
   if (run.canWait)
     return isAlertTurn(message) ? wakingWith(snapshot, { ...message, updates: [] }) : undefined;

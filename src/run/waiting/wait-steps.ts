@@ -1,6 +1,7 @@
 /** A run calls `wait`, falls asleep when its turn ends, and is woken once. */
 
 import { SWITCHBOARD } from "../author.js";
+import type { CallRecord } from "../calls/call.js";
 import type { Change, Snapshot } from "../change.js";
 import { isUnsent } from "../inbox.js";
 import { automaticMessage, type MessageCommand } from "../messages/message.js";
@@ -14,6 +15,7 @@ export const WAKE_WORDS =
   "If you must wait longer, call wait again.";
 
 export const MOST_UNREAD_UPDATES = 100;
+const REMEMBERED_WAKERS = 20;
 
 export type WakeCause = Update["source"] | "resolution" | "time" | "person";
 
@@ -46,12 +48,31 @@ export function sleepingWait({ run, inbox, calls }: Snapshot): Wait | undefined 
 }
 
 export function unreadUpdates({ inbox }: Snapshot): Update[] {
-  return inbox.filter((command) => command.type === "update");
+  return inbox.filter((command) => command.type === "update").filter(({ readIn }) => !readIn);
+}
+
+/** The updates in a call's result are done with if the session took it. If a Stop came first, they are unread again. */
+export function settlingUpdates({ inbox }: Snapshot, { id, stage }: CallRecord): Change {
+  const read = inbox.filter((command) => command.type === "update").filter(({ readIn }) => readIn === id);
+  const wasTaken =
+    stage.kind === "settled" &&
+    stage.outcome === "answered" &&
+    stage.decision?.result === "answer" &&
+    !stage.overtaken;
+  return wasTaken
+    ? { done: read.map((each) => each.id) }
+    : { put: read.map(({ readIn: _, ...update }) => update) };
+}
+
+export function wasWokenFor({ wokenFor = [] }: Run, { at }: { at: number }): boolean {
+  return wokenFor.includes(at);
 }
 
 /** Any other update of its alert brings a turn of its own, which `takeUpdates` makes a wake. */
-function hasNewResolution({ alert, wokenForResolution }: Run): boolean {
-  return !!alert?.unheard.some(({ at }) => at === alert.resolvedAt && at !== wokenForResolution);
+function hasNewResolution(run: Run): boolean {
+  return !!run.alert?.unheard.some(
+    (update) => update.at === run.alert?.resolvedAt && !wasWokenFor(run, update),
+  );
 }
 
 /** The first thing that wakes a sleeping run, and when. */
@@ -60,8 +81,8 @@ export function nextWake(snapshot: Snapshot): { at: SharedMs; cause: WakeCause }
   if (!wait) return undefined;
   if (wait.wokenBy) return { at: 0, cause: "person" };
   if (hasNewResolution(snapshot.run)) return { at: 0, cause: "resolution" };
-  const news = unreadUpdates(snapshot).flatMap(({ dueAt, source }) =>
-    dueAt === undefined ? [] : { at: dueAt, cause: source },
+  const news = unreadUpdates(snapshot).flatMap(({ at, dueAt, source }) =>
+    dueAt === undefined || wasWokenFor(snapshot.run, { at }) ? [] : { at: dueAt, cause: source },
   );
   return [...news, { at: wait.until, cause: "time" as const }].sort((a, b) => a.at - b.at)[0];
 }
@@ -80,12 +101,16 @@ export function waking(snapshot: Snapshot, now: SlackMs): Change {
 
 /** Ends the wait and makes the message its one wake. An update that the agent leaves unread makes no other. */
 export function wakingWith(snapshot: Snapshot, message: MessageCommand): Change {
-  const { wait, wakes = 0, summary, alert } = snapshot.run;
+  const { wait, wakes = 0, wokenFor = [], summary, alert } = snapshot.run;
+  const inSlack = [
+    ...unreadUpdates(snapshot).filter(({ source }) => source !== "pull"),
+    ...(alert?.unheard ?? []),
+  ];
   return {
     run: {
       wait: undefined,
       wakes: wait?.wokenBy ? 0 : wakes + 1,
-      wokenForResolution: alert?.resolvedAt,
+      wokenFor: [...wokenFor, ...inSlack.map(({ at }) => at)].slice(-REMEMBERED_WAKERS),
       summary: { ...summary, status: "working", detail: undefined },
     },
     put: [

@@ -44,13 +44,13 @@ export const waitingFields = {
   pulls: z.record(z.string(), pullProgressSchema).optional(),
   /** How often it has been woken since a person last spoke to it. */
   wakes: z.number().optional(),
-  /** The time of its alert's resolution, once that has woken it. */
-  wokenForResolution: slackMsSchema.optional(),
+  /** The times of the latest Slack messages that have woken it. One message can come as an update and as its alert's. */
+  wokenFor: z.array(slackMsSchema).optional(),
   /** How many unread updates have made way for newer ones. */
   droppedUpdates: z.number().optional(),
 };
 
-/** Something that happened outside the run. It stays in the inbox until the agent calls `read_updates`. */
+/** Something that happened outside the run. It stays in the inbox until `read_updates` has given it to the agent. */
 export const updateSchema = z.object({
   ...commandFields,
   type: z.literal("update"),
@@ -60,5 +60,7 @@ export const updateSchema = z.object({
   said: forwardSchema.extend({ forwards: z.array(forwardSchema).optional() }).optional(),
   /** When it ends a wait. Unset if it never does, or already has. */
   dueAt: sharedMsSchema.optional(),
+  /** The id of the call record whose result holds it, until the session is known to have that result. */
+  readIn: z.string().optional(),
 });
 export type Update = z.output<typeof updateSchema>;

@@ -21,7 +21,10 @@ const CAUSES: Record<Exclude<WakeCause, "person">, string> = {
   pull: "there is news of a pull request",
 };
 
-export const WAKE = { notWaiting: reason("nothing_waiting", "That wait is over.") };
+export const WAKE = {
+  notWaiting: reason("nothing_waiting", "That wait is over."),
+  personGone: "It acts with the accounts of someone who is no longer in this workspace.",
+};
 
 /** Such as "for “CI to finish”, until today at 14:00". */
 export function waitWords({ note, until, held }: Wait): Mrkdwn {

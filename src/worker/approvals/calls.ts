@@ -20,6 +20,7 @@ import { stopCall, stopperOf } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { asRecalled, recalledSteps } from "../../run/recovery/recalled-calls.js";
 import { hasEnded, requireSession } from "../../run/run.js";
+import { settlingUpdates } from "../../run/waiting/wait-steps.js";
 import { asks, needOf } from "../../session/calls.js";
 import { labelOf } from "../../session/progress.js";
 import { type Call, drain, MAIN } from "../../session/state.js";
@@ -217,7 +218,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     settledHere.add(record.id);
     // A passed gate is followed by a step of its own, and no event will prompt that.
     if (record.step === "gate") state.changed.calls.add(record.call);
-    return { calls: [settled] };
+    return { calls: [settled], ...settlingUpdates(snapshot, settled) };
   }
 
   return async (pass) => {

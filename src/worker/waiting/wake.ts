@@ -12,7 +12,7 @@ import {
   type WakeCause,
   waking,
 } from "../../run/waiting/wait-steps.js";
-import { heldWakeNote, wokenNote } from "../../view/progress/waiting.js";
+import { heldWakeNote, WAKE, wokenNote } from "../../view/progress/waiting.js";
 import { noWorkLine } from "../../view/requests/config-changes.js";
 import { withMentions } from "../../view/unattended.js";
 import type { Loop, Owner, Pass } from "../runtime/context.js";
@@ -52,6 +52,9 @@ export function wakeLoop(
     const { run } = snapshot;
     const noWork = coverage.noWork();
     if (noWork) return holding(pass, snapshot, wait, noWorkLine(noWork));
+    // Nobody speaks for a wake, so nothing else would notice that the person has left.
+    if (run.actingAs && (await pass.people.user(run.actingAs.user)).standing === "gone")
+      return holding(pass, snapshot, wait, WAKE.personGone);
     const admission = await admitWork(pass, run, budgetToReserve(pass.config, run, run.summary.budgetCents));
     if ("refusal" in admission) return holding(pass, snapshot, wait, admission.refusal.sentence);
     return mergeChanges([

@@ -156,6 +156,26 @@ scenario("Stop ends a wait, and so does an interrupt from the Console", options,
   expect(wakesOf(first.session) + wakesOf(second.session)).toBe(0);
 });
 
+scenario("updates whose result a Stop overtakes are given again", options, async (world) => {
+  const { run, slack, agents, ana, expect } = world;
+  const { session, card: thread } = await run();
+  await fallsAsleep(session);
+  await botNamed(world, "deployer").alert({ text: "Deployed" }, { thread });
+  await session.nextMessage();
+  const isResult = (call: object) => JSON.stringify(call).includes("user.custom_tool_result");
+  agents.faults.onCall = (call) => (isResult(call) ? 400 : undefined);
+  session.callsCustom("read_updates").result.catch(() => {});
+  await expect.poll(() => agents.calls.some(({ fault }) => fault)).toBe(true);
+  await ana.say("stop", { thread });
+  await slack.waitForMessage({ text: "⏹️ Stopped", thread: null });
+
+  agents.faults.onCall = undefined;
+  await ana.mention("Go on.", { thread });
+  expect((await session.nextMessage()).text).toContain("updates that you have not read");
+  expect(await readsUpdates(session)).toContain("> Deployer: Deployed");
+  expect(await readsUpdates(session)).toContain("Nothing");
+});
+
 scenario("a wait that cannot be kept is refused, and the run is not left Waiting", options, async (world) => {
   const { run, slack, expect } = world;
   const { session } = await run("mend it", { flags: '--rubric "tests pass"' });
