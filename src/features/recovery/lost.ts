@@ -1,5 +1,6 @@
 /** Sessions whose runs the store lacks, and what Slack says of them. */
 
+import { UnreadableSessionError } from "../../agents/elsewhere.js";
 import { installationName } from "../../agents/labels.js";
 import { createdSince, type ListedSession, pagesOfSessions } from "../../agents/listing.js";
 import { CLOCK_SKEW_MS } from "../../agents/sessions.js";
@@ -49,7 +50,13 @@ export async function lookUpGrounds(
   if (message?.bot_id !== bot) return { kind: "none" };
   const { ts, thread_ts: threadTs, blocks } = message;
   const memo = recalledFrom([message], session.labels.channel ?? "", bot)[0]?.memos[keyOf.runCard];
-  return groundsOf(config, session, { ts, threadTs: threadTs === ts ? undefined : threadTs, blocks, memo });
+  try {
+    return groundsOf(config, session, { ts, threadTs: threadTs === ts ? undefined : threadTs, blocks, memo });
+  } catch (error) {
+    // A session that does not say what it holds has no claim to a card that does not name it.
+    if (error instanceof UnreadableSessionError) return { kind: "none" };
+    throw error;
+  }
 }
 
 /** Whether Slack bears out that one of these is a run of ours. Each is looked for once. */

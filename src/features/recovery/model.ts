@@ -3,13 +3,17 @@
 import { z } from "zod";
 import type { OutsideSession } from "../../config/outside-session.js";
 import type { Config } from "../../config/schema.js";
-import { obstacleToHoldings } from "../../policy/adoption.js";
+import { obstacleTo } from "../../policy/adoption.js";
 import { type CardMemo, cardMemoSchema } from "../../run/recovery/memos.js";
-import { type Run, runSchema, sessionOf, withSession } from "../../run/run.js";
+import { hasEnded, type Run, runSchema, sessionOf, withSession } from "../../run/run.js";
 import { storedBudget } from "../../run/summary.js";
+
+/** How long after its card a run's session may be created, and how far before, since two clocks are compared. */
+const CREATION_MS = { after: 86_400_000, before: 120_000 };
 
 interface Session {
   id: string;
+  createdAt: number;
   activeAt: number;
   isRunning: boolean;
   labels: { installation?: string; run?: string; channel?: string };
@@ -42,22 +46,25 @@ export function mayBeLost(
 /** `card` is our own bot's, for the run and in the channel that the session's labels name. */
 export function groundsOf(config: Config, session: Session, card: Card): Grounds {
   const memo = cardMemoSchema.safeParse(card.memo).data;
-  if (!memo || !session.labels.installation) return { kind: "first-release" };
-  const named = sessionOf(memo);
-  const isItsSession = named ? named === session.id : couldHaveCreated(config, memo, session);
-  return isItsSession ? { kind: "card", card, memo } : { kind: "none" };
+  const named = memo && sessionOf(memo);
+  const isItsSession = named ? named === session.id : couldHaveCreated(config, card, memo, session);
+  if (!isItsSession) return { kind: "none" };
+  return memo && session.labels.installation ? { kind: "card", card, memo } : { kind: "first-release" };
 }
 
-/** A card names its session only after an edit. Until then, the session may hold no more than the run would give it. */
-function couldHaveCreated(config: Config, { agent, actingAs }: CardMemo, session: Session): boolean {
-  const { agentId, environment, vaults, memoryStores, channel = "" } = session.describe();
-  const shared = { vaults: vaults.filter((id) => id !== actingAs?.vault), memoryStores };
-  const defined = config.agents[agent];
-  return (
-    defined?.id === agentId &&
-    defined.environment === environment &&
-    !obstacleToHoldings(config, { channel, agent }, shared)
-  );
+/**
+ * A card names its session only after an edit. Until then, any session could claim it, so that must be of the card's
+ * time, and may hold no more than the run would give it.
+ */
+function couldHaveCreated(config: Config, card: Card, memo: CardMemo | undefined, session: Session): boolean {
+  if (session.createdAt > Number(card.ts) * 1000 + CREATION_MS.after) return false;
+  if (!memo) return true;
+  if (hasEnded(memo) || session.createdAt < memo.createdAt - CREATION_MS.before) return false;
+  const held = session.describe();
+  const vaults = held.vaults.filter((id) => id !== memo.actingAs?.vault);
+  // It is judged as a session that nobody meant for this channel, which is the strictest test.
+  const unlabelled = { ...held, vaults, run: undefined, channel: undefined, deployment: undefined };
+  return !obstacleTo(config, { ...memo, channel: held.channel ?? "" }, unlabelled);
 }
 
 const quoteSchema = z.object({

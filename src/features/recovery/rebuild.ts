@@ -9,6 +9,7 @@ import { BULK_CALLS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import type { Loss } from "../../run/recovery/era.js";
 import type { Run } from "../../run/run.js";
+import { RUN_LIFETIME_MS } from "../../store/keys.js";
 import { rebuiltStore } from "../../store/rebuilt.js";
 import { createKeyedMutex } from "../../support/async.js";
 import { lookUpGrounds, settledName } from "./lost.js";
@@ -89,10 +90,12 @@ export function rebuild(
 
   return Promise.all(
     suspects.map(async (session) => {
-      const outcome = await rebuildOne(session).catch((error): Outcome => {
+      const outcome = await rebuildOne(session).catch(async (error): Promise<Outcome> => {
         signal?.throwIfAborted();
         const isFinal =
           error instanceof UnreadableSessionError || error instanceof ZodError || statusOf(error) === 404;
+        // Its card would otherwise prove a new loss at each sweep, and hold alerts and schedules again.
+        if (isFinal) await directory.first(settledName(session), RUN_LIFETIME_MS);
         return { kind: isFinal ? "unreadable" : "failed", cause: error.message };
       });
       options.onOutcome?.(session, outcome);

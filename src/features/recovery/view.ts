@@ -1,5 +1,6 @@
 import type { Loss } from "../../run/recovery/era.js";
 import type { Mrkdwn } from "../../run/text.js";
+import { label } from "../../view/blocks.js";
 import { alignColumns } from "../../view/text/columns.js";
 import { duration, plural, usd, utcTime } from "../../view/words.js";
 import type { Outcome } from "./model.js";
@@ -48,7 +49,7 @@ export function planLines(sessions: Planned[], loss: Loss | undefined): string[]
     const here = ours.filter(({ labels }) => labels.channel === channel);
     const costCents = here.reduce((sum, each) => sum + each.costCents, 0);
     return [
-      channel,
+      label(channel),
       String(here.length),
       String(here.filter(({ isRunning }) => isRunning).length),
       usd(costCents),
@@ -75,7 +76,13 @@ export function planLines(sessions: Planned[], loss: Loss | undefined): string[]
 }
 
 /** Undefined for what needs no word of its own. */
-export function outcomeLine(session: string, run: string | undefined, outcome: Outcome): string | undefined {
+export function outcomeLine(
+  session: string,
+  labelled: string | undefined,
+  outcome: Outcome,
+): string | undefined {
+  // Whoever can edit the session wrote this, and must not drive the terminal.
+  const run = label(labelled ?? "");
   switch (outcome.kind) {
     case "rebuilt":
       return outcome.asks ? `${run} is rebuilt, and waits for a person` : undefined;

@@ -1,5 +1,9 @@
 import { join } from "node:path";
 import { Redis } from "ioredis";
+import { withServices } from "../../../src/app/services.js";
+import { loadSettings } from "../../../src/config/settings.js";
+import { listSuspects, provesLoss } from "../../../src/features/recovery/lost.js";
+import { rebuild } from "../../../src/features/recovery/rebuild.js";
 import { readUsage } from "../../../src/features/usage/store.js";
 import { readEra } from "../../../src/store/era.js";
 import { confirmations, requestFor, runThatAsks } from "../../e2e/approvals/support.js";
@@ -173,3 +177,23 @@ scenario("a backup that is restored is known for one, though no session tells of
 
   expect((await readEra(redis))?.loss).toMatchObject({ isHaltKnown: false });
 });
+
+scenario(
+  "a session that cannot be read raises the alarm only until a recovery has tried it",
+  async (world) => {
+    const { slack, agents, redis, folder, env, expect } = world;
+    const { session, card } = await world.run();
+    session.endsTurn();
+    await slack.waitForEdit(card, "Done");
+    await world.stop();
+    await redis.flushall();
+    agents.faults.sessionFields = { vault_ids: "many" };
+    await withServices(loadSettings({ cwd: folder, env }), async (services) => {
+      const suspects = await listSuspects(services, 0);
+      const isAlarm = () => provesLoss(services, suspects, new AbortController().signal);
+      expect(await isAlarm()).toBe(true);
+      const outcomes = await rebuild(services, suspects, { who: "operator", loss: () => Promise.reject() });
+      expect([outcomes, await isAlarm()]).toMatchObject([[{ kind: "unreadable" }], false]);
+    });
+  },
+);

@@ -14,7 +14,11 @@ scenario(
   "the sweep reaches old runs now and then, and only our own card proves or rebuilds a lost one",
   async (world) => {
     const { slack, agents, redis, folder, env, expect } = world;
-    const [old, lost] = [await world.run("old"), await world.run("lost")];
+    const [old, lost, released] = [
+      await world.run("old"),
+      await world.run("lost"),
+      await world.run("released"),
+    ];
     old.session.endsTurn();
     await slack.waitForEdit(old.card, "Done");
     await slack.waitForEdit(lost.card, "Console");
@@ -59,7 +63,10 @@ scenario(
       expect(loss).toMatchObject({ stage: "mending" });
 
       const impostor = startInCi(world, "two", { metadata: labels });
-      const released = startInCi(world, "three", {
+      await redis.del(key.allOfRun(released.id));
+      delete released.card.metadata.event_payload.entry;
+      delete released.session.state.metadata.switchboard_installation;
+      const posingAsReleased = startInCi(world, "three", {
         metadata: { switchboard_run: lost.id, slack_channel: labels?.slack_channel },
       });
       const suspects = await listSuspects(services, 0);
@@ -68,9 +75,10 @@ scenario(
         [lost.session.id]: "rebuilt",
         [borneOutByAnother.id]: "no-card",
         [impostor.id]: "no-card",
-        [released.id]: "first-release",
+        [posingAsReleased.id]: "no-card",
+        [released.session.id]: "first-release",
       });
-      expect(agents.sessions.filter(({ interrupted }) => interrupted)).toEqual([released]);
+      expect(agents.sessions.filter(({ interrupted }) => interrupted)).toEqual([released.session]);
     });
   },
 );
