@@ -83,7 +83,7 @@ async function read(reader: Reader, run: Run, request: Request): Promise<string>
 /** Says more than that it cannot be read only of a public channel. */
 async function refusalText({ people }: Reader, run: Run, tooWideFor?: string): Promise<string> {
   const channel = tooWideFor ? await people.channel(tooWideFor) : undefined;
-  if (channel?.isPublic && channel.name) return CANNOT_READ.widerAudience(channel.name);
+  if (channel?.isPublic) return CANNOT_READ.widerAudience;
   return CANNOT_READ.hidden((await people.identity()).user, !!run.requester);
 }
 

@@ -30,8 +30,9 @@ export const CANNOT_READ = {
         : "This run has no requester, so it reads only its own channel and the public ones that the operator lists under `reads`.",
       `If it is public, ask anyone in it ${invite(bot)}.`,
     ].join(" "),
-  widerAudience: (name: string): string =>
-    `#${name} cannot be read from here: not everyone who can see this run is known to be a full member of its workspace. The requester can ask in a DM with this app instead.`,
+  /** It has no name in it, since Slack shows a guest none. */
+  widerAudience:
+    "That channel cannot be read from here: not everyone who can see this run is known to be a full member of its workspace. The requester can ask in a DM with this app instead.",
   notJoined: (name: string, bot: string): string =>
     `This app is not in #${name}, and joins no channel by itself. Ask anyone in #${name} ${invite(bot)}.`,
   noThread: "There is no such thread in that channel. It may have been deleted.",
