@@ -21,10 +21,12 @@ export async function recordOf(services: Services, channel: string): Promise<Cha
 /** If Slack cannot say whether a pattern holds there, this refuses: the defaults may be looser. */
 export async function placeOf(services: Services, channel: string, record?: ChannelRecord): Promise<Place> {
   const { config, log } = services;
-  if (channel in config.channels || channel.startsWith("D")) return { channel };
+  if (channel in config.channels) return { channel, wasListed: true };
+  if (channel.startsWith("D")) return { channel };
   const { formerIds } = record ?? (await recordOf(services, channel));
   const byId = formerIds.length > 0 ? { channel, formerChannels: formerIds } : { channel };
-  if (sectionKey(config, byId) || Object.keys(config.patterns).length === 0) return byId;
+  if (sectionKey(config, byId)) return { ...byId, wasListed: true };
+  if (Object.keys(config.patterns).length === 0) return byId;
   try {
     return { ...byId, ...(await nameAndCreator(services, channel)) };
   } catch (err) {

@@ -6,7 +6,7 @@ import { fitsInCase } from "./pattern.js";
  * What decides which settings hold. A run is one, and keeps what its channel was when it began, so a rename changes
  * nothing for it. With `channel` alone it is that key of `channels`, as the file has it.
  */
-export type Place = Pick<Run, "channel" | "channelName" | "channelCreator" | "formerChannels">;
+export type Place = Pick<Run, "channel" | "channelName" | "channelCreator" | "wasListed" | "formerChannels">;
 
 /** `label` says where the rule is in the config, such as `defaults.rules[0]`. */
 export type LabelledRule = Rule & { label: string };
@@ -55,13 +55,14 @@ export function patternsFor({ patterns }: Config, name: string): string[] {
 /** The key under `channels` that holds there, if any: the id, or else the first pattern. */
 export function sectionKey(
   config: Config,
-  { channel, channelName = "", channelCreator, formerChannels = [] }: Place,
+  { channel, channelName = "", channelCreator = [], wasListed, formerChannels = [] }: Place,
 ): string | undefined {
   if (Object.hasOwn(config.patterns, channel)) return channel;
   const id = [channel, ...formerChannels].find((each) => Object.hasOwn(config.channels, each));
-  if (id || !channelCreator) return id;
-  return patternsFor(config, channelName).find((key) =>
-    config.patterns[key]?.created_by?.some((id) => channelCreator.includes(id)),
+  if (id || !channelName) return id;
+  // The operator vouched for a channel that was listed, so its open runs go over to the pattern that replaces its id.
+  return patternsFor(config, channelName).find(
+    (key) => wasListed || config.patterns[key]?.created_by?.some((id) => channelCreator.includes(id)),
   );
 }
 

@@ -88,6 +88,8 @@ export const runFieldsSchema = z.object({
   channelName: rawTextSchema.optional(),
   /** The ids that the channel's creator then went by: as a user, a bot, an app, and in groups. Name patterns need them. */
   channelCreator: z.array(z.string()).optional(),
+  /** Whether the config named the channel by its id when the run began. Its creator was then not looked up. */
+  wasListed: z.boolean().optional(),
   /** The ids that Slack had given the channel before, by which the config may still name it. */
   formerChannels: z.array(z.string()).optional(),
   /** The thread that the run was started in. Without one, it lives under its own card. */

@@ -8,11 +8,15 @@ import { mention, usd } from "./words.js";
 
 const QUOTED_CHARS = 500;
 
-/** The settings and the runbooks are two features' forms, and each has a button for the other. Its value is the channel. */
+/** The settings and the runbooks are two features' forms, and each has a button for the other. */
 export const OPEN = { settings: "open_settings", runbooks: "open_runbooks" };
 
 export const SETTINGS = {
   noOwners: reason("no_owners", "This channel has no owners, so only the operator can change its settings."),
+  notInChannel: reason(
+    "not_in_channel",
+    "Either you are not in that channel or I am not, so nothing was done.",
+  ),
   triggerGone: (name: string) =>
     reason("trigger_gone", `This channel no longer has a trigger ${code(name)}.`),
   paused: (name: string) =>

@@ -1,7 +1,7 @@
 import type { ModalView } from "@slack/types";
 import { z } from "zod";
 import type { Intake } from "../../intake/context.js";
-import { changeAndShow } from "../../intake/interactions/changing-settings.js";
+import { aboutChannel, changeAndShow } from "../../intake/interactions/changing-settings.js";
 import type { Button, Handler, Invocation } from "../../intake/interactions/interaction.js";
 import type { PersonActor } from "../../operations/actor.js";
 import { authoriseOwner, viewSettings } from "../../operations/change-setting.js";
@@ -14,8 +14,8 @@ import { rowsOf, sectionSetting } from "./model.js";
 import { checkedRows } from "./operations.js";
 import { SETTING_ACTION, settingForm, settingsForm } from "./view.js";
 
-const refSchema = z.object({
-  channel: z.string(),
+const channelSchema = z.object({ channel: z.string() });
+const refSchema = channelSchema.extend({
   setting: z.enum(["instructions", "agent", "budget", "prompt"]),
   name: z.string(),
 });
@@ -31,37 +31,37 @@ export const showSettings: Handler<Invocation> = async (intake, { actor, channel
   form: await overviewFor(intake, actor, channel),
 });
 
-const openSettingForm: Handler = async (intake, { actor, value }) => {
-  const { channel, setting, name } = refSchema.parse(JSON.parse(value));
+const openSettingForm = aboutChannel(refSchema, async (intake, { actor, channel, setting, name }) => {
   const settings = await authoriseOwner(intake, actor, channel);
   const row = rowsOf(intake.config, settings).find((each) => each.setting === setting && each.name === name);
   if (!row) throw new Refusal(SETTINGS.triggerGone(name));
   return { form: settingForm(settings, row) };
-};
+});
 
-export const submitSetting: Handler = async (intake, { actor, value, answers }) => {
-  const { channel, setting, name } = refSchema.parse(JSON.parse(value));
-  const settings = await authoriseOwner(intake, actor, channel);
-  const text = answers.text?.trim() ?? "";
-  if (!text && setting === "prompt") throw new Refusal(START.noPrompt);
-  const edit: SettingEdit =
-    setting === "budget"
-      ? { setting, name, value: typedBudgetFor(settings, text) }
-      : { setting, name, value: text };
-  return changeAndShow(intake, actor, channel, edit, overviewFor);
-};
+export const submitSetting = aboutChannel(
+  refSchema,
+  async (intake, { actor, answers, channel, setting, name }) => {
+    const settings = await authoriseOwner(intake, actor, channel);
+    const text = answers.text?.trim() ?? "";
+    if (!text && setting === "prompt") throw new Refusal(START.noPrompt);
+    const edit: SettingEdit =
+      setting === "budget"
+        ? { setting, name, value: typedBudgetFor(settings, text) }
+        : { setting, name, value: text };
+    return changeAndShow(intake, actor, channel, edit, overviewFor);
+  },
+);
 
 function editing(editOf: (ref: Ref) => SettingEdit): Button {
   return {
-    handle(intake, { actor, value }) {
-      const ref = refSchema.parse(JSON.parse(value));
-      return changeAndShow(intake, actor, ref.channel, editOf(ref), overviewFor);
-    },
+    handle: aboutChannel(refSchema, (intake, press) =>
+      changeAndShow(intake, press.actor, press.channel, editOf(press), overviewFor),
+    ),
   };
 }
 
 export const settingButtons: Record<string, Button> = {
-  [OPEN.settings]: { handle: (intake, press) => showSettings(intake, { ...press, channel: press.value }) },
+  [OPEN.settings]: { handle: aboutChannel(channelSchema, showSettings) },
   [SETTING_ACTION.change]: { handle: openSettingForm },
   [SETTING_ACTION.reset]: editing(({ setting, name }) => ({ setting, name })),
   [SETTING_ACTION.pause]: editing(({ name }) => ({ setting: "pause", name, value: true })),

@@ -68,8 +68,8 @@ function sourceOf({ change, pause, section, withheldFrom, personal = [] }: Check
     .join(" ");
 }
 
-function refOf({ place }: ChannelSettings, { setting, name }: Row): string {
-  return JSON.stringify({ channel: place.channel, setting, name });
+function refOf({ place }: ChannelSettings, row?: Row): string {
+  return JSON.stringify({ channel: place.channel, setting: row?.setting, name: row?.name });
 }
 
 function rowBlocks({ settings, may }: Overview, row: CheckedRow): KnownBlock[] {
@@ -121,7 +121,7 @@ export function settingsForm(overview: Overview): ModalView {
   const { settings, rows, may } = overview;
   const { owners = [], place } = settings;
   const runbooks = Object.keys(settings.runbooks).map((name) => code(name));
-  const open = valueButton(may.change ? "Add or edit" : "Show", OPEN.runbooks, place.channel);
+  const open = valueButton(may.change ? "Add or edit" : "Show", OPEN.runbooks, refOf(settings));
   const blocks: KnownBlock[] = [
     context(
       owners.length > 0

@@ -2,8 +2,8 @@ import type { ModalView } from "@slack/types";
 import { z } from "zod";
 import { findRunbook, paramsOf, RUNBOOK_LIMITS, RUNBOOK_NAME } from "../../config/runbook.js";
 import type { Intake } from "../../intake/context.js";
-import { changeAndShow } from "../../intake/interactions/changing-settings.js";
-import { type Button, FieldRefusal, type Handler, under } from "../../intake/interactions/interaction.js";
+import { aboutChannel, changeAndShow } from "../../intake/interactions/changing-settings.js";
+import { type Button, FieldRefusal, under } from "../../intake/interactions/interaction.js";
 import { openRunForm, pickRunbook } from "../../intake/interactions/run-form.js";
 import type { PersonActor } from "../../operations/actor.js";
 import { authoriseOwner, viewSettings } from "../../operations/change-setting.js";
@@ -17,67 +17,68 @@ import { nameFrom, readChoices } from "./model.js";
 import { DEFAULT_AGENT, RUNBOOK_ACTION, runbookForm, runbookList, SAVING } from "./view.js";
 
 /** The name is empty for a runbook that is being added. */
-const refSchema = z.object({ channel: z.string(), name: z.string() });
+const refSchema = z.object({ channel: z.string(), name: z.string().default("") });
 
 async function listFor(intake: Intake, actor: PersonActor, channel: string): Promise<ModalView> {
   const { settings, may } = await viewSettings(intake, actor, channel);
   return runbookList(settings, may);
 }
 
-const openRunbookForm: Handler = async (intake, { actor, value }) => {
-  const { channel, name } = refSchema.parse(JSON.parse(value));
+const openList = aboutChannel(refSchema, async (intake, { actor, channel }) => ({
+  form: await listFor(intake, actor, channel),
+}));
+
+const openRunbookForm = aboutChannel(refSchema, async (intake, { actor, channel, name }) => {
   const settings = await authoriseOwner(intake, actor, channel);
   return { form: runbookForm(settings, name, name ? runbookFor(settings, name) : undefined) };
-};
+});
 
-export const submitRunbook: Handler = async (intake, { actor, value, answers }) => {
-  const { channel, name: edited } = refSchema.parse(JSON.parse(value));
-  const settings = await authoriseOwner(intake, actor, channel);
-  const answer = (field: string): string => answers[field]?.trim() ?? "";
-  const [name, prompt, description] = [
-    edited || nameFrom(answer("name")),
-    answer("prompt"),
-    answer("description"),
-  ];
+export const submitRunbook = aboutChannel(
+  refSchema,
+  async (intake, { actor, answers, channel, name: edited }) => {
+    const settings = await authoriseOwner(intake, actor, channel);
+    const answer = (field: string): string => answers[field]?.trim() ?? "";
+    const [name, prompt, description] = [
+      edited || nameFrom(answer("name")),
+      answer("prompt"),
+      answer("description"),
+    ];
 
-  const nameField = edited ? "prompt" : "name";
-  if (!RUNBOOK_NAME.test(name)) throw new FieldRefusal(nameField, SAVING.badName);
-  if (findRunbook({ ...intake.config.runbooks, ...(!edited && settings.runbooks) }, name))
-    throw new FieldRefusal(nameField, SAVING.nameTaken(name));
-  if (!prompt) throw new Refusal(START.noPrompt);
-  if (paramsOf({ prompt, params: {} }).length > RUNBOOK_LIMITS.params) throw new Refusal(SAVING.manyParams);
-  if (description.length > RUNBOOK_LIMITS.descriptionChars)
-    throw new FieldRefusal("description", SAVING.longDescription);
-  const params = readChoices(prompt, answer("choices"));
-  if (typeof params === "string") throw new FieldRefusal("choices", SAVING.badChoices(params));
+    const nameField = edited ? "prompt" : "name";
+    if (!RUNBOOK_NAME.test(name)) throw new FieldRefusal(nameField, SAVING.badName);
+    if (findRunbook({ ...intake.config.runbooks, ...(!edited && settings.runbooks) }, name))
+      throw new FieldRefusal(nameField, SAVING.nameTaken(name));
+    if (!prompt) throw new Refusal(START.noPrompt);
+    if (paramsOf({ prompt, params: {} }).length > RUNBOOK_LIMITS.params) throw new Refusal(SAVING.manyParams);
+    if (description.length > RUNBOOK_LIMITS.descriptionChars)
+      throw new FieldRefusal("description", SAVING.longDescription);
+    const params = readChoices(prompt, answer("choices"));
+    if (typeof params === "string") throw new FieldRefusal("choices", SAVING.badChoices(params));
 
-  const runbook = {
-    description: description || undefined,
-    prompt,
-    params,
-    agent: answer("agent") === DEFAULT_AGENT ? undefined : answer("agent"),
-    budget_cents: answer("budget")
-      ? under("budget", () => typedBudgetFor(settings, answer("budget")))
-      : undefined,
-  };
-  return changeAndShow(intake, actor, channel, { setting: "runbook", name, value: runbook }, listFor);
-};
+    const runbook = {
+      description: description || undefined,
+      prompt,
+      params,
+      agent: answer("agent") === DEFAULT_AGENT ? undefined : answer("agent"),
+      budget_cents: answer("budget")
+        ? under("budget", () => typedBudgetFor(settings, answer("budget")))
+        : undefined,
+    };
+    return changeAndShow(intake, actor, channel, { setting: "runbook", name, value: runbook }, listFor);
+  },
+);
 
-const useRunbook: Handler = (intake, { actor, value }) => {
-  const { channel, name } = refSchema.parse(JSON.parse(value));
-  return openRunForm(intake, actor, { channel, runbook: name });
-};
+const useRunbook = aboutChannel(refSchema, (intake, { actor, channel, name }) =>
+  openRunForm(intake, actor, { channel, runbook: name }),
+);
 
-const deleteRunbook: Handler = (intake, { actor, value }) => {
-  const { channel, name } = refSchema.parse(JSON.parse(value));
-  return changeAndShow(intake, actor, channel, { setting: "runbook", name }, listFor);
-};
+const deleteRunbook = aboutChannel(refSchema, (intake, { actor, channel, name }) =>
+  changeAndShow(intake, actor, channel, { setting: "runbook", name }, listFor),
+);
 
 export const runbookButtons: Record<string, Button> = {
   [PICK_RUNBOOK]: { handle: pickRunbook },
-  [OPEN.runbooks]: {
-    handle: async (intake, { actor, value }) => ({ form: await listFor(intake, actor, value) }),
-  },
+  [OPEN.runbooks]: { handle: openList },
   [RUNBOOK_ACTION.run]: { handle: useRunbook },
   [RUNBOOK_ACTION.edit]: { handle: openRunbookForm },
   [RUNBOOK_ACTION.delete]: { handle: deleteRunbook },

@@ -66,7 +66,7 @@ export function runbookList(settings: ChannelSettings, may: { change: boolean; r
     context("A runbook is a saved prompt. Whoever uses one only fills in its blanks."),
     ...actions(
       may.change && valueButton("Add a runbook", RUNBOOK_ACTION.edit, refOf(settings)),
-      valueButton("Back to settings", OPEN.settings, settings.place.channel),
+      valueButton("Back to settings", OPEN.settings, refOf(settings)),
     ),
     ...rows,
     ...(all.length > ROWS ? [context("`/agent run` offers the rest.")] : []),

@@ -21,6 +21,7 @@ export const cardMemoSchema = runFieldsSchema
     agent: true,
     channelName: true,
     channelCreator: true,
+    wasListed: true,
     formerChannels: true,
     companion: true,
     startedBy: true,

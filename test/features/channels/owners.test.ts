@@ -219,3 +219,20 @@ scenario(
     world.expect(await audited(world, "settings")).toHaveLength(20);
   },
 );
+
+scenario(
+  "a form that is left open shows and changes nothing once its owner has left the private channel",
+  { config: { channels: { G0SECRET: { owners: ["U0ANA"], instructions: "The merger." } } } },
+  async (world) => {
+    const { slack, ana, people, expect } = world;
+    const channel = slack.addChannel("secret", { id: "G0SECRET", kind: "private" });
+    await ana.click(await settings(ana, channel), "Change");
+    await ana.form("The channel is told");
+    channel.members.delete(people.ana.id);
+    // A restart empties the cache of members.
+    await world.stop();
+    await world.start();
+    expect((await ana.submit({ text: "Mine." })).errors.Instructions).toContain("not in that channel");
+    expect(await audited(world, "settings")).toEqual([]);
+  },
+);

@@ -4,7 +4,7 @@ import { replay } from "../../../src/cli/rules/replay.js";
 import { parseConfig } from "../../../src/config/settings.js";
 import { capsOn } from "../../../src/policy/caps.js";
 import { sectionKey } from "../../../src/policy/channel.js";
-import { requestFor } from "../../e2e/approvals/support.js";
+import { ALL_ASK, requestFor } from "../../e2e/approvals/support.js";
 import { scenario } from "../../harness/scenario.js";
 
 const AGENTS = "agents: { lead: { id: agent_1, environment: env_1 } }\n";
@@ -22,6 +22,8 @@ test.each([
   [{ channelCreator: ["U1"] }, undefined],
   [{ channelCreator: undefined }, undefined],
   [{ channelName: "not-inc-7" }, undefined],
+  [{ channelCreator: undefined, wasListed: true }, "#Inc-*-prod"],
+  [{ channelName: "not-inc-7", wasListed: true }, undefined],
 ])("an id wins, and then the first pattern whose creator made the channel: %j", (differs, key) => {
   expect(sectionKey(config, { ...prod, ...differs })).toBe(key);
 });
@@ -76,8 +78,11 @@ const incidents = {
 };
 
 scenario(
-  "a pattern holds in the channels that its creators made, and a rename changes nothing for an open run",
-  { config: { defaults: { allow_guests: true }, channels: { "inc-*": incidents } } },
+  "a pattern holds in the channels that its creators made, and neither a rename nor the loss of its id frees an open run",
+  {
+    agent: { tools: ALL_ASK },
+    config: { defaults: { allow_guests: true }, channels: { "inc-*": incidents, C0OPS: {} } },
+  },
   async (world) => {
     const { slack, people, ana, bob, expect } = world;
     slack.addGroup("sre", [people.cat]);
@@ -94,10 +99,19 @@ scenario(
       .poll(() => gus.privately().filter(({ text }) => text.includes("Guests cannot")))
       .toHaveLength(2);
 
+    const listed = await world.run("under its id", {
+      channel: slack.addChannel("ops", { creator: people.cat }),
+    });
+
     // A restart also empties the cache of names.
     await world.stop();
+    const ops = { created_by: ["S0SRE"], rules: [{ tool: "bash", deny: "Not in ops." }] };
+    world.configure({ defaults: { allow_guests: true }, channels: { "inc-*": incidents, "op*": ops } });
     [real.name, later.name] = ["resolved-1", "inc-3"];
     await world.start();
+    await expect(listed.session.asks("bash", { command: "ls" }).answer).resolves.toMatchObject({
+      result: "deny",
+    });
     const call = session.asks("bash", { command: "kubectl rollout undo" });
     const request = await requestFor(world, "rollout undo");
     await ana.click(request, "Allow");
