@@ -16,6 +16,19 @@ export function contentMark(file: string): string {
   return `content:${file}`;
 }
 
+/** The marks that count the verdicts of sealed calls, which an owner does not load. */
+export const SEALED_COUNT = { allowed: "sealed:allowed", denied: "sealed:denied" };
+
+/** How many of the sealed calls and of these others have the verdict. */
+export function verdictCount(
+  verdict: keyof typeof SEALED_COUNT,
+  marks: Map<string, string>,
+  records: CallRecord[],
+): number {
+  const unsealed = records.filter((record) => !record.isSealed && verdictOn(record) === verdict);
+  return Number(marks.get(SEALED_COUNT[verdict]) ?? 0) + unsealed.length;
+}
+
 interface RecapFacts {
   state: SessionState;
   marks: Map<string, string>;
@@ -27,7 +40,6 @@ export function recapOf(before: Recap | undefined, { state, marks, settled }: Re
   const through = before?.through ?? 0;
   const until = Math.max(through, threadStatus(state, MAIN)?.at ?? 0);
   const { workedMs, waitedMs } = timeSpent(state, through, until);
-  const verdicts = [...settled.values()].map(verdictOn);
   const prefix = contentMark("");
   const files = [...marks.keys()].filter((mark) => mark.startsWith(prefix)).sort();
   const answer = finalAnswer(state);
@@ -35,8 +47,8 @@ export function recapOf(before: Recap | undefined, { state, marks, settled }: Re
     workedMs: (before?.workedMs ?? 0) + Math.round(workedMs),
     waitedMs: (before?.waitedMs ?? 0) + Math.round(waitedMs),
     through: until,
-    allowed: verdicts.filter((verdict) => verdict === "allowed").length,
-    denied: verdicts.filter((verdict) => verdict === "denied").length,
+    allowed: verdictCount("allowed", marks, [...settled.values()]),
+    denied: verdictCount("denied", marks, [...settled.values()]),
     files: files.length,
     fileNames: files.slice(0, NAMED_FILES).map((mark) => mark.slice(prefix.length).slice(0, NAME_CHARS)),
     answer: answer && answer.at > state.promptedAt ? answer.key : undefined,
@@ -61,12 +73,17 @@ function blockedCalls(
   return all.length > 0 ? all : undefined;
 }
 
-/** Whether the last request that had a card and a verdict was denied. An expiry is a result of its own. */
-export function endsInDenial(settled: Map<string, CallRecord>): boolean {
+/** The last request that had a card, and was allowed or denied. */
+export function lastVerdict(settled: Map<string, CallRecord>): CallRecord | undefined {
   const requests = [...settled.values()].filter(
     (record) => !record.silent && ["allowed", "denied"].includes(verdictOn(record) ?? ""),
   );
-  const last = requests.sort((a, b) => a.openedAt - b.openedAt).at(-1);
+  return requests.sort((a, b) => a.openedAt - b.openedAt).at(-1);
+}
+
+/** An expiry is a result of its own. */
+export function endsInDenial(settled: Map<string, CallRecord>): boolean {
+  const last = lastVerdict(settled);
   return !!last && verdictOn(last) === "denied" && decisionOf(last)?.via !== "expiry";
 }
 

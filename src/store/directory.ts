@@ -1,9 +1,10 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { type Posted, postedSchema } from "../run/delivery.js";
+import type { Posted } from "../run/delivery.js";
 import { dayOf, WORKSPACE } from "../run/spending/spending.js";
 import { redisNow } from "./clock.js";
 import { fieldOf, key, ONCE_LIFETIME_MS, POINTER_LIFETIME_MS, RUN_LIFETIME_MS } from "./keys.js";
+import { readWholeLedger } from "./ledger.js";
 import { parseFields, parseRecord } from "./parse.js";
 import { EVEN_IF_FULL } from "./script.js";
 
@@ -61,9 +62,7 @@ export function createDirectory(redis: Redis): Directory {
       );
       return [...threads].map(([ts, channel]) => ({ channel, ts }));
     },
-    ledgerOf: async (runId) => [
-      ...parseFields(postedSchema, await redis.hgetall(key.run(runId, "ledger")), runId, "ledger").values(),
-    ],
+    ledgerOf: (runId) => readWholeLedger(redis, runId),
     recent: (sinceMs) => redis.zrevrangebyscore(key.recent, "+inf", sinceMs),
     live: () => redis.zrevrangebyscore(key.live, "+inf", oldest()),
     liveCount: () => redis.zcount(key.live, oldest(), "+inf"),

@@ -15,7 +15,19 @@ export const PREFIX = "switchboard";
 /** The field of a run's first hash that holds its record. */
 export const RECORD_FIELD = "data";
 
-const RUN_PARTS = ["run", "inbox", "calls", "settled", "inputs", "ledger", "marks", "threads"] as const;
+const RUN_PARTS = [
+  "run",
+  "inbox",
+  "calls",
+  "settled",
+  "sealed-calls",
+  "inputs",
+  "ledger",
+  "sealed",
+  "sealed-items",
+  "marks",
+  "threads",
+] as const;
 
 export const key = {
   version: `${PREFIX}:version`,

@@ -1,19 +1,21 @@
 import { z } from "zod";
 import { type Bookmark, bookmarkSchema } from "../run/bookmark.js";
+import { type CallRecord, callSchema } from "../run/calls/call.js";
 import type { Change, Snapshot } from "../run/change.js";
-import { type Posted, postedSchema } from "../run/delivery.js";
 import type { Era } from "../run/recovery/era.js";
+import type { Sealing } from "../run/sealing.js";
 import { redisNow } from "./clock.js";
 import type { CommitResult, Guards, Write } from "./commit.js";
 import { connectionTo } from "./database.js";
 import { ERA_ID, parseEra, recordLoss } from "./era.js";
 import { key } from "./keys.js";
-import { parseFields } from "./parse.js";
+import { createLedger, type Ledger, presentFields } from "./ledger.js";
+import { parseFields, parseRecord } from "./parse.js";
 import { RESERVATIONS } from "./reservations.js";
 import type { RunStore } from "./runs.js";
 import { defineScript } from "./script.js";
 import { UNLESS_NEWER } from "./version.js";
-import { cardWrites, hset } from "./writes.js";
+import { sealingWrites } from "./writes.js";
 
 /** A write that took longer may have sat in a frozen process while another owner took over. */
 const FRESH_MS = 1_000;
@@ -37,12 +39,6 @@ export class FencedError extends Error {
   override name = "FencedError";
 }
 
-export interface Ledger {
-  load(): Promise<Posted[]>;
-  save(messages: Posted[]): Promise<void>;
-  remove(id: string): Promise<void>;
-}
-
 /** One owner's right to write to a run. Every method throws `FencedError` once another has taken over, or a new era has begun. */
 export interface Lease {
   era: Era | undefined;
@@ -50,6 +46,10 @@ export interface Lease {
   /** False if the snapshot is out of date. */
   write(before: Snapshot, change: Change): Promise<boolean>;
   marks(): Promise<Map<string, string>>;
+  /** The settled call records that are not sealed. */
+  settled(): Promise<Map<string, CallRecord>>;
+  /** Those of these call records that are sealed. */
+  sealedCalls(ids: string[]): Promise<CallRecord[]>;
   /** What the last owner to rest left, if it can be read. */
   bookmark(): Promise<Bookmark | undefined>;
   /** To be called just before an outside write that no other write to the store precedes. */
@@ -58,13 +58,16 @@ export interface Lease {
   abandon(): Promise<void>;
   /** For an owner that reads an older revision than it has seen. It records the loss, and so fences itself off. */
   wentBack(): Promise<void>;
-  /** Ends the ownership, unless there is news. `fingerprint` is how the session last stood. */
-  rest(
-    snapshot: Snapshot,
-    lookAt: number | undefined,
-    bookmark?: Bookmark,
-    fingerprint?: string,
-  ): Promise<boolean>;
+  /** Ends the ownership, unless there is news. */
+  rest(snapshot: Snapshot, lookAt: number | undefined, handover?: Handover): Promise<boolean>;
+}
+
+/** What an owner leaves for the next. */
+interface Handover {
+  bookmark?: Bookmark;
+  sealing?: Sealing;
+  /** How the session last stood. */
+  fingerprint?: string;
 }
 
 /** Takes a new epoch, which fences off any earlier owner. Undefined if the run is at rest or gone. */
@@ -98,12 +101,20 @@ function createLease(store: RunStore, runId: string, epoch: number, era: Era | u
     await commit([], { housekeeping: true });
   }
 
-  const ledgerKey = key.run(runId, "ledger");
   return {
     era,
     check,
+    ledger: createLedger(redis, runId, commit),
     write: (before, change) => fenced(() => store.write(before, change, { epoch })),
     marks: async () => parseFields(z.string(), await redis.hgetall(key.run(runId, "marks")), runId, "marks"),
+
+    settled: async () =>
+      parseFields(callSchema, await redis.hgetall(key.run(runId, "settled")), runId, "settled"),
+
+    async sealedCalls(ids) {
+      const found = await presentFields(redis, key.run(runId, "sealed-calls"), ids);
+      return found.map((json) => parseRecord(callSchema, json, runId, "sealed-calls"));
+    },
 
     async bookmark() {
       const [fromMs, anchor] = await redis.hmget(key.run(runId, "run"), "readFrom", "anchor");
@@ -124,32 +135,16 @@ function createLease(store: RunStore, runId: string, epoch: number, era: Era | u
       await check();
     },
 
-    rest({ revision, calls, run }, lookAt, bookmark, fingerprint = "") {
+    rest({ revision, calls, run }, lookAt, { bookmark, sealing, fingerprint = "" } = {}) {
       const writes: Write[] = [
         ["HSET", key.run(runId, "run"), "rested", revision + 1, "lookAt", lookAt ?? ""],
         ["HSET", key.run(runId, "run"), "fingerprint", fingerprint],
+        ...(sealing ? sealingWrites(runId, sealing) : []),
       ];
       if (bookmark)
         writes.push(["HSET", key.run(runId, "run"), "readFrom", bookmark.fromMs, "anchor", bookmark.anchor]);
       if (calls.size === 0 && !run.wait) writes.push(["ZREM", key.live, runId]);
       return commit(writes, { revision, housekeeping: true });
-    },
-
-    ledger: {
-      load: async () => [
-        ...parseFields(postedSchema, await redis.hgetall(ledgerKey), runId, "ledger").values(),
-      ],
-      async save(messages) {
-        await commit(
-          messages.flatMap((message) => [
-            hset(ledgerKey, message.id, message),
-            ...cardWrites(runId, message),
-          ]),
-        );
-      },
-      async remove(id) {
-        await commit([["HDEL", ledgerKey, id]]);
-      },
     },
   };
 }

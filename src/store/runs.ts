@@ -32,6 +32,9 @@ return {
   redis.call("HVALS", KEYS[2]), calls
 }`;
 
+/** Read in the order in which a record moves, so that none is missed. */
+const SETTLED_PARTS = ["settled", "sealed-calls"] as const;
+
 export interface RunStore {
   db: Database;
   commit: Commit;
@@ -132,14 +135,17 @@ export function createRunStore(
 
     async record({ run, calls }, id) {
       if (calls.has(id)) return calls.get(id);
-      const json = await redis.hget(key.run(run.id, "settled"), id);
+      const found = await Promise.all(SETTLED_PARTS.map((part) => redis.hget(key.run(run.id, part), id)));
+      const json = found.findLast(Boolean);
       if (!json) return undefined;
       const record = parseRecord(callSchema, json, run.id, "settled");
       return withInput(record, await redis.hget(key.run(run.id, "inputs"), record.call), run.id);
     },
 
-    settled: async (id) =>
-      parseFields(callSchema, await redis.hgetall(key.run(id, "settled")), id, "settled"),
+    async settled(id) {
+      const parts = await Promise.all(SETTLED_PARTS.map((part) => redis.hgetall(key.run(id, part))));
+      return parseFields(callSchema, Object.assign({}, ...parts), id, "settled");
+    },
 
     input: async (id, call) => inputOf(id, await redis.hget(key.run(id, "inputs"), call)),
 

@@ -2,6 +2,7 @@ import { awaitsPerson, type CallRecord, isSettled } from "../run/calls/call.js";
 import type { Change } from "../run/change.js";
 import type { Posted } from "../run/delivery.js";
 import { type Run, requireSession } from "../run/run.js";
+import type { Sealing } from "../run/sealing.js";
 import type { SharedMs } from "../run/time.js";
 import type { Write } from "./commit.js";
 import { key, POINTER_LIFETIME_MS, RECORD_FIELD, RUN_LIFETIME_MS } from "./keys.js";
@@ -31,17 +32,24 @@ export function changeWrites(before: Run | undefined, after: Run, change: Change
   return writes;
 }
 
+export function sealingWrites(runId: string, { calls, marks, unmark }: Sealing): Write[] {
+  return [
+    ...calls.flatMap((record) => callWrites(runId, record)),
+    ...Object.entries(marks).map(([name, value]) => hset(key.run(runId, "marks"), name, value)),
+    ...unmark.map((name): Write => ["HDEL", key.run(runId, "marks"), name]),
+  ];
+}
+
 function callWrites(runId: string, { input: _, ...record }: CallRecord): Write[] {
   const member = `${runId}:${record.id}`;
   const listing: Write[] = awaitsPerson(record)
     ? index(key.waiting, member, record.openedAt)
     : [["ZREM", key.waiting, member]];
   if (!isSettled(record)) return [hset(key.run(runId, "calls"), record.id, record), ...listing];
-  return [
-    ["HDEL", key.run(runId, "calls"), record.id],
-    hset(key.run(runId, "settled"), record.id, record),
-    ...listing,
-  ];
+  const [from, to] = record.isSealed
+    ? (["settled", "sealed-calls"] as const)
+    : (["calls", "settled"] as const);
+  return [["HDEL", key.run(runId, from), record.id], hset(key.run(runId, to), record.id, record), ...listing];
 }
 
 /** Makes replies in a Slack thread find their run, and the run find its threads. */

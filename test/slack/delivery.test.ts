@@ -10,6 +10,7 @@ import { createMetrics } from "../../src/support/metrics.js";
 import { TIMING } from "../../src/support/timing.js";
 import { section } from "../../src/view/blocks.js";
 import { clipFallback } from "../../src/view/text/fallback.js";
+import { memoryLedger } from "./memory-ledger.js";
 
 const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 20 });
 
@@ -30,7 +31,7 @@ async function setUp() {
     sharedNow: Date.now,
     runId: "run",
     slack: api,
-    ledger: { load: async () => [], save: async () => {}, remove: async () => {} },
+    ledger: memoryLedger(),
     timing: { ...TIMING, doubtMs: 0, progressMs: 0 },
     signal: life.signal,
     persist,

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { WebAPIPlatformError } from "@slack/web-api";
 import { expect, it } from "vitest";
-import { type Posted, PRIORITY, postedSchema, type TextFormat } from "../../src/run/delivery.js";
+import { type Posted, PRIORITY, type TextFormat } from "../../src/run/delivery.js";
 import { createSlackApi } from "../../src/slack/api.js";
 import { createReconciler } from "../../src/slack/reconcile/reconciler.js";
 import { oldPostedSchema } from "../../src/store/migration/format-1.js";
@@ -9,6 +9,7 @@ import { createMetrics } from "../../src/support/metrics.js";
 import { TIMING } from "../../src/support/timing.js";
 import { textItem } from "../../src/view/progress/texts.js";
 import { type Rendering, renderText } from "../../src/view/text/render.js";
+import { memoryLedger } from "./memory-ledger.js";
 
 const metrics = createMetrics();
 const timing = { ...TIMING, doubtMs: 0, progressMs: 0 };
@@ -71,11 +72,7 @@ function createOutside() {
       timing,
       signal,
       slack: createSlackApi({ web, pacer, metrics, fetch }),
-      ledger: {
-        load: async () => [...ledger.values()].map((posted) => postedSchema.parse(posted)),
-        save: act((all) => all.map((posted) => ledger.set(posted.id, posted))),
-        remove: act((id) => ledger.delete(id)),
-      },
+      ledger: memoryLedger(ledger, act),
       renderer: {
         async render({ source, format }) {
           if (source.text.length > 100) renderedAt.push(messages.length);
@@ -89,7 +86,6 @@ function createOutside() {
     });
     TEXTS.forEach((text, index) => {
       const base = { key: `text${index}`, where: { channel: "C0" }, priority: PRIORITY.answer };
-      if (reconciler.isSealed(base.key)) return;
       reconciler.show(textItem(base, "*Lead*", { text, omitted: 0, redacted: false }));
     });
     while (!reconciler.isIdle()) await setImmediate();
@@ -152,4 +148,7 @@ it("renders a text when its turn comes, packs short ones, and renders none again
   await next.seal();
   expect(outside.renderedAt).toHaveLength(2);
   expect([...outside.ledger.values()].every(({ sealed }) => sealed)).toBe(true);
+
+  await outside.own("markdown");
+  expect(outside.shown()).toEqual(ALL);
 });

@@ -8,6 +8,7 @@ import { createReconciler } from "../../src/slack/reconcile/reconciler.js";
 import { createMetrics } from "../../src/support/metrics.js";
 import { TIMING } from "../../src/support/timing.js";
 import type { Item } from "../../src/view/item.js";
+import { memoryLedger } from "./memory-ledger.js";
 
 // Slack and the ledger are kept in memory here, since thousands of crashes would not fit in Slack's rate limits.
 const metrics = createMetrics();
@@ -87,11 +88,7 @@ function createOutside() {
     const web = { chat, conversations: { history: list, replies: list } } as never;
     return {
       slack: createSlackApi({ web, pacer, metrics, fetch }),
-      ledger: {
-        load: async () => structuredClone([...ledger.values()]),
-        save: act((all) => all.map((posted) => ledger.set(posted.id, posted))),
-        remove: act((id) => ledger.delete(id)),
-      },
+      ledger: memoryLedger(ledger, act),
     };
   }
 
@@ -151,6 +148,8 @@ test("reconcile converges from a crash at any step, and from a second one during
       const outside = createOutside();
       const lived = await own(outside, views, step);
       await own(outside, [last], secondCrash);
+      await own(outside, [last]);
+      // This one has loaded nothing of what the last one sealed.
       await own(outside, [last]);
       expect(outside.lines().toSorted(), `after a crash at step ${step}`).toEqual(expected.toSorted());
       expect(answers(outside.lines())).toEqual(answers(expected));

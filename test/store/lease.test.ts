@@ -1,6 +1,8 @@
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
+import { key } from "../../src/store/keys.js";
 import { createLeases, FencedError } from "../../src/store/lease.js";
+import { readWholeLedger } from "../../src/store/ledger.js";
 import { createRunStore, unborn } from "../../src/store/runs.js";
 import { startRedis } from "../harness/redis.js";
 
@@ -27,7 +29,7 @@ async function setUp() {
   const store = createRunStore(redis, 60_000);
   await store.write(unborn(run), {}, {});
   const take = createLeases(store);
-  return { store, read: () => store.read(run.id), take: () => take(run.id) };
+  return { redis, store, read: () => store.read(run.id), take: () => take(run.id) };
 }
 
 test("an owner that has been replaced can write nothing, and learns so before any outside write", async () => {
@@ -49,6 +51,26 @@ test("an owner that has been replaced can write nothing, and learns so before an
   expect(await read()).toEqual(snapshot);
   expect(await successor.ledger.load()).toEqual([posted("kept")]);
   expect(await successor.write(snapshot, { run: { crowded: true } })).toBe(true);
+});
+
+test("a sealed message is not loaded, is found by any of its items, and stays in the whole ledger", async () => {
+  const { redis, take } = await setUp();
+  const { ledger } = await take();
+  const [open, packed] = [posted("open"), { ...posted("packed"), keys: ["a", "b"] }];
+  await ledger.save([open, packed]);
+  expect(await ledger.hasSealed()).toBe(false);
+
+  const sealed = { ...packed, sealed: true };
+  await ledger.save([sealed]);
+  expect(await ledger.load()).toEqual([open]);
+  expect(await ledger.findSealed(["a", "b", "c"])).toEqual([sealed]);
+  expect(await readWholeLedger(redis, run.id)).toEqual([open, sealed]);
+
+  const migrated = { ...posted("migrated"), keys: ["c"], sealed: true };
+  await redis.hset(key.run(run.id, "ledger"), migrated.id, JSON.stringify(migrated));
+  expect(await ledger.load()).toContainEqual(migrated);
+  expect(await ledger.load()).toEqual([open]);
+  expect(await ledger.findSealed(["c"])).toEqual([migrated]);
 });
 
 test("a run cannot come to rest over a change that its owner has not seen", async () => {

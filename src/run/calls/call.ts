@@ -86,6 +86,8 @@ export const callSchema = z.object({
   stoppedBy: stopperSchema.optional(),
   /** Its card was read back from Slack after a loss. If that names no decision, we cannot say whose it was. */
   isRecalled: z.boolean().optional(),
+  /** It is settled, counted and shown for good, so an owner reads it only along with its call. */
+  isSealed: z.boolean().optional(),
   stage: stageSchema,
 });
 
@@ -95,6 +97,8 @@ export interface CallRecord extends z.output<typeof callSchema> {
   input?: unknown;
 }
 export type Step = CallRecord["step"];
+
+export const STEPS = callSchema.shape.step.options;
 
 export function recordId(step: Step, call: string): string {
   return `${step}-${call}`;

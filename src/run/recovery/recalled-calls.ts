@@ -2,10 +2,8 @@
 
 import { needOf } from "../../session/calls.js";
 import type { Call, SessionState } from "../../session/state.js";
-import { type CallRecord, isOpen, recordId, type Step } from "../calls/call.js";
+import { type CallRecord, isOpen, recordId, STEPS, type Step } from "../calls/call.js";
 import { recallMark, requestMemoSchema } from "./memos.js";
-
-const STEPS: Step[] = ["confirm", "gate", "respond"];
 
 /** The steps of a call that have a card in Slack, and that the session waits for no more. */
 export function recalledSteps(state: SessionState, marks: Map<string, string>, call: Call): Step[] {

@@ -26,6 +26,7 @@ export async function drainLane(state: ReconcileState, lane: Lane): Promise<void
   let asText = false;
   for (;;) {
     if (lane.doubt) await settleDoubt(state, lane, lane.doubt);
+    await lookUp(state, queued(state, lane));
     const [head] = queued(state, lane);
     if (!head) return;
     if (await replacePreview(state, head)) continue;
@@ -52,8 +53,15 @@ export async function drainLane(state: ReconcileState, lane: Lane): Promise<void
     });
     const batch = granted ? pack(ready(state, lane)) : [];
     if (lane.suspects?.has(head.key)) batch.splice(1);
-    if (batch.length > 0) asText = await post(state, lane, address, batch, asText);
+    // Items that joined during the wait have yet to be looked up.
+    if (batch.length === 0 || (await lookUp(state, batch))) continue;
+    asText = await post(state, lane, address, batch, asText);
   }
+}
+
+/** Nothing is posted before the sealed messages have been searched for it. True if one of them has any of these. */
+function lookUp(state: ReconcileState, items: Iterable<Item>): Promise<boolean> {
+  return state.lookUp([...items].flatMap(({ key, unrendered }) => (unrendered ? [] : key)));
 }
 
 function* queued(state: ReconcileState, lane: Lane): Generator<Item> {
@@ -160,7 +168,7 @@ async function recover(
 
 /** Only a run's first card joins a channel. A bot that has been removed since stays out. */
 async function joined(state: ReconcileState, { channel, keys }: Posted, error: unknown): Promise<boolean> {
-  const isFirst = keys[0] === keyOf.runCard && state.messages.size === 0;
+  const isFirst = keys[0] === keyOf.runCard && state.messages.size === 0 && !state.hasSealed;
   if (!isFirst || codeOf(error) !== "not_in_channel") return false;
   try {
     await state.slack.call("conversations.join", (web) => web.conversations.join({ channel }));

@@ -14,6 +14,8 @@ export interface Reconciler {
   show(item: Item): void;
   /** Removes a preview whose final text is not coming. With no key, all that the view no longer has. */
   dropPreview(key?: string): void;
+  /** The three below know of what an earlier owner sealed only once it has been looked up. */
+  lookUp(keys: string[]): Promise<unknown>;
   locate(key: string): Posted | undefined;
   /** Whether the item is in Slack, or never will be. */
   isDone(key: string): boolean;
@@ -29,19 +31,22 @@ export interface Reconciler {
 
 export async function createReconciler(options: ReconcileOptions): Promise<Reconciler> {
   const { ledger, signal, slack } = options;
-  const recorded = await ledger.load();
+  const [recorded, hasSealed] = await Promise.all([ledger.load(), ledger.hasSealed()]);
   const items = new Map<string, Item>();
   const messages = new Map<string, Message>();
   const lanes = new Map<string, Lane>();
   const refused = new Map<string, Item>();
   /** Previews that are not yet worth posting. */
   const admitting = new Map<string, AbortController>();
+  const lookedUp = new Set<string>();
   let tasks = 0;
 
   const state: ReconcileState = {
     ...options,
     items,
+    hasSealed,
     messages,
+    lookUp,
     texts: textsIn(recorded),
     show,
     withdraw,
@@ -96,6 +101,19 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     };
     for (const key of posted.keys) messages.set(key, message);
     return message;
+  }
+
+  async function lookUp(keys: string[]): Promise<boolean> {
+    const unknown = hasSealed ? keys.filter((key) => !messages.has(key) && !lookedUp.has(key)) : [];
+    if (unknown.length === 0) return false;
+    const found = await ledger.findSealed(unknown);
+    for (const key of unknown) lookedUp.add(key);
+    for (const posted of found) {
+      posted.keys.forEach(withdraw);
+      track(posted as Message["posted"], 0);
+    }
+    if (found.length > 0) options.onProgress();
+    return found.length > 0;
   }
 
   function delivered(key: string): void {
@@ -233,6 +251,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       else show(withFallback(item, (error) => options.onUnrendered?.(item, error)));
     },
     dropPreview,
+    lookUp,
     locate: (key) => messages.get(key)?.posted,
     isDone: (key) => messages.has(key) || refused.has(key),
     isSealed: (key) => messages.get(key)?.posted.sealed ?? false,
@@ -257,8 +276,8 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
       const finished = [...new Set(messages.values())]
         .map(({ posted }) => posted)
         .filter(({ keys, sealed }) => !sealed && keys.every(isFinished));
-      if (finished.length > 0)
-        await ledger.save(finished.map((posted) => Object.assign(posted, { sealed: true })));
+      for (const posted of finished) posted.sealed = true;
+      await options.persist(() => ledger.save(finished));
     },
   };
 }

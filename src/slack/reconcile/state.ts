@@ -1,6 +1,6 @@
 import type { Posted, TextFormat, Where } from "../../run/delivery.js";
 import type { SharedClock } from "../../run/time.js";
-import type { Ledger } from "../../store/lease.js";
+import type { Ledger } from "../../store/ledger.js";
 import type { Mutex } from "../../support/async.js";
 import type { Timing } from "../../support/timing.js";
 import type { Item } from "../../view/item.js";
@@ -74,9 +74,13 @@ export interface TextState {
 /** What posting and editing both work on. */
 export interface ReconcileState extends ReconcileOptions {
   items: Map<string, Item>;
-  /** By the key of each item that they carry. */
+  /** Whether an earlier owner has sealed anything. */
+  hasSealed: boolean;
+  /** By the key of each item that they carry. Of the sealed ones, only those that have been looked up. */
   messages: Map<string, Message>;
   texts: Map<string, TextState>;
+  /** Loads the sealed messages that carry these items, and takes those out of their lanes. True if there were any. */
+  lookUp(keys: string[]): Promise<boolean>;
   /** Queues an item, or has its message edited. */
   show(item: Item): void;
   /** Takes back an item that has not been posted. */

@@ -1,6 +1,7 @@
 import { echoMark, FOREIGN } from "../../run/echoes.js";
 import { isUnsent, note } from "../../run/inbox.js";
 import { hasEnded } from "../../run/run.js";
+import { markedSince, sealedBefore } from "../../run/sealing.js";
 import { budgetCents } from "../../session/progress.js";
 import { DAY_MS } from "../../store/keys.js";
 import { BUDGET_REMOVED, foreignMessageNote, SANDBOX_GONE } from "../../view/notes.js";
@@ -21,12 +22,11 @@ export function noticesLoop(owner: Owner, reader: SessionReader): Loop {
     const isSending = inbox.filter(isUnsent).some(({ stage }) => ["queued", "sending"].includes(stage.kind));
     if (isSending || checkedMessages === state.messages.length) return;
     const count = state.messages.length;
-    // Which of the earlier ones were ours may have been lost.
-    const sinceMs = Math.max(run.createdAt, run.recalledAt ?? 0);
+    const since = Math.max(markedSince(run), sealedBefore(cache.marks));
     // The first is the prompt, which the card shows.
     const foreign = state.messages
       .slice(1)
-      .filter(({ id, at }) => at > sinceMs * 1000 && !cache.marks.has(echoMark(id)));
+      .filter(({ id, at }) => at > since && !cache.marks.has(echoMark(id)));
     for (const { id, text } of foreign)
       await cache.change(() => ({
         marks: { [echoMark(id)]: FOREIGN },

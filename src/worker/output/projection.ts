@@ -5,6 +5,7 @@ import { runPolicy, toldOfFailure } from "../../policy/unattended.js";
 import type { CallRecord } from "../../run/calls/call.js";
 import { asRecalled } from "../../run/recovery/recalled-calls.js";
 import { sessionOf } from "../../run/run.js";
+import { sealedBefore } from "../../run/sealing.js";
 import { isEntryShown } from "../../session/history-cut.js";
 import { drain, type Entry, keyOf, MAIN } from "../../session/state.js";
 import type { ViewContext } from "../../view/context.js";
@@ -53,9 +54,11 @@ export function projectionLoop(
   let offersRevision = 0;
   const isHeldBack = (): boolean => state.subagents.length > 0 && !audience.areSubagentsPlaced();
 
-  function showRunCard(): void {
+  async function showRunCard(): Promise<void> {
+    const answer = state.threads.get(MAIN)?.said.at(-1);
+    if (answer) await reconciler.lookUp([answer.key]);
     const linked = state.subagents.filter(({ id }) => reconciler.locate(keyOf.subagent(id)));
-    const answerTs = reconciler.locate(state.threads.get(MAIN)?.said.at(-1)?.key ?? "")?.ts;
+    const answerTs = answer && reconciler.locate(answer.key)?.ts;
     const basis = [cache.snapshot.revision, state.seen.size, linked.length, answerTs].join();
     if (basis !== runCardBasis) reconciler.show(runItem(view));
     runCardBasis = basis;
@@ -78,14 +81,27 @@ export function projectionLoop(
     if (!state.entries.has(entry.eventId)) reconciler.dropPreview(entry.key);
   }
 
-  function showEntries(): void {
+  /** Every owner lists the ends of all turns, but of the old ones only those that the ledger holds can change. */
+  function mayChange({ kind, thread, at, key }: Entry): boolean {
+    return (
+      kind !== "turn-end" || thread !== MAIN || at >= sealedBefore(cache.marks) || reconciler.isDone(key)
+    );
+  }
+
+  const changedEntries = (keys: string[]): Entry[] =>
+    keys.flatMap((key) => state.entries.get(key) ?? []).filter(mayChange);
+
+  async function showEntries(): Promise<void> {
     const now = basisOf(cache.snapshot, state);
     for (const key of staleEntries(state, shown, now)) state.changed.entries.add(key);
     if (shown.run.unseen && !now.run.unseen) reconciler.retry();
     shown = now;
 
-    drain(state.changed.entries)
-      .flatMap((key) => state.entries.get(key) ?? [])
+    // What changes during the lookup is left for the next pass.
+    const keys = [...state.changed.entries];
+    await reconciler.lookUp(changedEntries(keys).map(({ key }) => key));
+    for (const key of keys) state.changed.entries.delete(key);
+    changedEntries(keys)
       .filter((entry) => !reconciler.isSealed(entry.key) && isEntryShown(state, entry, now.run.adoption?.cut))
       .sort((a, b) => a.at - b.at)
       .forEach(showEntry);
@@ -101,10 +117,10 @@ export function projectionLoop(
   }
 
   return async () => {
-    const { run, inbox } = cache.snapshot;
     // Before the replay the run card would lose its subagents.
-    if (reader.ready || !sessionOf(run)) showRunCard();
-    if (reader.ready && !isHeldBack()) showEntries();
+    if (reader.ready || !sessionOf(cache.snapshot.run)) await showRunCard();
+    if (reader.ready && !isHeldBack()) await showEntries();
+    const { run, inbox } = cache.snapshot;
     for (const id of run.recalledAt && !reader.ready ? [] : drain(cache.changedRecords)) {
       const record = cache.record(id);
       if (record) showRequest(record);

@@ -43,9 +43,12 @@ export function createWholeTexts(owner: Owner): WholeTexts {
   }
 
   /** Undefined until the text's last piece is in Slack. */
-  function placeOf(key: string): Share["thread"] | undefined {
+  async function placeOf(key: string): Promise<Share["thread"] | undefined> {
+    await reconciler.lookUp([key]);
     const { channel = "", threadTs, texts } = reconciler.locate(key) ?? {};
-    const isPosted = reconciler.isDone(pieceKey(key, (texts?.[key]?.pieces ?? 1) - 1));
+    const last = pieceKey(key, (texts?.[key]?.pieces ?? 1) - 1);
+    await reconciler.lookUp([last]);
+    const isPosted = reconciler.isDone(last);
     return threadTs && isPosted && !cache.snapshot.run.unseen ? { channel, threadTs } : undefined;
   }
 
@@ -65,7 +68,7 @@ export function createWholeTexts(owner: Owner): WholeTexts {
   /** Returns when to look again, if it is only time that it waits for. */
   async function deliver(mark: string, tries: Tries): Promise<number | undefined> {
     const [, thread = "", key = ""] = mark.split(" ");
-    const place = placeOf(key);
+    const place = await placeOf(key);
     if (!place) return undefined;
     if (owner.sharedNow() < tries.nextAt) return tries.nextAt;
     let cause: string | undefined;

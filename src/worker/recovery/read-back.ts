@@ -25,7 +25,8 @@ import { FencedError, type Lease } from "../../store/lease.js";
 import { sleep } from "../../support/async.js";
 import type { RunCache } from "../runtime/run-cache.js";
 
-export interface Reading extends Pick<Services, "db" | "slack" | "people" | "timing" | "sharedNow"> {
+export interface Reading
+  extends Pick<Services, "db" | "directory" | "slack" | "people" | "timing" | "sharedNow"> {
   lease: Lease;
   cache: RunCache;
   signal: AbortSignal;
@@ -98,14 +99,14 @@ function shownIn(found: Found, missing: Posted[], bot: string): Shown {
 
 /** Does nothing if the run was last owned in this era. It must end before the owner does anything else. */
 export async function readBack(reading: Reading): Promise<void> {
-  const { lease, cache, people } = reading;
+  const { lease, cache, directory, people } = reading;
   const { era } = lease;
   const [checkedIn = "0", eraId] = [cache.marks.get(recallMark.era), String(era?.id ?? 0)];
   if (checkedIn === eraId) return;
   const lostAt = era?.loss?.at ?? 0;
   // The last owner's writes may be under way, and the record of them lost.
   await sleep(lostAt + reading.timing.doubtMs - reading.sharedNow(), reading.signal);
-  const ledger = await lease.ledger.load();
+  const ledger = await directory.ledgerOf(cache.snapshot.run.id);
   const found = await readMainThread(reading, ledger);
 
   const isLoss = isBehind(checkedIn, era);
@@ -136,8 +137,8 @@ export async function readBack(reading: Reading): Promise<void> {
 
 /** For every other place where a run posts: what a loss has hidden there is read before the next post. */
 export async function recallPlace(reading: Reading, address: Address): Promise<Recalled["posted"][]> {
-  const { lease, cache } = reading;
-  const { recalledAt, startedIn, summary } = cache.snapshot.run;
+  const { lease, cache, directory } = reading;
+  const { id, recalledAt, startedIn, summary } = cache.snapshot.run;
   if (!recalledAt) return [];
   const { channel, threadTs } = address;
   const mark = recallMark.lane(recalledAt, channel, threadTs);
@@ -146,7 +147,7 @@ export async function recallPlace(reading: Reading, address: Address): Promise<R
   if (isMainThread || isNewThread || cache.marks.has(mark)) return [];
 
   const found = await readPlace(reading, address);
-  const missing = missingFrom(await lease.ledger.load(), found);
+  const missing = missingFrom(await directory.ledgerOf(id), found);
   await lease.ledger.save(missing);
   await cache.change(() => ({ marks: { [mark]: "read" } }));
   return missing;

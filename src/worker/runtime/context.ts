@@ -41,6 +41,7 @@ export type Loop = (pass: Pass) => Promise<SharedMs | undefined>;
 /** Says it in the run's thread, unless that has been done. */
 export async function noteOnce({ cache, reconciler }: Owner, id: string, text: string): Promise<void> {
   const wanted = note(id, text);
+  await reconciler.lookUp([wanted.id]);
   await cache.change(({ inbox }) =>
     reconciler.isDone(wanted.id) || inbox.some((each) => each.id === wanted.id)
       ? undefined

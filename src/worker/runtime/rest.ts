@@ -1,11 +1,13 @@
 import { bookmarkOf } from "../../run/bookmark.js";
-import { decisionOf } from "../../run/calls/call.js";
+import { type CallRecord, decisionOf } from "../../run/calls/call.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
+import { sealingOf } from "../../run/sealing.js";
 import { nextLookForWake } from "../../run/waiting/wait-steps.js";
 import { dropPreviews } from "../../session/fold.js";
 import { isExpecting, isWorking } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
+import { forwardedKey } from "../../view/requests/forwarded.js";
 import { nextDeadline } from "../approvals/deadlines.js";
 import type { AudienceCheck } from "../session/audience.js";
 import type { SessionReader } from "../session/reader.js";
@@ -21,6 +23,11 @@ export function restLoop(
 ): Loop {
   const { cache, loops, lease, reconciler, state, timing } = owner;
   const isStill = (): boolean => loops.isIdle() && reconciler.isIdle();
+
+  function isShownForGood(record: CallRecord): boolean {
+    const forwarded = (record.forwardedTo ?? []).map((user) => forwardedKey(record, user));
+    return (record.silent || reconciler.isSealed(record.id)) && forwarded.every(reconciler.isSealed);
+  }
 
   /** Until when it is worth keeping the stream open. */
   function lingersUntil(): number {
@@ -60,9 +67,13 @@ export function restLoop(
     if (!isStill()) return undefined;
     await reconciler.seal();
     await owner.queues.setTimer(run.id, lookAt);
-    const { marks, settled } = cache;
-    const bookmark = bookmarkOf(snapshot, { state, marks, settled, isSealed: reconciler.isSealed });
-    if (isStill() && (await lease.rest(snapshot, lookAt, bookmark, reader.fingerprint))) onRest();
+    // Sealing writes records back, so it must not go by the cache, which an erasure does not reach.
+    const [marks, settled] = await Promise.all([lease.marks(), lease.settled()]);
+    const { isSealed } = reconciler;
+    const bookmark = bookmarkOf(snapshot, { state, marks, settled: cache.settled, isSealed });
+    const sealing = bookmark && sealingOf(snapshot, bookmark, { state, marks, settled, isShownForGood });
+    const { fingerprint } = reader;
+    if (isStill() && (await lease.rest(snapshot, lookAt, { bookmark, sealing, fingerprint }))) onRest();
     else await cache.refresh();
     return undefined;
   };

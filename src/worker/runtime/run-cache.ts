@@ -1,6 +1,7 @@
-import { type CallRecord, isSettled } from "../../run/calls/call.js";
+import { type CallRecord, isSettled, recordId, STEPS } from "../../run/calls/call.js";
 import { applyChange, type Change, type Snapshot } from "../../run/change.js";
 import type { Command } from "../../run/inbox.js";
+import { hasSealedCalls } from "../../run/sealing.js";
 import type { Lease } from "../../store/lease.js";
 import type { RunStore } from "../../store/runs.js";
 import { createMutex } from "../../support/async.js";
@@ -8,11 +9,14 @@ import { createMutex } from "../../support/async.js";
 /** The owner's copy of what Redis holds about its run, kept in step by going through here for every change. */
 export interface RunCache {
   readonly snapshot: Snapshot;
+  /** The records that are not sealed, and the sealed ones of the calls that `loadSealed` was given. */
   settled: Map<string, CallRecord>;
   marks: Map<string, string>;
   /** Ids of call records that Slack may not yet show as they are. */
   changedRecords: Set<string>;
   record(id: string): CallRecord | undefined;
+  /** To be called before calls from the history are acted on or shown. */
+  loadSealed(calls: string[]): Promise<void>;
   /** Reads what intake has added. */
   refresh(): Promise<void>;
   /** Works a change out from the newest snapshot and stores it. False if `decide` found nothing to do. */
@@ -39,7 +43,7 @@ export async function openRunCache(
   }
 
   let snapshot = await read();
-  const [settled, marks] = await Promise.all([store.settled(runId), lease.marks()]);
+  const [settled, marks] = await Promise.all([lease.settled(), lease.marks()]);
   const changedRecords = new Set([...settled.keys(), ...snapshot.calls.keys()]);
 
   function adopt(next: Snapshot, settledNow: CallRecord[]): void {
@@ -87,6 +91,11 @@ export async function openRunCache(
     marks,
     changedRecords,
     record: (id) => snapshot.calls.get(id) ?? settled.get(id),
+    async loadSealed(calls) {
+      if (!hasSealedCalls(marks)) return;
+      const ids = calls.flatMap((call) => STEPS.map((step) => recordId(step, call)));
+      for (const record of await lease.sealedCalls(ids)) settled.set(record.id, record);
+    },
     refresh: () => oneAtATime(reload),
     change,
     tryChange: (before, wanted) => oneAtATime(async () => before === snapshot && write(wanted)),

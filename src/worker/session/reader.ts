@@ -84,6 +84,8 @@ export function createSessionReader(owner: Owner): SessionReader {
       if (statusOf(error) !== 404) throw error;
       return [];
     });
+    const calls = events.flatMap((event) => ("input" in event ? event.id : []));
+    await cache.loadSealed(calls.filter((id) => !state.calls.has(id)));
     // All at once: half a history would show calls as open that the other half closes.
     for (const event of events) take(thread, event);
     loops.tick();

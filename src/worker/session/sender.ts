@@ -3,6 +3,7 @@ import { CLOCK_SKEW_MS, sendEvent } from "../../agents/sessions.js";
 import type { Change } from "../../run/change.js";
 import { CLAIMED, echoMark, FOREIGN } from "../../run/echoes.js";
 import { requireSession } from "../../run/run.js";
+import { markOfEcho } from "../../run/sealing.js";
 import { fingerprint, type UserEvent } from "../../session/events.js";
 import type { Loop, Owner } from "../runtime/context.js";
 import { doubtsAbout } from "./doubts.js";
@@ -45,11 +46,10 @@ export function createSender(owner: Owner, reader: SessionReader): Sender {
     const wanted = fingerprint(event);
     for (const [id, echo] of state.echoes) {
       const atMs = (echo.at ?? Infinity) / 1000;
-      const isInTime = atMs >= fromMs && atMs <= untilMs;
-      const mark = cache.marks.get(echoMark(id));
+      if (echo.fingerprint !== wanted || atMs < fromMs || atMs > untilMs) continue;
+      const mark = markOfEcho(cache.snapshot.run, cache.marks, id, echo.at ?? Infinity);
       // What an earlier owner sent looks foreign until the message is found again in Slack.
-      const isUnclaimed = !mark || (mark === FOREIGN && untilMs < Infinity);
-      if (echo.fingerprint === wanted && isInTime && isUnclaimed) return id;
+      if (!mark || (mark === FOREIGN && untilMs < Infinity)) return id;
     }
     return undefined;
   }

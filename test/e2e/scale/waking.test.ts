@@ -1,4 +1,7 @@
 import { OVERLAP_MS } from "../../../src/run/bookmark.js";
+import { erasingWordsOf } from "../../../src/run/erasure.js";
+import { key } from "../../../src/store/keys.js";
+import { createRunStore } from "../../../src/store/runs.js";
 import { scenario } from "../../harness/scenario.js";
 
 scenario("a woken run lists no old call, asks and answers as ever, and repeats nothing", async (world) => {
@@ -31,4 +34,58 @@ scenario("a woken run lists no old call, asks and answers as ever, and repeats n
   expect(others.filter(({ query }) => !query["created_at[gte]"])).toEqual([]);
   for (const text of ["Still looking.", "31 tool calls"])
     expect(slack.findMessages({ text, thread: card })).toHaveLength(1);
+});
+
+scenario("what a run seals stays counted and erased, and a full replay repeats none of it", async (world) => {
+  const { slack, redis, ana, people, expect } = world;
+  const { id, session, card } = await world.run();
+  const store = createRunStore(redis, 60_000);
+  const records = async () => [...(await store.settled(id)).values()];
+  const thread = () => slack.findMessages({ thread: card }).map(({ ts, text }) => `${ts} ${text}`);
+  async function reply(text: string) {
+    await ana.say(text, { thread: card });
+    while (!(await session.nextMessage()).text.includes(text));
+  }
+  async function finishTurn(answer: string) {
+    session.takes(2 * OVERLAP_MS);
+    session.says(answer);
+    session.endsTurn();
+    await slack.waitForMessage({ text: answer, thread: card });
+    await expect.poll(world.isAtRest).toBe(true);
+  }
+
+  session.endsTurn();
+  await reply("Clear the logs.");
+  const denied = session.asks("bash", { command: "rm a.log" });
+  await ana.click(await slack.waitForMessage({ button: "Allow", thread: card }), "Deny with reason");
+  await ana.form();
+  await ana.submit({ Reason: "a private reason" });
+  await denied.answer;
+  for (const command of ["rm b.log", "rm c.log"]) {
+    const call = session.asks("bash", { command });
+    await ana.click(await slack.waitForMessage({ text: command, button: "Allow", thread: card }), "Allow");
+    await call.answer;
+    call.finish("ok");
+  }
+  // The owner still has the reason in memory.
+  await expect
+    .poll(async () => {
+      const snapshot = await store.read(id);
+      return store.write(snapshot, erasingWordsOf(people.ana.id, snapshot, await records()), {});
+    })
+    .toBe("done");
+  await finishTurn("Two are gone.");
+  const sizes = ["ledger", "settled", "sealed-calls"].map((part) => redis.hlen(key.run(id, part)));
+  expect(await Promise.all(sizes)).toEqual([1, 1, 2]);
+  expect((await redis.hkeys(key.run(id, "marks"))).join()).not.toContain("echo:");
+  expect(JSON.stringify(await records())).not.toContain("a private reason");
+
+  const before = thread();
+  await redis.hdel(key.run(id, "run"), "readFrom");
+  await reply("Is that all?");
+  await finishTurn("That is all.");
+  expect(thread().slice(0, before.length)).toEqual(before);
+  expect(thread().slice(before.length).join()).not.toMatch(/rm |Two are gone|Clear the logs/);
+  expect((await store.read(id))?.run.summary.recap).toMatchObject({ allowed: 2, denied: 1 });
+  expect(await records()).toHaveLength(3);
 });
