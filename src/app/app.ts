@@ -4,7 +4,6 @@ import { type RunningIntake, startIntake } from "../intake/app.js";
 import { createRenderer } from "../slack/render/renderer.js";
 import { locateRedis, openRedis, redisWarnings } from "../store/connection.js";
 import { migrate } from "../store/migration/migrate.js";
-import type { ReloadResult } from "../store/processes.js";
 import { openQueues } from "../store/queues.js";
 import { untilFormatChanges } from "../store/version.js";
 import { startWitness } from "../store/witness.js";
@@ -32,7 +31,7 @@ export interface AppOptions {
 export interface RunningApp {
   port: number;
   /** Reads the config again, as SIGHUP asks. */
-  reload(): ReloadResult;
+  reload(): Promise<void>;
   /** Resolves if the process must not go on, with the reason. */
   outdated: Promise<Error>;
   close(): Promise<void>;

@@ -1,81 +1,81 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { once } from "node:events";
+import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { Worker } from "node:worker_threads";
 import { digestOf } from "../config/digest.js";
-import { type FileVersions, noteFile, notingFiles, readText, versionOf } from "../config/files.js";
-import {
-  configFile,
-  loadSettings,
-  readVariables,
-  type Settings,
-  SettingsError,
-  type SettingsSource,
-} from "../config/settings.js";
+import { type FileVersions, versionOf } from "../config/files.js";
+import { type Settings, SettingsError, type SettingsSource } from "../config/settings.js";
 import type { ReloadResult } from "../store/processes.js";
+import { createMutex } from "../support/async.js";
+import { type Loaded, type Reading, type ReadRequest, readConfig } from "./config-reading.js";
 
-export type ReloadCause = "command" | "SIGHUP" | "file";
+const THREAD = new URL(`config-thread${extname(import.meta.url)}`, import.meta.url);
 
+/** Readings that overlap take turns, so an earlier one never replaces a later one. */
 export interface ConfigInForce {
   /** Frozen. A reload puts another in its place, and changes none that was handed out. */
   settings(): Settings;
   /** Reads the files again. If anything in them is wrong, nothing changes. */
-  reread(cause: ReloadCause): ReloadResult;
-  /** Whether a file has changed since it was read, but not since the last call, so that its writer seems done. */
-  hasSettledChange(): boolean;
+  reread(): Promise<ReloadResult>;
+  /** The same, if a file has changed since it was read, but not since the last call, so that its writer seems done. */
+  rereadIfSettled(): Promise<ReloadResult | undefined>;
 }
 
-export function loadConfigInForce(source: SettingsSource): ConfigInForce {
-  let read: FileVersions = new Map();
-  let lastLook: string[] = [];
-  let settings = frozen(notingFiles(read, () => loadSettings(source)));
-  const atStart = readVariables(source);
-  const path = resolve(source.cwd, configFile(atStart));
-  const isBlank = (): boolean => !readText(path)?.trim();
-  let [hasFile, wasBlank] = [existsSync(path), isBlank()];
+/** Parsing and checking a large file would stop the event loop for half a second. */
+async function readInThread({ source, ...guards }: ReadRequest): Promise<Reading> {
+  const workerData: ReadRequest = { ...guards, source: { ...source, env: { ...source.env } } };
+  const [reading] = await once(new Worker(THREAD, { workerData }), "message");
+  return reading;
+}
 
-  function variablesChanged({ env, secrets }: Settings): string[] {
-    if (isDeepStrictEqual(env, settings.env)) return [];
-    const now = readVariables(source);
-    const names = Object.keys({ ...atStart, ...now }).filter(
-      (name) => atStart[name] !== now[name] && !(name in secrets),
+export function loadConfigInForce(source: SettingsSource, readAgain = readInThread): ConfigInForce {
+  const first = readConfig({ source });
+  if ("problems" in first) throw new SettingsError(first.problems);
+  const { env } = first.settings;
+  const atStart = first.variables;
+  const oneAtATime = createMutex();
+  let settings = frozen(first.settings);
+  let { digest, hasFile, hasText, versions } = first;
+  let lastLook: FileVersions | undefined;
+
+  const versionsNow = (): FileVersions =>
+    new Map([...versions.keys()].map((path) => [path, versionOf(path)]));
+
+  function variablesChanged({ settings: next, variables }: Loaded): string[] {
+    if (isDeepStrictEqual(next.env, env)) return [];
+    const names = Object.keys({ ...atStart, ...variables }).filter(
+      (name) => atStart[name] !== variables[name] && !(name in next.secrets),
     );
     // It is the only one that can also come from the lock file.
     return names.length > 0 ? names : ["ANTHROPIC_WORKSPACE_ID"];
   }
 
-  function apply(cause: ReloadCause): Pick<ReloadResult, "kind" | "needRestart"> {
-    // The file is optional, but going on without it would drop its rules in silence.
-    if (hasFile && !existsSync(noteFile(path))) throw new SettingsError([`${path} no longer exists.`]);
-    // A shell's `>` empties the file long before a slow command fills it.
-    if (cause === "file" && !wasBlank && isBlank())
-      throw new SettingsError([`${path} is now empty. If you mean that, run \`switchboard reload\`.`]);
-    const next = loadSettings(source);
-    const needRestart = variablesChanged(next);
-    [hasFile, wasBlank] = [existsSync(path), isBlank()];
-    const isSame =
-      digestOf(next.config) === digestOf(settings.config) &&
-      isDeepStrictEqual(next.secrets, settings.secrets);
-    if (isSame) return { kind: "unchanged", needRestart };
-    settings = frozen({ ...next, env: settings.env });
-    return { kind: "reloaded", needRestart };
+  async function reread(mustHaveText: boolean): Promise<ReloadResult> {
+    const before = versionsNow();
+    const next = await readAgain({ source, mustExist: hasFile, mustHaveText }).catch(
+      (error): Reading => ({ versions: before, problems: [`The config could not be read: ${error}`] }),
+    );
+    versions = next.versions;
+    if ("problems" in next)
+      return { kind: "refused", config: digest, problems: next.problems, needRestart: [] };
+    const isSame = next.digest === digest && isDeepStrictEqual(next.settings.secrets, settings.secrets);
+    if (!isSame) settings = frozen({ ...next.settings, env });
+    ({ digest, hasFile, hasText } = next);
+    const kind = isSame ? "unchanged" : "reloaded";
+    return { kind, config: digest, problems: [], needRestart: variablesChanged(next) };
   }
 
   return {
     settings: () => settings,
-    hasSettledChange() {
-      const before = lastLook;
-      lastLook = [...read.keys()].map(versionOf);
-      return isDeepStrictEqual(lastLook, before) && !isDeepStrictEqual(lastLook, [...read.values()]);
-    },
-    reread(cause) {
-      read = new Map();
-      try {
-        return { ...notingFiles(read, () => apply(cause)), config: digestOf(settings.config), problems: [] };
-      } catch (error) {
-        const problems = error instanceof SettingsError ? error.problems : [String(error)];
-        return { kind: "refused", config: digestOf(settings.config), problems, needRestart: [] };
-      }
-    },
+    reread: () => oneAtATime(() => reread(false)),
+    rereadIfSettled: () =>
+      oneAtATime(async () => {
+        const before = lastLook;
+        lastLook = versionsNow();
+        const hasSettled = isDeepStrictEqual(lastLook, before) && !isDeepStrictEqual(lastLook, versions);
+        // A shell's `>` empties the file long before a slow command fills it.
+        return hasSettled ? reread(hasText) : undefined;
+      }),
   };
 }
 
@@ -84,8 +84,8 @@ export function fixedConfig(settings: Settings): ConfigInForce {
   const config = digestOf(settings.config);
   return {
     settings: () => frozen(settings),
-    reread: () => ({ kind: "unchanged", config, problems: [], needRestart: [] }),
-    hasSettledChange: () => false,
+    reread: async () => ({ kind: "unchanged", config, problems: [], needRestart: [] }),
+    rereadIfSettled: async () => undefined,
   };
 }
 

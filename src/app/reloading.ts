@@ -3,13 +3,15 @@ import { hostname } from "node:os";
 import { digestOf } from "../config/digest.js";
 import type { Role } from "../config/settings.js";
 import type { InForce } from "../operations/services.js";
-import { HEARTBEAT_MS, processStore, type ReloadResult } from "../store/processes.js";
+import { HEARTBEAT_MS, type Process, processStore, type ReloadResult } from "../store/processes.js";
 import { repeat } from "../support/async.js";
-import type { ConfigInForce, ReloadCause } from "./config-in-force.js";
+import type { ConfigInForce } from "./config-in-force.js";
 import { goneAgentWarnings } from "./gone-agents.js";
 import { warnOfIdleRules } from "./rule-warnings.js";
 
 const POLL_MS = 1_000;
+
+type Cause = "command" | "SIGHUP" | "file";
 
 export interface ReloadingOptions {
   inForce: ConfigInForce;
@@ -20,7 +22,7 @@ export interface ReloadingOptions {
 }
 
 export interface Reloading {
-  reload(): ReloadResult;
+  reload(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -40,18 +42,21 @@ export async function startReloading(services: InForce, options: ReloadingOption
     problems: [],
     needRestart: [],
   };
-  let seenAt = 0;
+  let saved: Process | undefined;
+  let hangUp: Promise<void> | undefined;
 
   async function warnAgain(): Promise<void> {
     void warnOfIdleRules(services(), log);
     for (const warning of await goneAgentWarnings(services())) log.warn(warning);
   }
 
-  function reload(cause: ReloadCause, askedAt = 0): ReloadResult {
+  async function reload(cause: Cause, askedAt = 0): Promise<void> {
+    const beganAt = Math.max(askedAt, sharedNow());
+    const next = await (cause === "file" ? inForce.rereadIfSettled() : inForce.reread());
+    if (!next) return;
     const before = result.config;
-    readAt = Math.max(askedAt, sharedNow());
-    result = inForce.reread(cause);
-    seenAt = 0;
+    result = next;
+    readAt = Math.max(readAt, beganAt);
     const { kind, problems, needRestart } = result;
     metrics.configRefused.set(Number(kind === "refused"));
     const detail = {
@@ -67,7 +72,6 @@ export async function startReloading(services: InForce, options: ReloadingOption
       onChange();
       warnAgain().catch((err) => log.warn({ err }, "could not check the live runs against the config"));
     }
-    return result;
   }
 
   async function report(): Promise<void> {
@@ -75,21 +79,20 @@ export async function startReloading(services: InForce, options: ReloadingOption
       await store.audit({}, { action: "reload", who: "operator", outcome });
       unaudited.shift();
     }
-    const now = sharedNow();
-    if (now < seenAt + HEARTBEAT_MS) return;
-    await processes.saveProcess({ ...self, seenAt: now, readAt, result });
-    seenAt = now;
+    const listing = { ...self, seenAt: sharedNow(), readAt, result };
+    if (saved?.result === result && listing.seenAt < saved.seenAt + HEARTBEAT_MS) return;
+    await processes.saveProcess(listing);
+    saved = listing;
   }
 
   async function look(): Promise<void> {
     const askedAt = await processes.reloadAskedAt();
-    if (askedAt > readAt) reload("command", askedAt);
+    if (askedAt > readAt) await reload("command", askedAt);
     await report();
   }
 
-  async function lookAtFiles(): Promise<void> {
-    if (inForce.hasSettledChange()) reload("file");
-  }
+  const lookAtFiles = (): Promise<void> => reload("file");
+  const logFailure = (err: unknown): void => log.error({ err }, "could not reload the config");
 
   // Listing forgets the processes that have died. A Redis that is full must not keep this one from starting.
   await processes
@@ -99,14 +102,15 @@ export async function startReloading(services: InForce, options: ReloadingOption
   const looking = repeat(POLL_MS, closing.signal, look, (err) =>
     log.debug({ err }, "could not look for a reload"),
   );
-  const watching = repeat(timing.configMs, closing.signal, lookAtFiles, (err) =>
-    log.error({ err }, "could not reload the config"),
-  );
+  const watching = repeat(timing.configMs, closing.signal, lookAtFiles, logFailure);
   return {
-    reload: () => reload("SIGHUP"),
+    reload() {
+      hangUp = reload("SIGHUP").catch(logFailure);
+      return hangUp;
+    },
     async close() {
       closing.abort();
-      await Promise.all([looking, watching]);
+      await Promise.all([looking, watching, hangUp]);
       if (db.isUp()) await report().finally(() => processes.removeProcess(self.id));
     },
   };

@@ -1,7 +1,10 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { loadConfigInForce } from "../../src/app/config-in-force.js";
+import { readConfig } from "../../src/app/config-reading.js";
+import { loadSettings } from "../../src/config/settings.js";
 import { folderWith } from "../config/folder.js";
 
 const env = {
@@ -13,30 +16,30 @@ const env = {
 };
 const RULES = "defaults: { rules: [{ tool: bash }] }\n";
 
-function watch(cwd) {
-  const inForce = loadConfigInForce({ cwd, env });
-  const look = () => (inForce.hasSettledChange() ? inForce.reread("file").kind : undefined);
+function watch(cwd, read = async (request) => readConfig(request)) {
+  const inForce = loadConfigInForce({ cwd, env }, read);
+  const look = async () => (await inForce.rereadIfSettled())?.kind;
   return {
     inForce,
     look,
     config: () => inForce.settings().config,
     save: (name, text) => writeFileSync(join(cwd, name), text),
     /** What each of the next three looks comes to, less those that find nothing to do. */
-    looks: () => [look(), look(), look()].filter(Boolean),
+    looks: async () => [await look(), await look(), await look()].filter(Boolean),
   };
 }
 
-test("a file is not read while it is still being written", () => {
+test("a file is not read while it is still being written", async () => {
   const { look, looks, save, config } = watch(folderWith({ "switchboard.yml": RULES }));
-  expect(looks()).toEqual([]);
+  expect(await looks()).toEqual([]);
   save("switchboard.yml", "admins: [U0ANA]\n");
-  expect(look()).toBeUndefined();
+  expect(await look()).toBeUndefined();
   save("switchboard.yml", `admins: [U0ANA]\n${RULES}`);
-  expect([look(), look(), look()]).toEqual([undefined, "reloaded", undefined]);
+  expect([await look(), await look(), await look()]).toEqual([undefined, "reloaded", undefined]);
   expect(config()).toMatchObject({ admins: ["U0ANA"], defaults: { rules: { length: 1 } } });
 });
 
-test("a file that is broken, emptied or removed is refused once, and taken up when it is mended", () => {
+test("a file that is broken, emptied or removed is refused once, and taken up when it is mended", async () => {
   const cwd = folderWith({ "switchboard.yml": RULES });
   const { looks, save, config, inForce } = watch(cwd);
   const faults = [
@@ -46,34 +49,34 @@ test("a file that is broken, emptied or removed is refused once, and taken up wh
   ];
   for (const [index, fault] of faults.entries()) {
     fault();
-    expect(looks()).toEqual(["refused"]);
+    expect(await looks()).toEqual(["refused"]);
     expect(config().defaults.rules).toHaveLength(1);
     save("switchboard.yml", `${RULES}admins: [U0ADMIN${index}]`);
-    expect(looks()).toEqual(["reloaded"]);
+    expect(await looks()).toEqual(["reloaded"]);
   }
   save("switchboard.yml", "");
-  expect(inForce.reread("command").kind).toBe("reloaded");
+  expect((await inForce.reread()).kind).toBe("reloaded");
 });
 
-test("the files that the config rests on count too, even those that do not exist yet", () => {
+test("the files that the config rests on count too, even those that do not exist yet", async () => {
   const { looks, save, config } = watch(folderWith());
   save("switchboard.yml", "rubrics: { triage: triage.md }");
-  expect(looks()).toEqual(["refused"]);
+  expect(await looks()).toEqual(["refused"]);
   save("triage.md", "Name the cause.");
-  expect(looks()).toEqual(["reloaded"]);
+  expect(await looks()).toEqual(["reloaded"]);
 
   const tool_backends = { ship: { url: "https://ship.invalid", secret_env: "SHIP_SECRET" } };
   const lead = { id: "agents/lead.md", environment: "env_1", tool_backends };
   save("switchboard.yml", JSON.stringify({ agents: { lead } }));
-  expect(looks()).toEqual(["refused"]);
+  expect(await looks()).toEqual(["refused"]);
   save("claude-lock.json", '{"resources":{"./agents/lead.md":{"kind":"agent","id":"agent_9"}}}');
-  expect(looks()).toEqual(["refused"]);
+  expect(await looks()).toEqual(["refused"]);
   save(".env", "SHIP_SECRET=a secret for the backend");
-  expect(looks()).toEqual(["reloaded"]);
+  expect(await looks()).toEqual(["reloaded"]);
   expect(config().agents.lead.id).toBe("agent_9");
 });
 
-test("a ConfigMap is followed, although the kubelet only moves a link", () => {
+test("a ConfigMap is followed, although the kubelet only moves a link", async () => {
   const cwd = folderWith();
   function project(version, text) {
     mkdirSync(join(cwd, version));
@@ -85,6 +88,54 @@ test("a ConfigMap is followed, although the kubelet only moves a link", () => {
   symlinkSync("..data/switchboard.yml", join(cwd, "switchboard.yml"));
   const { looks, config } = watch(cwd);
   project("..second", "admins: [U0BOB]");
-  expect(looks()).toEqual(["reloaded"]);
+  expect(await looks()).toEqual(["reloaded"]);
   expect(config().admins).toEqual(["U0BOB"]);
+});
+
+test("the thread gives the same settings and the same problems as a start does", async () => {
+  const cwd = folderWith();
+  const inForce = loadConfigInForce({ cwd, env });
+  writeFileSync(join(cwd, "switchboard.yml"), RULES);
+  expect(await inForce.reread()).toMatchObject({ kind: "reloaded", needRestart: [] });
+  const good = loadSettings({ cwd, env });
+  expect(Object.isFrozen(inForce.settings().config.defaults.rules[0])).toBe(true);
+
+  writeFileSync(join(cwd, "switchboard.yml"), "\nadmin: []");
+  const { problems } = await inForce.reread();
+  expect(problems).toEqual(["switchboard.yml:2: admin is not a setting. Did you mean admins?"]);
+  expect(inForce.settings()).toStrictEqual(good);
+});
+
+test("a slow reading does not replace one that was asked for later", async () => {
+  const slow = [];
+  const { inForce, save, config } = watch(folderWith(), async (request) => {
+    const reading = readConfig(request);
+    if (slow.length === 0) await new Promise((resolve) => slow.push(resolve));
+    return reading;
+  });
+  save("switchboard.yml", "admins: [U0ANA]");
+  const first = inForce.reread();
+  await setImmediate();
+  save("switchboard.yml", "admins: [U0BOB]");
+  const second = inForce.reread();
+  await setImmediate();
+  slow[0]();
+  await Promise.all([first, second]);
+  expect(config().admins).toEqual(["U0BOB"]);
+});
+
+test("a thread that fails keeps the config, and is reported once", async () => {
+  const cwd = folderWith({ "switchboard.yml": RULES });
+  const { looks, save, config } = watch(cwd, () => Promise.reject(new Error("out of memory")));
+  save("switchboard.yml", "admins: [U0ANA]");
+  expect([...(await looks()), ...(await looks())]).toEqual(["refused"]);
+  expect(config().defaults.rules).toHaveLength(1);
+});
+
+test("a .env that no longer names the config does not drop its rules", async () => {
+  const cwd = folderWith({ ".env": "SWITCHBOARD_CONFIG=prod.yml", "prod.yml": RULES });
+  const { looks, save, config } = watch(cwd);
+  save(".env", "");
+  expect(await looks()).toEqual(["refused"]);
+  expect(config().defaults.rules).toHaveLength(1);
 });

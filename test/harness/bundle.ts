@@ -16,6 +16,7 @@ export async function setup() {
     entryPoints: {
       main: "src/cli/main.ts",
       timing: "src/support/timing.ts",
+      "config-thread": "src/app/config-thread.ts",
       thread: "src/slack/render/thread.ts",
     },
     outdir,

@@ -5,6 +5,7 @@ import { Redis } from "ioredis";
 import { stringify } from "yaml";
 import { type RunningApp, startApp } from "../../src/app/app.js";
 import { loadConfigInForce } from "../../src/app/config-in-force.js";
+import { readConfig } from "../../src/app/config-reading.js";
 import type { Role } from "../../src/config/settings.js";
 import { startAgents } from "../../src/sandbox/agents/index.js";
 import { DEFAULT_SETTINGS } from "../../src/sandbox/agents/settings.js";
@@ -82,7 +83,8 @@ export async function createWorld(options: WorldOptions = {}) {
 
   /** Starts the app inside the test's own process. */
   async function start(role: Role = "all") {
-    const inForce = loadConfigInForce({ cwd: folder, env, role });
+    // A thread would compile the schema's modules anew for each reload. Spawned processes do use one.
+    const inForce = loadConfigInForce({ cwd: folder, env, role }, async (request) => readConfig(request));
     log.level = inForce.settings().env.logLevel;
     const app = await startApp({
       inForce,

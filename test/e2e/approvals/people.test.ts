@@ -198,7 +198,7 @@ scenario(
     second.finish("b");
 
     world.configure({ defaults: { approvers: ["U0CAT"] } });
-    world.app?.reload();
+    await world.app?.reload();
     session.asks("read", { file_path: "c.log" });
     await slack.waitForMessage({ text: "c.log", button: "Allow" });
     await slack.waitForMessage("bob, who allowed it for this run, can no longer approve it alone");

@@ -82,7 +82,7 @@ scenario("a new cap, or a raise in the Console, lowers the budgets that no longe
   const runs = [await world.run("first"), await world.run("second"), await world.run("third")];
   const budgets = () => runs.map(budgetOf).sort((a, b) => a - b);
   world.configure({ daily_budget_usd: 20 });
-  world.app.reload();
+  await world.app.reload();
   // A budget must be above its cost, so a run with nothing left keeps a cent.
   await expect.poll(budgets).toEqual([1, 999, 1_000]);
 

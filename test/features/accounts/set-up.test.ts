@@ -96,7 +96,7 @@ scenario(
     await ana.waitForPrivate(/account is connected.*stop working in/);
 
     configure({ ...github, authorization_params: { access_type: "offline" } });
-    app.reload();
+    await app.reload();
     expect(await connect(world, app.port)).not.toContain("stop working");
     expect(agents.vaults()[0].secrets.at(-1).auth).toMatchObject({ refresh: { refresh_token: "r" } });
   },

@@ -92,7 +92,7 @@ scenario("owners change a channel's settings, and nobody else can", { start: fal
   await ana.click(await settings(ana), "Change");
   await ana.form("The channel is told");
   configure(world, { owners: ["U0BOB"] });
-  app.reload();
+  await app.reload();
   expect((await ana.submit({ text: "One last thing." })).errors.Instructions).toContain(
     "can change this channel's settings",
   );
@@ -148,7 +148,7 @@ scenario(
     await agents.nextSession("Check the volumes first.");
 
     configure(world, channel, ["U0BOB"]);
-    app.reload();
+    await app.reload();
     await pager.alert({ text: "disk noisy on queue" });
     await agents.nextSession(/Triage this page/);
     expect(agents.sessions.map(({ prompt }) => /disk \w+/.exec(prompt)?.[0])).toEqual([

@@ -49,7 +49,7 @@ scenario(
     await ana.click(await ana.waitForPrivate({ button: "Run now" }), "Run now");
     await agents.nextSession("Revert checkout: it is Monday");
     world.configure();
-    app.reload();
+    await app.reload();
     const { errors } = await bob.submit({ Service: "search", Reason: "late" });
     expect(Object.values(errors)).toEqual([expect.stringContaining("no runbook rollback here")]);
 
