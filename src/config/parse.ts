@@ -48,7 +48,7 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   }
 
   keepParamsAsWritten(document);
-  const written: unknown = document.toJS({ maxAliasCount: 10_000 }) ?? {};
+  const written: unknown = dataOf(document, file);
   const listed = agentNames(written);
   const fallback = listed.length === 0 ? fallbackAgent : undefined;
   const schema = configSchema(references(fallback ? ["default"] : listed, options));
@@ -76,6 +76,15 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
       .sort((a, b) => a.line - b.line)
       .map(({ line, text }) => `${file}:${line}: ${text}`),
   );
+}
+
+/** A `<<` that is given no mapping, and aliases that multiply without end, are found only here. */
+function dataOf(document: Document, file: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
+  } catch (error) {
+    throw new SettingsError([`${file}: ${(error as Error).message}. Check its anchors and each <<.`]);
+  }
 }
 
 function bareAgent(ids: { id: string; environment: string }): AgentConfig {

@@ -99,7 +99,7 @@ function labelled(rules: Rule[] | undefined, owner: string): (Rule & { label: st
 
 /** Whether an earlier rule that asks takes every call of a later one, as a channel's may do to a default. */
 function hides(first: Rule, later: Rule): boolean {
-  const isNarrow = ["server", "agent", "commands", "input"].some((key) => key in first);
+  const isNarrow = ["server", "agent", "commands", "read_only", "input"].some((key) => key in first);
   return !isNarrow && !first.allow && (first.tool === "*" || first.tool === later.tool);
 }
 

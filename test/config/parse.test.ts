@@ -98,6 +98,7 @@ test.each([
   ["agents: { lead: { id: env_1, environment: env_1 } }", "must be an id (agent_…)"],
   ["agents: { lead: { id: agent_1 } }", "agents.lead.environment is missing"],
   ["channels:\n  C1: {}\n  C1: {}", "switchboard.yml:3: Map keys must be unique"],
+  ["defaults: { <<: shared }", "switchboard.yml: Merge sources must be maps"],
   ["- a list", "the file must be a mapping"],
 ])("%j is refused", (yaml, message) => {
   expect(problems(yaml)).toEqual([expect.stringContaining(message)]);

@@ -143,6 +143,7 @@ test("secrets are the variables that the config names, and each must be set", ()
 test.each([
   ["a mistyped key", `${BY_PATH}\ndefaults: { aprovers: [U0BOB] }`, "wrkspc_1"],
   ["broken YAML", `${BY_PATH}\n\tadmins: [`, "wrkspc_1"],
+  ["a merge of no mapping", `${BY_PATH}\ndefaults: { <<: shared }`, "wrkspc_1"],
   ["no agent of the lock file's", "agents: { lead: { id: agent_2 } }", undefined],
   ["another encoding", "a\0", undefined],
 ])("a command that can do without the config gets past %s", (_, text, workspace) => {

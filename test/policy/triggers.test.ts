@@ -18,6 +18,7 @@ test.each([
   [{}, { approvers: undefined }, {}, "nobody could decide their calls"],
   [{}, { rules: [onlyRequester] }, {}, "nobody could allow the calls under channels.C1.rules[0]"],
   [{}, {}, { defaults: { rules: [{ approvals: 2 }] } }, "under defaults.rules[0]"],
+  [{}, { rules: [{ tool: "bash", read_only: true }, onlyRequester] }, {}, "under channels.C1.rules[1]"],
   [{}, {}, { defaults: { triggers: { pages } } }, "defaults.triggers is not a setting"],
   [{}, {}, { agents: { lead, other: lead } }, "needs an agent"],
   [{ from: "Alertmanager" }, {}, {}, "must be a bot id"],
