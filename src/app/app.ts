@@ -109,10 +109,3 @@ export async function startApp({ inForce, log, role = "all", timing }: AppOption
     throw error;
   }
 }
-
-/** Resolves on the first SIGINT or SIGTERM. A second one ends the process at once. */
-export function untilSignalled(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => resolve());
-  });
-}

@@ -1,23 +1,10 @@
 import { awaitsPerson, type CallRecord, cancelledBy, isOpen } from "../run/calls/call.js";
-import { applyChange, type Change, type Snapshot } from "../run/change.js";
+import type { Change, Snapshot } from "../run/change.js";
 import { type Run, sessionOf } from "../run/run.js";
-import type { RunStore } from "../store/runs.js";
 import type { DecisionLabels, Metrics } from "../support/metrics.js";
 
 /** Only one process commits each change, so the counts of all processes add up, and a replay adds nothing. */
-export function counting(store: RunStore, metrics: Metrics): RunStore {
-  return {
-    ...store,
-    async write(before, change, options) {
-      const result = await store.write(before, change, options);
-      if (result === "done") count(metrics, before, change, store.sharedNow());
-      return result;
-    },
-  };
-}
-
-function count(metrics: Metrics, before: Snapshot, change: Change, now: number): void {
-  const { run } = applyChange(before, change);
+export function countChange(metrics: Metrics, before: Snapshot, change: Change, run: Run, now: number): void {
   const origin = run.origin.kind;
   if (before.revision === 0) metrics.runsStarted.inc({ origin });
   const outcome = outcomeOf(run);

@@ -3,7 +3,7 @@ import { loadRoster } from "../agents/roster.js";
 import { channelSections } from "../config/channels.js";
 import type { Settings } from "../config/settings.js";
 import { type IdleRule, malformedRules, unmatchedRules } from "../policy/idle-rules.js";
-import { createHttp } from "../support/http.js";
+import { withHttp } from "../support/http.js";
 import type { Logger } from "../support/log.js";
 
 /** Logs each rule that can match nothing. It never throws: a start does not depend on the API. */
@@ -13,8 +13,7 @@ export async function warnOfIdleRules({ env, config }: Settings, log: Logger): P
   const lists = [...Object.values(config.agents), config.defaults, ...Object.values(channelSections(config))];
   if (!lists.some(({ rules }) => rules?.length)) return;
 
-  const { fetch, close } = createHttp(env);
-  try {
+  await withHttp(env, async (fetch) => {
     const client = createAgentsClient({ ...connectionOf(env), fetch });
     const rosters = await Promise.all(
       Object.entries(config.agents).map(
@@ -22,9 +21,5 @@ export async function warnOfIdleRules({ env, config }: Settings, log: Logger): P
       ),
     );
     unmatchedRules(config, new Map(rosters)).forEach(say);
-  } catch (err) {
-    log.warn({ err }, "could not check the rules against the agents");
-  } finally {
-    await close();
-  }
+  }).catch((err) => log.warn({ err }, "could not check the rules against the agents"));
 }

@@ -17,14 +17,13 @@ import { notMigrated, unmigratedStore } from "../store/migration/unmigrated-stor
 import { openQueues, type Queues } from "../store/queues.js";
 import { createRunStore } from "../store/runs.js";
 import { createTransactions } from "../store/transact.js";
-import { FORMAT, readFormat } from "../store/version.js";
 import { sleep } from "../support/async.js";
 import { derived } from "../support/derived.js";
 import { createHttp, type Http } from "../support/http.js";
 import { createLogger, type Logger } from "../support/log.js";
 import { createMetrics } from "../support/metrics.js";
 import { TIMING } from "../support/timing.js";
-import { counting } from "./counting.js";
+import { countChange } from "./counting.js";
 import { withRedis } from "./with-redis.js";
 
 /** What a process has one of. */
@@ -78,9 +77,11 @@ export function wire(
   auditRetentionMs = (): number => settings().config.audit_retention_ms,
 ): InForce {
   const { http, redisClock, ...rest } = base;
-  const { timing, log } = base;
+  const { metrics, timing, log } = base;
   const sharedNow = redisClock.now;
-  const store = counting(createRunStore(redis, auditRetentionMs, sharedNow), base.metrics);
+  const store = createRunStore(redis, auditRetentionMs, sharedNow, (before, change, { run }) =>
+    countChange(metrics, before, change, run, sharedNow()),
+  );
   const adapters: Adapters = {
     ...rest,
     ...clientsOf(base, createPacer(redis, timing.minuteMs), store.db),
@@ -101,23 +102,22 @@ export function withServices<T>(
   use: (services: Services) => Promise<T>,
   { evenUnmigrated = false } = {},
 ): Promise<T> {
-  return withRedis(settings.env, async (redis) => {
+  return withRedis(settings.env, async (redis, isMigrated) => {
+    if (!isMigrated && !evenUnmigrated) throw notMigrated();
     const base = createBase(settings.env, createLogger("silent"));
     const stopKeepingTime = await base.redisClock.keepTo(redis);
     let queues: Queues | undefined;
     try {
       queues = await openQueues(redis, base.redisClock.now);
       // A command may be run far from the server's config, so it never trims the audit log.
-      const inForce = wire(
+      const services = wire(
         base,
         redis,
         queues,
         () => settings,
         () => Infinity,
-      );
-      const services = inForce();
-      if ((await readFormat(redis)) === FORMAT) return await use(services);
-      if (!evenUnmigrated) throw notMigrated();
+      )();
+      if (isMigrated) return await use(services);
       const store = unmigratedStore(redis, services.store);
       return await use({ ...services, store, transactions: createTransactions(store, queues, base.log) });
     } finally {

@@ -7,10 +7,11 @@ import { AUDIT_COLUMNS, type AuditRow } from "../run/audit/row.js";
 import { isWhole } from "../run/audit/verify.js";
 import { verifyAudit } from "../store/audit/verify.js";
 import { feedAudit, readAudit } from "../store/audit.js";
-import { requireMigrated } from "../store/migration/unmigrated-store.js";
+import { notMigrated } from "../store/migration/unmigrated-store.js";
 import { parseTime } from "../support/time-option.js";
 import { verdictLines } from "./audit/verdict.js";
 import { settingsDespiteConfig } from "./settings.js";
+import { untilSignalled } from "./terminal.js";
 
 interface AuditOptions {
   csv?: boolean;
@@ -43,13 +44,6 @@ function afterOption(text: string): number | Head {
   throw new InvalidArgumentError("Give an entry's `seq` or its `head`, or 0 for all.");
 }
 
-/** Ending by ourselves prints no half of a line, and stops a private Redis that the command has started. */
-function untilInterrupted(): AbortSignal {
-  const stop = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
-  return stop.signal;
-}
-
 async function print(rows: AsyncIterable<AuditRow>, asCsv: boolean | undefined): Promise<void> {
   async function* lines(): AsyncGenerator<string> {
     for await (const row of rows) yield `${JSON.stringify(row)}\n`;
@@ -69,17 +63,20 @@ function list(options: AuditOptions): Promise<void> {
   // Workers trim the log only once a day.
   const fromMs = Math.max(since, Date.now() - config.audit_retention_ms);
   const isWanted = (row: AuditRow): boolean => matches(row, options);
-  return withRedis(env, async (redis) => {
+  return withRedis(env, async (redis, isMigrated) => {
     if (after === undefined && !follow) return print(readAudit(redis, fromMs, until, isWanted), csv);
-    await requireMigrated(redis);
-    const following = follow ? untilInterrupted() : undefined;
+    if (!isMigrated) throw notMigrated();
+    // Ending by ourselves prints no half of a line, and stops a private Redis that the command has started.
+    const stop = new AbortController();
+    if (follow) void untilSignalled().then(() => stop.abort());
+    const following = follow ? stop.signal : undefined;
     return print(feedAudit(redis, { last: after, fromMs, isWanted, following }), csv);
   });
 }
 
 function verify({ head = [] }: { head?: Head[] }): Promise<void> {
-  return withRedis(settingsDespiteConfig([]).env, async (redis) => {
-    await requireMigrated(redis);
+  return withRedis(settingsDespiteConfig([]).env, async (redis, isMigrated) => {
+    if (!isMigrated) throw notMigrated();
     const verdict = await verifyAudit(redis, head);
     console.log(verdictLines(verdict).join("\n"));
     if (!isWhole(verdict)) process.exitCode = 1;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { untilSignalled } from "../app/app.js";
+import { untilSignalled } from "./terminal.js";
 
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535)

@@ -14,9 +14,11 @@ import {
   type Settings,
   SettingsError,
 } from "../config/settings.js";
+import type { Checks } from "../features/feature.js";
 import { malformedRules } from "../policy/idle-rules.js";
 import { type Finding, fail, findingText, ok, warn } from "../support/findings.js";
-import { createHttp } from "../support/http.js";
+import { withHttp } from "../support/http.js";
+import { plural } from "../view/words.js";
 import { checkAccess } from "./doctor/access.js";
 import { checkAgentFiles } from "./doctor/agent-files.js";
 import { checkAgents } from "./doctor/agents.js";
@@ -92,51 +94,47 @@ export async function doctor({ cwd, env, configOnly, print }: DoctorOptions): Pr
     report("Rules", await checkRules(settings.config, offlineHeadcount));
     print(`Settings in force\n${settingsInForce(settings).replace(/^/gm, "  ")}\n`);
   } else if (settings) {
-    await checkServices(settings, report);
+    await withHttp(settings.env, (fetch) => checkServices(settings, fetch, report));
   }
 
   const count = (level: Finding["level"]): number => all.filter((finding) => finding.level === level).length;
   const [failed, warned] = [count("fail"), count("warn")];
-  print(
-    failed + warned === 0
-      ? "All is well."
-      : `${failed} failed, ${warned} ${warned === 1 ? "warning" : "warnings"}.`,
-  );
+  print(failed + warned === 0 ? "All is well." : `${failed} failed, ${plural(warned, "warning")}.`);
   return failed > 0 ? 1 : 0;
 }
 
-async function checkServices(settings: Settings, report: Report): Promise<void> {
+async function checkServices(
+  settings: Settings,
+  fetch: typeof globalThis.fetch,
+  report: Report,
+): Promise<void> {
   const { env, config } = settings;
-  const { fetch, close } = createHttp(env);
-  try {
-    const slack = env.slackBotToken ? await checkSlack(settings, fetch) : undefined;
-    report("Slack", slack?.findings ?? []);
-    if (slack?.probe)
-      for (const checks of FEATURE_CHECKS)
-        report(checks.title, (await checks.slack?.(settings, slack.probe)) ?? []);
-    if (canReachAgents(env)) {
-      const client = createAgentsClient({ ...connectionOf(env), fetch });
-      // Only reads follow, so retrying is safe.
-      const retrying = client.withOptions({ maxRetries: 2 });
-      report("Managed Agents", await checkAgents(retrying, config));
-      for (const checks of FEATURE_CHECKS)
-        report(checks.title, (await checks.api?.(settings, retrying)) ?? []);
-    }
-    const redis = await checkRedis(settings);
-    report("Redis", redis);
-    if (slack?.probe && redis.every(({ level }) => level !== "fail"))
-      for (const checks of FEATURE_CHECKS) {
-        const checking = checks.stored?.(settings, (use) => withServices(settings, use));
-        report(
-          checks.title,
-          (await checking?.catch((error: Error) => [warn(`These could not be checked: ${error.message}`)])) ??
-            [],
-        );
-      }
-    report("Rules", await checkRules(config, slack?.headcount ?? offlineHeadcount));
-  } finally {
-    await close();
+  async function reportFeatures(check: (checks: Checks) => Promise<Finding[]> | undefined): Promise<void> {
+    for (const checks of FEATURE_CHECKS) report(checks.title, (await check(checks)) ?? []);
   }
+
+  const {
+    findings = [],
+    probe,
+    headcount = offlineHeadcount,
+  } = env.slackBotToken ? await checkSlack(settings, fetch) : {};
+  report("Slack", findings);
+  if (probe) await reportFeatures((checks) => checks.slack?.(settings, probe));
+  if (canReachAgents(env)) {
+    // Only reads follow, so retrying is safe.
+    const client = createAgentsClient({ ...connectionOf(env), fetch }).withOptions({ maxRetries: 2 });
+    report("Managed Agents", await checkAgents(client, config));
+    await reportFeatures((checks) => checks.api?.(settings, client));
+  }
+  const redis = await checkRedis(settings);
+  report("Redis", redis);
+  if (probe && redis.every(({ level }) => level !== "fail"))
+    await reportFeatures((checks) =>
+      checks
+        .stored?.(settings, (use) => withServices(settings, use))
+        .catch((error: Error) => [warn(`These could not be checked: ${error.message}`)]),
+    );
+  report("Rules", await checkRules(config, headcount));
 }
 
 /** These are checked even when the config is wrong, as it is until `ant apply` has run. */

@@ -8,8 +8,8 @@ import type { Services } from "../operations/services.js";
 import { erasureStore } from "../store/erasure.js";
 import { OperatorError } from "../support/errors.js";
 import { plural } from "../view/words.js";
-import { confirm } from "./confirm.js";
 import { settingsDespiteConfig } from "./settings.js";
+import { confirm, printFailure } from "./terminal.js";
 
 interface EraseOptions {
   user?: string;
@@ -34,11 +34,6 @@ function userOption(text: string): string {
   throw new InvalidArgumentError("Give a Slack user id, such as U0123ABCD. `switchboard ids` finds it.");
 }
 
-function fail(line: string): void {
-  console.log(line);
-  process.exitCode = 1;
-}
-
 async function eraseTexts(services: Services, { user, run = "" }: EraseOptions): Promise<Erasure> {
   if (user) {
     // First, so that no schedule of theirs starts another run meanwhile.
@@ -54,7 +49,7 @@ async function eraseTexts(services: Services, { user, run = "" }: EraseOptions):
 async function erase(services: Services, options: EraseOptions): Promise<void> {
   const { erased, left, texts, otherRuns } = await eraseTexts(services, options);
   for (const { id } of erased) console.log(`${id} erased`);
-  for (const { id, cause } of left) fail(`${id} was NOT erased: ${LEFT[cause]}.`);
+  for (const { id, cause } of left) printFailure(`${id} was NOT erased: ${LEFT[cause]}.`);
   const elsewhere = otherRuns > 0 ? `, and their words in ${plural(otherRuns, "other run")}` : "";
   console.log(
     `Erased ${plural(erased.length, "run")} and ${plural(texts, "text")} in the audit${elsewhere}.`,
@@ -73,11 +68,11 @@ async function erase(services: Services, options: EraseOptions): Promise<void> {
 async function deleteAtAnthropic({ agents, store }: Services, run: KnownRun): Promise<void> {
   const { id, channel, session = "" } = run;
   const deletion = await deleteSession(agents, session, id).catch((error: Error) =>
-    fail(`${session} was NOT deleted: ${error.message}`),
+    printFailure(`${session} was NOT deleted: ${error.message}`),
   );
   if (!deletion) return;
   if (deletion.kind !== "deleted")
-    return (deletion.kind === "running" ? fail : console.log)(`${session} ${KEPT[deletion.kind]}.`);
+    return (deletion.kind === "running" ? printFailure : console.log)(`${session} ${KEPT[deletion.kind]}.`);
   const outcome = `${session} deleted, with ${plural(deletion.uploads, "upload")}`;
   await store.audit({ id, channel }, { action: "erase", who: "operator", outcome });
   console.log(outcome);

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
-import { parseEnv } from "../config/env.js";
-import { readVariables, SettingsError } from "../config/settings.js";
+import { NO_BOT_TOKEN } from "../config/env.js";
+import { loadEnv, SettingsError } from "../config/settings.js";
 import { createPatientClient } from "../slack/client.js";
 import { codeOf, tokenError } from "../slack/errors.js";
 import { OperatorError } from "../support/errors.js";
-import { createHttp } from "../support/http.js";
+import { withHttp } from "../support/http.js";
 import { label } from "../view/blocks.js";
+import { alignColumns } from "../view/text/columns.js";
 import { type Entry, findIds } from "./ids/find.js";
 
 const NAME_CHARS = 300;
@@ -29,15 +30,10 @@ export function registerIds(program: Command): void {
 
 /** The config is not read: it cannot be valid until these ids are in it. */
 export async function printIds({ cwd, env: variables, text = "", print }: IdsOptions): Promise<void> {
-  const { env, problems } = parseEnv(readVariables({ cwd, env: variables }), { cwd, role: "all", needs: [] });
-  if (!env || problems.length > 0) throw new SettingsError(problems);
-  if (!env.slackBotToken)
-    throw new SettingsError([
-      "SLACK_BOT_TOKEN is not set. Copy it from the Slack app's OAuth & Permissions page.",
-    ]);
+  const env = loadEnv({ cwd, env: variables });
+  if (!env.slackBotToken) throw new SettingsError([NO_BOT_TOKEN]);
 
-  const { fetch, close } = createHttp(env);
-  try {
+  await withHttp(env, async (fetch) => {
     const client = createPatientClient({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch });
     const auth = await client.auth
       .test()
@@ -51,14 +47,11 @@ export async function printIds({ cwd, env: variables, text = "", print }: IdsOpt
       print(
         `\nWebhooks were not looked for in ${unreadChannels} more of the app's channels. Name one to have it read.`,
       );
-  } finally {
-    await close();
-  }
+  });
 }
 
 function table(entries: Entry[]): string {
-  const width = entries.reduce((widest, { id }) => Math.max(widest, id.length), 0);
-  return entries
-    .map(({ kind, id, words }) => `${kind.padEnd(7)}  ${id.padEnd(width)}  ${label(words, NAME_CHARS)}`)
-    .join("\n");
+  return alignColumns(
+    entries.map(({ kind, id, words }) => [kind.padEnd(7), id, label(words, NAME_CHARS)]),
+  ).join("\n");
 }

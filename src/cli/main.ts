@@ -1,8 +1,7 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { SettingsError } from "../config/error.js";
-import { packageFile } from "../config/files.js";
+import { packageInfo } from "../config/files.js";
 import { OperatorError } from "../support/errors.js";
 
 const COMMANDS = Object.entries({
@@ -19,7 +18,7 @@ const COMMANDS = Object.entries({
   backup: async () => (await import("./backup.js")).registerBackup,
 });
 
-const { description, version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+const { description, version } = packageInfo();
 const program = new Command("switchboard").description(description).version(version);
 
 // Only the named command is loaded, so that `runs stop` does not wait for Bolt and the worker.

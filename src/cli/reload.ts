@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { withRedis } from "../app/with-redis.js";
-import { parseEnv } from "../config/env.js";
-import { readVariables, SettingsError } from "../config/settings.js";
+import { loadEnv } from "../config/settings.js";
 import { type Database, databaseOn } from "../store/database.js";
 import { type Process, processStore } from "../store/processes.js";
 import { sleep } from "../support/async.js";
@@ -21,13 +20,7 @@ export function registerReload(program: Command): void {
     .description("have every running process read its config again, and print each one's result")
     .action(async () => {
       // The config is not read here: each process reads its own, and says what is wrong with it.
-      const cwd = process.cwd();
-      const { env, problems } = parseEnv(readVariables({ cwd, env: process.env }), {
-        cwd,
-        role: "all",
-        needs: [],
-      });
-      if (!env || problems.length > 0) throw new SettingsError(problems);
+      const env = loadEnv({ cwd: process.cwd(), env: process.env });
       const { lines, isDone } = await withRedis(env, (redis) => reloadAll(databaseOn(redis)));
       console.log(lines.join("\n"));
       if (!isDone) process.exitCode = 1;

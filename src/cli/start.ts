@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
-import { startApp, untilSignalled } from "../app/app.js";
+import { startApp } from "../app/app.js";
 import { loadConfigInForce } from "../app/config-in-force.js";
 import { keepHeapTight } from "../app/heap.js";
 import { warnOfIdleRules } from "../app/rule-warnings.js";
 import type { Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
+import { untilSignalled } from "./terminal.js";
 
 export function registerStart(program: Command): void {
   program
@@ -22,14 +23,7 @@ export function registerStart(program: Command): void {
       const log = createLogger(settings.env.logLevel);
       const starting = startApp({ inForce, log, role });
       // Unheard, a SIGHUP during the start would end the process. A start that fails is reported below.
-      process.on(
-        "SIGHUP",
-        () =>
-          void starting.then(
-            (started) => started.reload(),
-            () => {},
-          ),
-      );
+      process.on("SIGHUP", () => starting.then((app) => app.reload()).catch(() => {}));
       const app = await starting;
       void warnOfIdleRules(settings, log);
       const problem = await Promise.race([untilSignalled(), app.outdated]);

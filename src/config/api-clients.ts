@@ -2,14 +2,7 @@ import { z } from "zod";
 import type { References } from "./agent-schema.js";
 import { cents, channelId, oneOrMore, section, text } from "./values.js";
 
-export interface ApiClient {
-  token_env: string[];
-  channels: string[];
-  agents: string[];
-  max_budget_cents?: number;
-}
-
-export function apiClientsSchema({ agentName, variable }: References): z.ZodType<Record<string, ApiClient>> {
+export function apiClientsSchema({ agentName, variable }: References) {
   const client = section({
     token_env: oneOrMore(variable).describe(
       "The variable that holds its token. List two while you change from one to the other.",

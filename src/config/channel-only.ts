@@ -1,11 +1,22 @@
 import { z } from "zod";
 import type { References } from "./agent-schema.js";
 import { creators } from "./channels.js";
-import { followSchema } from "./follow.js";
 import { memoryStoresSchema } from "./memory-stores.js";
 import { scheduleSchema } from "./schedule.js";
 import { triggerSchema } from "./trigger.js";
-import { channelId, orEmpty, text, userOrGroup } from "./values.js";
+import { channelId, orEmpty, section, text, userOrGroup } from "./values.js";
+
+function followSchema({ agentName }: References) {
+  return section({
+    agent: agentName.describe("The agent whose sessions are brought in."),
+    deployment: text
+      .regex(/^depl_\w+$/, "must be a deployment's id (depl_…)")
+      .optional()
+      .describe(
+        "Every session of this deployment. Default: those whose metadata has this channel's id as `slack_channel`.",
+      ),
+  });
+}
 
 /** The keys that belong to one channel, and never to `defaults`. */
 export function channelOnlyKeys(references: References) {

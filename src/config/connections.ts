@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Problem } from "./problems.js";
 import { httpUrl, orEmpty, section, text } from "./values.js";
 
 /** An MCP server that a requester uses as themselves. */
@@ -55,10 +56,7 @@ interface Vaults {
 }
 
 /** A person's vault that is anyone else's too would act as them without their consent. */
-export function sharedPersonalVaults({
-  agents,
-  personal_vaults: personal,
-}: Vaults): { path: string[]; message: string }[] {
+export function sharedPersonalVaults({ agents, personal_vaults: personal }: Vaults): Problem[] {
   return Object.entries(personal).flatMap(([user, vault]) => {
     const agent = Object.keys(agents).find((name) => agents[name]?.vaults.includes(vault));
     const first = Object.keys(personal).find((other) => personal[other] === vault);
@@ -68,11 +66,8 @@ export function sharedPersonalVaults({
   });
 }
 
-function isLoopback({ hostname }: URL): boolean {
-  return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
-}
-
 /** Whether a secret can be sent there without crossing a network in the clear. */
-export function isConfidential(url: URL): boolean {
-  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
+export function isConfidential({ protocol, hostname }: URL): boolean {
+  const isLoopback = ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+  return protocol === "https:" || (protocol === "http:" && isLoopback);
 }

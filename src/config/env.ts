@@ -5,6 +5,11 @@ import { isConfidential } from "./connections.js";
 import { plainMessage } from "./problems.js";
 import { CURLY_QUOTED, httpUrl } from "./values.js";
 
+export type Variables = Record<string, string>;
+
+export const NO_BOT_TOKEN =
+  "SLACK_BOT_TOKEN is not set. Copy it from the Slack app's OAuth & Permissions page.";
+
 export type Role = "all" | "slack" | "worker";
 
 /** What a command cannot do without: Slack's tokens, the API key, or agents that are ready to run. */
@@ -20,31 +25,7 @@ export interface WorkloadIdentity {
   folder: string;
 }
 
-export interface Env {
-  /** Empty when the command does not need Slack and none is set. */
-  slackBotToken: string;
-  slackAppToken?: string;
-  slackSigningSecret?: string;
-  slackApiUrl?: string;
-  /** Empty when none is set. */
-  anthropicApiKey: string;
-  /** Only without a key, which wins, as it does in the SDK. */
-  anthropicIdentity?: WorkloadIdentity;
-  anthropicWorkspaceId?: string;
-  anthropicBaseUrl?: string;
-  githubApiUrl?: string;
-  redisUrl?: string;
-  dataDir: string;
-  host: string;
-  port: number;
-  metricsToken?: string;
-  /** With no slash at its end. */
-  publicUrl?: string;
-  logLevel: z.output<typeof envSchema>["LOG_LEVEL"];
-  httpsProxy?: string;
-  httpProxy?: string;
-  noProxy?: string;
-}
+export type Env = ReturnType<typeof toEnv>;
 
 const optional = z.string().optional();
 /** Such a value cannot be sent in a header, and the request's failure would look like the network's. */
@@ -135,7 +116,7 @@ export const envSchema = z.object({
 });
 
 /** What the SDK needs for workload identity, less what is set. */
-function unsetForIdentity(variables: Record<string, string>): string[] {
+function unsetForIdentity(variables: Variables): string[] {
   const token = variables.ANTHROPIC_IDENTITY_TOKEN
     ? "ANTHROPIC_IDENTITY_TOKEN"
     : "ANTHROPIC_IDENTITY_TOKEN_FILE";
@@ -144,11 +125,8 @@ function unsetForIdentity(variables: Record<string, string>): string[] {
   );
 }
 
-function identityOf(
-  variables: Record<string, string>,
-  cwd: string,
-  folder: string,
-): WorkloadIdentity | undefined {
+/** A key wins, as it does in the SDK. */
+function identityOf(variables: Variables, cwd: string, folder: string): WorkloadIdentity | undefined {
   if (variables.ANTHROPIC_API_KEY || unsetForIdentity(variables).length > 0) return undefined;
   const { ANTHROPIC_IDENTITY_TOKEN_FILE: file } = variables;
   return {
@@ -164,18 +142,12 @@ export function canReachAgents(env: Env): boolean {
   return !!(env.anthropicApiKey || env.anthropicIdentity);
 }
 
-function missing(variables: Record<string, string>, role: Role, needs: Need[]): string[] {
+function missing(variables: Variables, role: Role, needs: Need[]): string[] {
   const problems: string[] = [];
-  if (needs.includes("slack") && !variables.SLACK_BOT_TOKEN) {
-    problems.push("SLACK_BOT_TOKEN is not set. Copy it from the Slack app's OAuth & Permissions page.");
-  }
-  if (
-    needs.includes("slack") &&
-    role !== "worker" &&
-    !variables.SLACK_APP_TOKEN &&
-    !variables.SLACK_SIGNING_SECRET
-  ) {
-    problems.push("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.");
+  if (needs.includes("slack")) {
+    if (!variables.SLACK_BOT_TOKEN) problems.push(NO_BOT_TOKEN);
+    if (role !== "worker" && !variables.SLACK_APP_TOKEN && !variables.SLACK_SIGNING_SECRET)
+      problems.push("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.");
   }
   const unset = unsetForIdentity(variables);
   if (needs.includes("anthropic") && !variables.ANTHROPIC_API_KEY && unset.length > 0) {
@@ -193,14 +165,14 @@ function missing(variables: Record<string, string>, role: Role, needs: Need[]): 
 }
 
 /** Some shells export the machine's name as HOST. That must neither open a port to the network nor stop `runs stop`. */
-function hostProblems({ HOST: host }: Record<string, string>, needs: Need[]): string[] {
+function hostProblems({ HOST: host }: Variables, needs: Need[]): string[] {
   if (!host || !needs.includes("slack") || host === "localhost" || isIP(host)) return [];
   return ["HOST must be an IP address, such as 127.0.0.1 or 0.0.0.0. If your shell sets it, unset it there."];
 }
 
 /** No message repeats a value, since most of these are secrets. */
 export function parseEnv(
-  variables: Record<string, string>,
+  variables: Variables,
   { cwd, role, needs }: { cwd: string; role: Role; needs: Need[] },
 ): { env?: Env; problems: string[] } {
   const { data, error } = envSchema.safeParse(
@@ -221,26 +193,32 @@ export function parseEnv(
   ];
   return {
     problems: [...missing(variables, role, needs), ...hostProblems(variables, needs), ...wrong],
-    env: data && {
-      slackBotToken: data.SLACK_BOT_TOKEN ?? "",
-      slackAppToken: data.SLACK_APP_TOKEN,
-      slackSigningSecret: data.SLACK_SIGNING_SECRET,
-      slackApiUrl: data.SLACK_API_URL,
-      anthropicApiKey: data.ANTHROPIC_API_KEY ?? "",
-      anthropicIdentity: identityOf(variables, cwd, resolve(cwd, data.SWITCHBOARD_DATA_DIR)),
-      anthropicWorkspaceId: data.ANTHROPIC_WORKSPACE_ID,
-      anthropicBaseUrl: data.ANTHROPIC_BASE_URL,
-      githubApiUrl: data.GITHUB_API_URL?.replace(/\/+$/, ""),
-      redisUrl: data.REDIS_URL,
-      dataDir: resolve(cwd, data.SWITCHBOARD_DATA_DIR),
-      host: data.HOST,
-      port: Number(data.PORT),
-      metricsToken: data.SWITCHBOARD_METRICS_TOKEN,
-      publicUrl: data.SWITCHBOARD_PUBLIC_URL && new URL(data.SWITCHBOARD_PUBLIC_URL).href.replace(/\/+$/, ""),
-      logLevel: data.LOG_LEVEL,
-      httpsProxy: data.HTTPS_PROXY,
-      httpProxy: data.HTTP_PROXY,
-      noProxy: data.NO_PROXY,
-    },
+    env: data && toEnv(data, variables, cwd),
+  };
+}
+
+/** The bot token and the API key are empty if they are not set, as a command that needs neither allows. */
+function toEnv(data: z.output<typeof envSchema>, variables: Variables, cwd: string) {
+  const dataDir = resolve(cwd, data.SWITCHBOARD_DATA_DIR);
+  return {
+    slackBotToken: data.SLACK_BOT_TOKEN ?? "",
+    slackAppToken: data.SLACK_APP_TOKEN,
+    slackSigningSecret: data.SLACK_SIGNING_SECRET,
+    slackApiUrl: data.SLACK_API_URL,
+    anthropicApiKey: data.ANTHROPIC_API_KEY ?? "",
+    anthropicIdentity: identityOf(variables, cwd, dataDir),
+    anthropicWorkspaceId: data.ANTHROPIC_WORKSPACE_ID,
+    anthropicBaseUrl: data.ANTHROPIC_BASE_URL,
+    githubApiUrl: data.GITHUB_API_URL?.replace(/\/+$/, ""),
+    redisUrl: data.REDIS_URL,
+    dataDir,
+    host: data.HOST,
+    port: Number(data.PORT),
+    metricsToken: data.SWITCHBOARD_METRICS_TOKEN,
+    publicUrl: data.SWITCHBOARD_PUBLIC_URL && new URL(data.SWITCHBOARD_PUBLIC_URL).href.replace(/\/+$/, ""),
+    logLevel: data.LOG_LEVEL,
+    httpsProxy: data.HTTPS_PROXY,
+    httpProxy: data.HTTP_PROXY,
+    noProxy: data.NO_PROXY,
   };
 }

@@ -56,3 +56,7 @@ function decode(path: string): string | undefined {
 export function packageFile(path: string): URL {
   return new URL(`../../${path}`, import.meta.url);
 }
+
+export function packageInfo(): { description: string; version: string } {
+  return JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+}

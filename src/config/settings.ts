@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
-import { type Env, type Need, parseEnv, type Role } from "./env.js";
+import { type Env, type Need, parseEnv, type Role, type Variables } from "./env.js";
 import { SettingsError } from "./error.js";
 import { readText } from "./files.js";
 import { lockedWorkspace, readLock } from "./lock.js";
@@ -56,19 +56,26 @@ export function loadSettings(source: SettingsSource): Settings {
   return { env, config, secrets };
 }
 
+/** For a command that does not read the config at all. */
+export function loadEnv(source: SettingsSource): Env {
+  const { env, problems } = parseEnv(readVariables(source), { cwd: source.cwd, role: "all", needs: [] });
+  if (!env || problems.length > 0) throw new SettingsError(problems);
+  return env;
+}
+
 /** The real retention is unknown, and may be longer than the default. */
 function blankConfig(): Config {
   return { ...parseConfig(""), audit_retention_ms: Infinity };
 }
 
 /** Any word of a file that does not parse may name an agent, which is enough to find its workspace. */
-function possibleAgents(path: string, variables: Record<string, string>): string[] {
+function possibleAgents(path: string, variables: Variables): string[] {
   const text = collect([], () => readText(path));
   return [text, variables.SWITCHBOARD_AGENT_ID].join(" ").match(/[^\s"',{}]+/g) ?? [];
 }
 
 /** The environment laid over `.env`. A blank value is unset, as in a template that is half filled in. */
-export function readVariables({ cwd, env }: SettingsSource): Record<string, string> {
+export function readVariables({ cwd, env }: SettingsSource): Variables {
   // Node's own `util.parseEnv` loses the variable after an indented comment (20) or after "NAME= " (24).
   const saved = parseDotenv(readText(join(cwd, ".env")) ?? "");
   const entries = [...Object.entries(saved), ...Object.entries(env)];
@@ -77,16 +84,11 @@ export function readVariables({ cwd, env }: SettingsSource): Record<string, stri
   );
 }
 
-export function configFile(variables: Record<string, string>): string {
+export function configFile(variables: Variables): string {
   return variables.SWITCHBOARD_CONFIG ?? "switchboard.yml";
 }
 
-function loadConfig(
-  cwd: string,
-  variables: Record<string, string>,
-  runsAgents: boolean,
-  problems: string[],
-): Config {
+function loadConfig(cwd: string, variables: Variables, runsAgents: boolean, problems: string[]): Config {
   const file = configFile(variables);
   const path = resolve(cwd, file);
   const text = readText(path);

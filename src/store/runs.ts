@@ -67,6 +67,7 @@ export function createRunStore(
   redis: Redis,
   retention: number | (() => number),
   sharedNow: SharedClock = Date.now,
+  onWritten?: (before: Snapshot, change: Change, after: Snapshot) => void,
 ): RunStore {
   const retentionMs = typeof retention === "number" ? () => retention : retention;
   const commit = createCommit(redis);
@@ -130,7 +131,9 @@ export function createRunStore(
         ...(guards.wakes ? index(key.unwoken, `${run.id}:${revision}`, sharedNow()) : []),
       ];
       const reservation = reservationOf(run) ?? (reservationOf(before.run) && null);
-      return commit(run.id, { ...guards, revision, claim: change.claim }, writes, reservation);
+      const result = await commit(run.id, { ...guards, revision, claim: change.claim }, writes, reservation);
+      if (result === "done") onWritten?.(before, change, after);
+      return result;
     },
 
     async record({ run, calls }, id) {

@@ -17,6 +17,8 @@ export interface Proxies {
   noProxy?: string;
 }
 
+type Route = Proxies & { lookup?: LookupFunction };
+
 /** How long a server may send nothing before its request is given up. */
 const SILENCE_MS = 300_000;
 /** Without these, fetch keeps a copy of an upload in memory, in case of a redirect. */
@@ -24,7 +26,7 @@ const UNBUFFERED = { redirect: "error", window: null };
 
 /** The one route for outbound HTTP. It has no cap on connections: every streamed thread holds one open. */
 export function createHttp(
-  { httpsProxy, httpProxy, noProxy, lookup }: Proxies & { lookup?: LookupFunction } = {},
+  { httpsProxy, httpProxy, noProxy, lookup }: Route = {},
   silenceMs = SILENCE_MS,
 ): Http {
   const dispatcher = new EnvHttpProxyAgent({
@@ -45,6 +47,12 @@ export function createHttp(
     dispatcher,
     close: () => dispatcher.destroy(),
   };
+}
+
+/** For work that ends, and takes its connections with it. */
+export async function withHttp<T>(route: Route, use: (fetch: Http["fetch"]) => Promise<T>): Promise<T> {
+  const { fetch, close } = createHttp(route);
+  return use(fetch).finally(close);
 }
 
 /** The global fetch, because undici's own does not recognise the FormData that both SDKs upload with. */

@@ -17,19 +17,7 @@ const RESULTS_BY_WAY: Record<DecisionLabels["via"], Decision["result"][]> = {
   console: ["allow", "deny", "answer"],
 };
 
-export interface Metrics {
-  registry: Registry;
-  ready: Gauge<"role">;
-  configRefused: Gauge;
-  ownedRuns: Gauge;
-  runsStarted: Counter<"origin">;
-  runsFinished: Counter<"origin" | "outcome">;
-  decisions: Counter<"via" | "result">;
-  approvalWait: Histogram;
-  deliveryLag: Histogram;
-  reconnects: Counter<"service">;
-  throttled: Counter<"service">;
-}
+export type Metrics = ReturnType<typeof createMetrics>;
 
 /** Figures of the whole workspace, read from Redis at each scrape. */
 export interface Totals {
@@ -41,7 +29,7 @@ export interface Totals {
   awaitsRecovery: boolean;
 }
 
-export function createMetrics(): Metrics {
+export function createMetrics() {
   const registry = new Registry();
   const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
     name: `switchboard_${name}`,

@@ -1,6 +1,6 @@
 import { lookup as systemLookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
-import { createHttp, type Proxies } from "./http.js";
+import { type Proxies, withHttp } from "./http.js";
 
 /** For addresses that someone else chose. A name is resolved once, so what was checked is what is connected to. */
 export interface PinnedHttp {
@@ -38,10 +38,7 @@ export async function withPinnedHttp<T>(
       callback(null, all ? found : first, isIP(first));
     });
 
-  const { fetch, close } = createHttp({ ...proxies, lookup });
-  try {
-    return await use({ fetch, addressesOf: ({ hostname }) => addressesOf(hostname.replace(/^\[|\]$/g, "")) });
-  } finally {
-    await close();
-  }
+  return withHttp({ ...proxies, lookup }, (fetch) =>
+    use({ fetch, addressesOf: ({ hostname }) => addressesOf(hostname.replace(/^\[|\]$/g, "")) }),
+  );
 }

@@ -57,13 +57,8 @@ export async function startDemo({ live, port }: { live?: boolean; port?: number 
     const stage = { slack, people, channel, scripted: !live, suggestions: team.suggestions, port };
     const page = await startDemoPage(stage).catch((cause) => {
       if (cause.syscall !== "listen") throw cause;
-      throw new OperatorError(
-        "port_unusable",
-        `Port ${port} cannot be used (${cause.code}). Choose another with --port.`,
-        {
-          cause,
-        },
-      );
+      const message = `Port ${port} cannot be used (${cause.code}). Choose another with --port.`;
+      throw new OperatorError("port_unusable", message, { cause });
     });
     closers.add(page.close);
     return { url: page.url, about: team.about, close: closers.close };

@@ -29,13 +29,8 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
   }
 
   const findings = [ok(`${client.credentials ? "Workload identity" : "ANTHROPIC_API_KEY"} works`)];
-  for (const [user, vault] of Object.entries(config.personal_vaults)) {
-    const found = await attempt(`personal_vaults.${user}`, vault, async (id) => {
-      const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
-      return { name: display_name, archived: Boolean(archived_at) };
-    });
-    findings.push(...found);
-  }
+  for (const [user, vault] of Object.entries(config.personal_vaults))
+    findings.push(...(await checkVault(client, `personal_vaults.${user}`, vault)));
   for (const [channel, { memory_stores }] of Object.entries(config.channels)) {
     for (const { id } of memory_stores)
       findings.push(...(await checkStore(client, `channels.${channel}.memory_stores`, id)));
@@ -45,22 +40,14 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
     const credentials: string[] = [];
     let environment: BetaEnvironment | undefined;
     const checks = [
-      attempt(`agents.${name}.environment`, agent.environment, async (id) => {
+      checkResource(`agents.${name}.environment`, agent.environment, async (id) => {
         environment = await client.beta.environments.retrieve(id);
         return { name: environment.name, archived: Boolean(environment.archived_at) };
       }),
       ...agent.memory_stores.map(({ id }) => checkStore(client, `agents.${name}.memory_stores`, id)),
-      ...agent.vaults.map((vault) =>
-        attempt(`agents.${name}.vaults`, vault, async (id) => {
-          const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
-          for await (const { auth, archived_at } of client.beta.vaults.credentials.list(id)) {
-            if (!archived_at && "mcp_server_url" in auth) credentials.push(auth.mcp_server_url);
-          }
-          return { name: display_name, archived: Boolean(archived_at) };
-        }),
-      ),
+      ...agent.vaults.map((vault) => checkVault(client, `agents.${name}.vaults`, vault, credentials)),
     ];
-    const found = await attempt(`agents.${name}.id`, agent.id, async () => {
+    const found = await checkResource(`agents.${name}.id`, agent.id, async () => {
       const roster = await loadRoster(client, agent);
       rosters.set(name, roster);
       return { name: `${roster.name}, version ${roster.version}`, archived: roster.archived };
@@ -81,9 +68,24 @@ export async function checkAgents(client: Anthropic, config: Config): Promise<Fi
 }
 
 function checkStore(client: Anthropic, key: string, store: string): Promise<Finding[]> {
-  return attempt(key, store, async (id) => {
+  return checkResource(key, store, async (id) => {
     const { name, archived_at } = await client.beta.memoryStores.retrieve(id);
     return { name, archived: Boolean(archived_at) };
+  });
+}
+
+/** Adds to `credentials`, if that is given, the URL of each MCP server for which the vault has one. */
+function checkVault(
+  client: Anthropic,
+  key: string,
+  vault: string,
+  credentials?: string[],
+): Promise<Finding[]> {
+  return checkResource(key, vault, async (id) => {
+    const { display_name, archived_at } = await client.beta.vaults.retrieve(id);
+    for await (const each of credentials ? client.beta.vaults.credentials.list(id) : [])
+      if (!each.archived_at && "mcp_server_url" in each.auth) credentials?.push(each.auth.mcp_server_url);
+    return { name: display_name, archived: Boolean(archived_at) };
   });
 }
 
@@ -107,7 +109,7 @@ function reason(error: unknown): string {
   return (error instanceof APIError && error.apiMessage) || (error as Error).message;
 }
 
-async function attempt(
+async function checkResource(
   key: string,
   id: string,
   retrieve: (id: string) => Promise<{ name: string; archived: boolean }>,

@@ -1,11 +1,13 @@
-import type { ConversationsMembersResponse, WebClient } from "@slack/web-api";
+import type { WebClient } from "@slack/web-api";
+import { channelSections } from "../../config/channels.js";
 import type { Config } from "../../config/schema.js";
-import { type ChannelPolicy, isBarredAsShared } from "../../policy/channel.js";
+import { type ChannelPolicy, isBarredAsShared, labelled } from "../../policy/channel.js";
 import { admitted, type Person } from "../../policy/people.js";
 import { areAllMembers } from "../../slack/directory/audience.js";
 import { toUser } from "../../slack/directory/users.js";
 import { fromAllWorkspaces } from "../../slack/directory/workspaces.js";
 import { codeOf } from "../../slack/errors.js";
+import { listAll } from "../../slack/pages.js";
 import { type Finding, fail, ok, warn } from "../../support/findings.js";
 import { channelPolicies, type Headcount } from "./rules.js";
 
@@ -25,42 +27,26 @@ interface Group {
 }
 
 /** Every user and group id in the config, each with the first place that names it. */
-function peopleIn({
-  admins,
-  agents,
-  defaults,
-  channels,
-  patterns,
-  personal_vaults,
-}: Config): Map<string, string> {
-  const policies = [
-    ["defaults", defaults] as const,
-    ...Object.entries({ ...channels, ...patterns }).map(
-      ([id, channel]) => [`channels.${id}`, channel] as const,
-    ),
-  ];
-  const owners = [
-    ...Object.entries(agents).map(([name, agent]) => [`agents.${name}`, agent] as const),
-    ...policies,
-  ];
-  const lists = [
-    ["admins", admins] as const,
-    ["personal_vaults", Object.keys(personal_vaults)] as const,
-    ...Object.entries(agents).map(([name, { starters }]) => [`agents.${name}.starters`, starters] as const),
-    ...policies.flatMap(([path, policy]) =>
-      PEOPLE_KEYS.map((key) => [`${path}.${key}`, policy[key]] as const),
-    ),
-    ...Object.entries({ ...channels, ...patterns }).flatMap(([key, own]) =>
-      (["owners", "created_by"] as const).map((list) => [`channels.${key}.${list}`, own[list]] as const),
-    ),
-    ...owners.flatMap(([path, { rules }]) =>
-      rules.map(({ approvers }, index) => [`${path}.rules[${index}]`, approvers] as const),
-    ),
-  ];
+function peopleIn(config: Config): Map<string, string> {
   const found = new Map<string, string>();
-  for (const [path, people = []] of lists) {
+  function note(path: string, people: string[] = []): void {
     for (const id of people) if (/^[UWS]/.test(id) && !found.has(id)) found.set(id, path);
   }
+  const under = <Own>(key: string, all: Record<string, Own>): [string, Own][] =>
+    Object.entries(all).map(([name, own]) => [`${key}.${name}`, own]);
+  const agents = under("agents", config.agents);
+  const channels = under("channels", channelSections(config));
+  const policies = [["defaults", config.defaults] as const, ...channels];
+
+  note("admins", config.admins);
+  note("personal_vaults", Object.keys(config.personal_vaults));
+  for (const [path, { starters }] of agents) note(`${path}.starters`, starters);
+  for (const [path, policy] of policies) for (const key of PEOPLE_KEYS) note(`${path}.${key}`, policy[key]);
+  for (const [path, { owners }] of channels) note(`${path}.owners`, owners);
+  for (const [path, { rules }] of [...agents, ...policies])
+    for (const { label, approvers } of labelled(rules, path)) note(label, approvers);
+  // Last, since a channel's creator may be a bot or have left, and someone who decides may not.
+  for (const [path, { created_by }] of channels) note(`${path}.created_by`, created_by);
   return found;
 }
 
@@ -149,9 +135,10 @@ export function createDirectory(
   }
 
   async function hasOnlyMembers(channel: string): Promise<boolean | undefined> {
-    const members: string[] = [];
-    for await (const page of client.paginate("conversations.members", { channel, limit: 1_000 }))
-      members.push(...((page as ConversationsMembersResponse).members ?? []));
+    const members = await listAll(
+      (cursor) => client.conversations.members({ channel, cursor, limit: 1_000 }),
+      (page) => page.members,
+    );
     return areAllMembers((args) => client.users.list(args), members, home, workspaces);
   }
 

@@ -25,6 +25,7 @@ export function settingsInForce({ env, config }: Settings): string {
       LOG_LEVEL: env.logLevel,
       SLACK_API_URL: env.slackApiUrl,
       ANTHROPIC_BASE_URL: env.anthropicBaseUrl,
+      GITHUB_API_URL: env.githubApiUrl,
       HTTPS_PROXY: env.httpsProxy,
       HTTP_PROXY: env.httpProxy,
       NO_PROXY: env.noProxy,

@@ -7,6 +7,7 @@ import { PROGRAMS } from "../../policy/programs/index.js";
 import { quorumFor, rulingFor, type ToolCall } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { distinct, type Finding, fail, warn } from "../../support/findings.js";
+import { plural } from "../../view/words.js";
 
 /** How many different people a list of user and group ids admits here. It may stop counting at `enough`. */
 export type Headcount = (ids: string[], policy: ChannelPolicy, enough: number) => Promise<number>;
@@ -60,7 +61,7 @@ async function checkQuorum(
   const ids = approvers.filter((entry) => entry !== "requester");
   const listed = await headcount(ids, policy, approvals + 1);
   const available = listed + (selfApproval && approvers.includes("requester") ? 1 : 0);
-  const needs = `${subject} needs ${approvals} ${approvals === 1 ? "approval" : "approvals"}`;
+  const needs = `${subject} needs ${plural(approvals, "approval")}`;
   if (available < approvals) {
     const why = selfApproval ? "" : ", since the requester's own does not count";
     return [

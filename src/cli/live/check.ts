@@ -1,16 +1,15 @@
-import { readFileSync } from "node:fs";
 import { VERSION as SDK_VERSION } from "@anthropic-ai/sdk/version";
 import { createAgentsApi } from "../../agents/api.js";
 import { connectionOf, createAgentsClient } from "../../agents/client.js";
 import { explain, isRefusal } from "../../agents/errors.js";
-import { packageFile } from "../../config/files.js";
+import { packageInfo } from "../../config/files.js";
 import type { Env } from "../../config/settings.js";
 import { createSlackClient } from "../../slack/client.js";
 import { channelSchema, toChannel } from "../../slack/directory/channels.js";
 import { codeOf, tokenError } from "../../slack/errors.js";
 import { sleep } from "../../support/async.js";
 import { OperatorError } from "../../support/errors.js";
-import { createHttp } from "../../support/http.js";
+import { withHttp } from "../../support/http.js";
 import { createMetrics } from "../../support/metrics.js";
 import { TIMING, type Timing } from "../../support/timing.js";
 import { ALLOWANCE_CENTS, type Connections, createLab, type Lab, type Probe } from "./lab.js";
@@ -45,8 +44,7 @@ export async function liveCheck(
   options: LiveCheckOptions,
 ): Promise<{ text: string; passed: boolean } | undefined> {
   const { env, signal, confirm, tell, probes = PROBES } = options;
-  const { fetch, close } = createHttp(env);
-  try {
+  return withHttp(env, async (fetch) => {
     const connections = await connect(options, fetch);
     const lab = createLab(connections);
     tell(plan(lab, connections.channelName));
@@ -66,9 +64,7 @@ export async function liveCheck(
       text: reportText({ heading: heading(lab, env), results, left }, secrets),
       passed: allHold && left.length === 0 && !signal.aborted,
     };
-  } finally {
-    await close();
-  }
+  });
 }
 
 async function attempt(lab: Lab, probe: Probe, tell: LiveCheckOptions["tell"]): Promise<Result> {
@@ -130,11 +126,10 @@ function plan({ name, channel }: Lab, channelName = channel): string {
 }
 
 function heading({ name }: Lab, env: Env): string {
-  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
   const replaced = [env.slackApiUrl && "SLACK_API_URL", env.anthropicBaseUrl && "ANTHROPIC_BASE_URL"];
   return [
     `${name}, ${new Date().toISOString()}`,
-    `Switchboard ${version}, SDK ${SDK_VERSION}, Node ${process.versions.node}, ${MODEL}`,
+    `Switchboard ${packageInfo().version}, SDK ${SDK_VERSION}, Node ${process.versions.node}, ${MODEL}`,
     ...replaced.flatMap((variable) =>
       variable ? `${variable} is set, so this may not be the live service.` : [],
     ),

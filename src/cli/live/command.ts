@@ -1,6 +1,6 @@
 import { loadSettings } from "../../config/settings.js";
 import { OperatorError } from "../../support/errors.js";
-import { confirm } from "../confirm.js";
+import { confirm } from "../terminal.js";
 import { liveCheck } from "./check.js";
 
 export interface LiveFlags {

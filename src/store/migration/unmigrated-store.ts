@@ -3,7 +3,6 @@ import { OperatorError } from "../../support/errors.js";
 import type { Write } from "../commit.js";
 import { key } from "../keys.js";
 import { type RunStore, readEach } from "../runs.js";
-import { FORMAT, readFormat } from "../version.js";
 import { hset, index } from "../writes.js";
 import { asOldStop } from "./format-1.js";
 import { readOldRun, snapshotOf } from "./old-run.js";
@@ -13,10 +12,6 @@ export function notMigrated(): OperatorError {
     "not_migrated",
     "Redis holds an earlier release's data. `switchboard start` migrates it, once every process of that release has stopped.",
   );
-}
-
-export async function requireMigrated(redis: Redis): Promise<void> {
-  if ((await readFormat(redis)) !== FORMAT) throw notMigrated();
 }
 
 /**

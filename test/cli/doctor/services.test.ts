@@ -118,8 +118,13 @@ describe("Slack", () => {
     const old = slack.addChannel("old", { archived: true });
     const shared = slack.addChannel("shared", { extShared: true });
     configure({
-      admins: [left.id, guest.id, slack.addGroup("empty", []).id],
-      channels: { [old.id]: {}, [shared.id]: {} },
+      admins: [guest.id, slack.addGroup("empty", []).id],
+      // Whoever has left may still have created a channel, but can decide nothing.
+      channels: {
+        [old.id]: {},
+        [shared.id]: {},
+        "inc-*": { created_by: [left.id], rules: [{ approvers: ["requester", left.id] }] },
+      },
     });
     const { failures, warnings } = await examine();
     expect(failures).toEqual(like(/#old, which is archived/, /@lee, who is deactivated/));

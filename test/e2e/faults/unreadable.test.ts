@@ -20,6 +20,8 @@ scenario("a record that does not parse stops its own run, and no other", async (
   expect(listed.stdout).toMatch(
     new RegExp(`run ${broken.id} cannot be read \\(inbox.at: .*${other.id}`, "s"),
   );
+  const { code, stderr } = await runCommand(world, ["runs", "stop", broken.id]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/cannot be read.*A worker stops it[^\n]*\n$/s)]);
   slack.fail("chat.postMessage", "500", { when: ({ text }) => String(text).includes("cannot read") });
   await world.start();
 

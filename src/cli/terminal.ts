@@ -8,3 +8,16 @@ export async function confirm(question: string, signal?: AbortSignal): Promise<b
   terminal.close();
   return /^y(es)?$/i.test(answer.trim());
 }
+
+/** The command goes on with the rest of its work, and then exits with 1. */
+export function printFailure(line: string): void {
+  console.log(line);
+  process.exitCode = 1;
+}
+
+/** Resolves on the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function untilSignalled(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => resolve());
+  });
+}
