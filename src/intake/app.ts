@@ -1,6 +1,6 @@
 import type { RequestListener } from "node:http";
 import { isDeepStrictEqual } from "node:util";
-import { App, type AppOptions, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
+import { type App, HTTPReceiver, SocketModeReceiver } from "@slack/bolt";
 import type { Adapters, InForce } from "../operations/services.js";
 import { clientOptions, slackLogger } from "../slack/client.js";
 import { tokenError } from "../slack/errors.js";
@@ -11,13 +11,13 @@ import { outageLog } from "../support/log.js";
 import { createVerbs } from "./commands/verbs.js";
 import { guestChanges } from "./guests.js";
 import { RUN_HANDLERS } from "./handlers.js";
-import { interactions } from "./interactions/middleware.js";
+import { interactions } from "./interactions/router.js";
 import { messageEvents } from "./messages/events.js";
 import { createListener } from "./messages/messages.js";
 import type { IntakeParts, Listening } from "./parts.js";
 import { createRecovery } from "./recovery/after-outage.js";
 import { createCatchUp } from "./recovery/catch-up.js";
-import { createDeferring, type Deferring } from "./recovery/deferring.js";
+import { createDeferring } from "./recovery/deferring.js";
 
 export interface RunningIntake {
   /** In HTTP mode: answers Slack's requests. */
@@ -28,24 +28,11 @@ export interface RunningIntake {
   drain(): Promise<void>;
 }
 
-/** Bolt acks an event before its listeners run, so a crash would lose it. This acks once it is recorded. */
-class PatientApp extends App {
-  readonly deferring: Deferring;
-
-  constructor(adapters: Adapters, options: AppOptions) {
-    super(options);
-    this.deferring = createDeferring(adapters, (event) => this.handleAndAck(event));
-  }
-
-  override processEvent(event: ReceiverEvent): Promise<void> {
-    return this.deferring.receive(event);
-  }
-
-  private async handleAndAck(event: ReceiverEvent): Promise<void> {
-    const isEvent = event.body.type === "event_callback";
-    await super.processEvent(isEvent ? { ...event, ack: async () => {} } : event);
-    if (isEvent) await event.ack();
-  }
+/** Every listener gets the event, whatever becomes of the others. It throws if any of them did. */
+async function dispatch(listeners: Listening[], event: { type: string }): Promise<void> {
+  const handling = listeners.map(({ events }) => events?.[event.type]?.(event));
+  await Promise.allSettled(handling);
+  await Promise.all(handling);
 }
 
 export async function startIntake(
@@ -57,20 +44,12 @@ export async function startIntake(
   const verbs = createVerbs(parts);
   const inForce = derived(services, (current) => ({ ...current, verbs }));
   const adapters: Adapters = services();
-  const { env, log, slack, db } = adapters;
-  const identity = await adapters.people
-    .identity()
-    .catch((error) => Promise.reject(tokenError("SLACK_BOT_TOKEN", error)));
+  const { env, log, people, slack, db } = adapters;
+  await people.identity().catch((error) => Promise.reject(tokenError("SLACK_BOT_TOKEN", error)));
   const logger = slackLogger(log);
-  const options = clientOptions({
-    token: env.slackBotToken,
-    apiUrl: env.slackApiUrl,
-    fetch: http.fetch,
-    log,
-  });
   // Reconnecting must be retried without end: the client gives up for good on a failure that reaches it.
   const forSocket = {
-    ...options,
+    ...clientOptions({ token: env.slackBotToken, apiUrl: env.slackApiUrl, fetch: http.fetch, log }),
     rejectRateLimitedCalls: false,
     retryConfig: { forever: true, factor: 1.5, maxTimeout: 10_000 },
   };
@@ -82,18 +61,6 @@ export async function startIntake(
         installerOptions: { clientOptions: forSocket },
       })
     : new HTTPReceiver({ signingSecret: env.slackSigningSecret ?? "", logger });
-  const app = new PatientApp(adapters, {
-    receiver,
-    logger,
-    clientOptions: options,
-    authorize: async () => ({ botId: identity.bot_id, botUserId: identity.user_id }),
-    ignoreSelf: false,
-    convoStore: false,
-  });
-  app.error(async (error) => {
-    log.warn({ err: error.original ?? error }, "request failed");
-    throw error;
-  });
 
   const closing = new AbortController();
   let connected = true;
@@ -110,9 +77,19 @@ export async function startIntake(
     },
     ...parts.flatMap((each) => each.listen?.(inForce, closing.signal) ?? []),
   ];
-  app.use(interactions(inForce, parts, verbs));
-  for (const [type, handle] of listeners.flatMap(({ events = {} }) => Object.entries(events)))
-    app.event(type, ({ event }) => handle(event));
+  const interact = interactions(inForce, parts, verbs);
+  const deferring = createDeferring(adapters, async ({ body, ack }) => {
+    try {
+      if (body.type !== "event_callback") return await interact(body, ack);
+      await dispatch(listeners, body.event);
+      await ack();
+    } catch (err) {
+      log.warn({ err }, "request failed");
+      throw err;
+    }
+  });
+  // Bolt's own `App` acks an event before it is recorded, so a crash would lose it. A receiver calls nothing else.
+  receiver.init({ processEvent: deferring.receive } as App);
   db.onReconnect(recovery.begin);
   // Replies that a loss has taken are still in Slack.
   onEraChange(db, ({ loss }, before) => {
@@ -142,10 +119,10 @@ export async function startIntake(
   return {
     requestListener: receiver instanceof HTTPReceiver ? receiver.requestListener : undefined,
     isConnected: () => connected,
-    drain: app.deferring.drain,
+    drain: deferring.drain,
     async close() {
       closing.abort();
-      await Promise.allSettled([app.deferring.close(), ...listeners.map(({ running }) => running)]);
+      await Promise.allSettled([deferring.close(), ...listeners.map(({ running }) => running)]);
       if (receiver instanceof SocketModeReceiver) await receiver.client.disconnect();
     },
   };

@@ -1,10 +1,12 @@
 import { authorise } from "../operations/access.js";
+import type { PersonActor } from "../operations/actor.js";
 import { revokeAllowance } from "../operations/deciding/revoke.js";
 import { authoriseRaise, raiseBudget } from "../operations/steering/raise.js";
 import { controlSubagent, stopWorkflow } from "../operations/steering/stop.js";
 import { tryAgain } from "../operations/steering/try-again.js";
 import { wakeNow } from "../operations/waiting/wake-now.js";
 import { channelPolicy } from "../policy/channel.js";
+import type { Run } from "../run/run.js";
 import { ACTION, type Action, FORM, SHORTCUT } from "../view/actions.js";
 import { archiveForm, raiseForm } from "../view/forms/forms.js";
 import { VERBS } from "./commands/commands.js";
@@ -18,14 +20,9 @@ import { submitReason, voteDown, voteUp } from "./interactions/feedback.js";
 import type { Button } from "./interactions/interaction.js";
 import { letIn } from "./interactions/let-in.js";
 import { runOnMessage, submitRunForm } from "./interactions/run-form.js";
-import { ofCall, ofRun, type RunHandler, type RunPress } from "./interactions/run-press.js";
+import { ofCall, ofRun, type RunHandler } from "./interactions/run-press.js";
 import { chooseRun } from "./interactions/which-run.js";
 import type { IntakeParts } from "./parts.js";
-
-/** A handler that shows nothing, since the run's own messages will. */
-function does(act: (intake: Intake, press: RunPress) => Promise<unknown>): RunHandler {
-  return (intake, press) => act(intake, press).then(() => undefined);
-}
 
 function acting(handle: RunHandler, of = ofRun): Button {
   return { handle: of(handle) };
@@ -34,6 +31,21 @@ function acting(handle: RunHandler, of = ofRun): Button {
 function opening(handle: RunHandler, of = ofRun): Button {
   return { handle: of(handle), opensForm: true };
 }
+
+/** A button that names one thing in its run. It shows nothing, since the run's own messages will. */
+function calling(
+  operation: (intake: Intake, run: Run, actor: PersonActor, id: string) => Promise<void>,
+): Button {
+  return acting(
+    async (intake, { snapshot, actor, ref }) => void (await operation(intake, snapshot.run, actor, ref.id)),
+  );
+}
+
+const revoke: RunHandler = async (intake, { snapshot, actor, ref }) =>
+  void (await revokeAllowance(intake, snapshot, actor, ref.id));
+
+const submitRaise: RunHandler = async (intake, { snapshot, actor, answers }) =>
+  void (await raiseBudget(intake, snapshot.run, actor, answers.budget ?? ""));
 
 const openArchiveForm: RunHandler = async (intake, { actor, ref, snapshot: { run } }) => {
   await authorise(intake, run, actor, "stop");
@@ -46,9 +58,8 @@ const openRaiseForm: RunHandler = async (intake, { actor, snapshot: { run } }) =
 };
 
 function onSubagent(type: "stop-thread" | "archive-thread", confirmed?: boolean): RunHandler {
-  return does((intake, { snapshot, actor, ref }) =>
-    controlSubagent(intake, snapshot.run, actor, { type, thread: ref.id, confirmed }),
-  );
+  return async (intake, { snapshot, actor, ref }) =>
+    void (await controlSubagent(intake, snapshot.run, actor, { type, thread: ref.id, confirmed }));
 }
 
 /** A run's card has a Transcript button too, which the feature of that name answers. */
@@ -70,23 +81,15 @@ const BUTTONS: Record<Exclude<Action, typeof ACTION.transcript>, Button> = {
   [ACTION.whichRun]: { handle: chooseRun },
   [ACTION.voteUp]: acting(voteUp),
   [ACTION.voteDown]: opening(voteDown),
-  [ACTION.revoke]: acting(
-    does((intake, { snapshot, actor, ref }) => revokeAllowance(intake, snapshot, actor, ref.id)),
-  ),
+  [ACTION.revoke]: acting(revoke),
   [ACTION.stop]: acting(pressStop),
   [ACTION.close]: opening(pressClose),
-  [ACTION.wake]: acting(
-    does((intake, { snapshot, actor, ref }) => wakeNow(intake, snapshot.run, actor, ref.id)),
-  ),
-  [ACTION.tryAgain]: acting(
-    does((intake, { snapshot, actor, ref }) => tryAgain(intake, snapshot.run, actor, ref.id)),
-  ),
+  [ACTION.wake]: calling(wakeNow),
+  [ACTION.tryAgain]: calling(tryAgain),
   [ACTION.stopThread]: acting(singly(ACTION.stopThread, onSubagent("stop-thread"))),
   [ACTION.archiveThread]: acting(singly(ACTION.archiveThread, onSubagent("archive-thread"))),
   [ACTION.confirmArchive]: opening(openArchiveForm),
-  [ACTION.stopWorkflow]: acting(
-    does((intake, { snapshot, actor, ref }) => stopWorkflow(intake, snapshot.run, actor, ref.id)),
-  ),
+  [ACTION.stopWorkflow]: calling(stopWorkflow),
 };
 
 /** The engine's own commands, buttons and forms, in the shape in which a feature gives its own. */
@@ -105,10 +108,6 @@ export const RUN_HANDLERS: IntakeParts = {
     [FORM.allowResolved]: ofRun(calls.allowResolved),
     [FORM.review]: ofRun(calls.submitReview),
     [FORM.archive]: ofRun(onSubagent("archive-thread", true)),
-    [FORM.raise]: ofRun(
-      does((intake, { snapshot, actor, answers }) =>
-        raiseBudget(intake, snapshot.run, actor, answers.budget ?? ""),
-      ),
-    ),
+    [FORM.raise]: ofRun(submitRaise),
   },
 };

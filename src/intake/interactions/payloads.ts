@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { personActor } from "../../operations/actor.js";
+import { COMMAND_ACTION, commandIn } from "../../view/help.js";
 import { parseCommand } from "../commands/command-line.js";
 import type { Interaction, Invocation } from "./interaction.js";
 
@@ -20,13 +21,16 @@ const answerSchema = z
   })
   .transform((each) => each.value ?? each.selected_option?.value ?? each.selected_options?.[0]?.value ?? "");
 
+/** Each field is a block of its own, with one element. */
+const fieldSchema = z.record(z.string(), answerSchema).transform((block) => Object.values(block)[0] ?? "");
+
 const viewSchema = z.object({
   id: z.string(),
   type: z.string(),
   callback_id: z.string().catch(""),
   blocks: z.array(z.object({ elements: z.array(option).catch([]) })).catch([]),
   private_metadata: z.string().catch(""),
-  state: z.object({ values: z.record(z.string(), z.record(z.string(), answerSchema)) }).catch({ values: {} }),
+  state: z.object({ values: z.record(z.string(), fieldSchema) }).catch({ values: {} }),
 });
 
 const interactive = z.object({
@@ -43,16 +47,12 @@ function interactionOf(payload: z.output<typeof interactive>, value: string): In
   const { container, message, view } = payload;
   const messageTs = container?.message_ts ?? message?.ts;
   const threadTs = message?.thread_ts ?? container?.thread_ts;
-  const answers = Object.entries(view?.state.values ?? {}).map(([name, field]) => [
-    name,
-    Object.values(field)[0],
-  ]);
   const values = view?.blocks.flatMap(({ elements }) => elements.map((each) => each.value)) ?? [];
   return {
     actor: personActor(payload.user.id),
     triggerId: payload.trigger_id,
     value,
-    answers: Object.fromEntries(answers),
+    answers: view?.state.values ?? {},
     channel: payload.channel?.id,
     messageTs,
     // A message that heads a thread names itself, and is in the channel.
@@ -60,6 +60,11 @@ function interactionOf(payload: z.output<typeof interactive>, value: string): In
     responseUrl: payload.response_url,
     view: view && { id: view.id, type: view.type, metadata: view.private_metadata, values },
   };
+}
+
+function commandOf(typed: string, from: Omit<Invocation, "value">): Request {
+  const { verb, rest } = parseCommand(typed);
+  return { kind: "verb", name: verb, typed, from: { ...from, value: rest } };
 }
 
 /** Any command's name is taken, so that a workspace where `/agent` is in use can choose another in the manifest. */
@@ -72,16 +77,10 @@ const commandSchema = z
     trigger_id: z.string(),
     response_url: z.string(),
   })
-  .transform(({ text, user_id, channel_id, trigger_id, response_url }): Request => {
-    const { verb, rest } = parseCommand(text);
-    const from = { actor: personActor(user_id), triggerId: trigger_id, value: rest, answers: {} };
-    return {
-      kind: "verb",
-      name: verb,
-      typed: text,
-      from: { ...from, channel: channel_id, responseUrl: response_url },
-    };
-  });
+  .transform(
+    ({ text, user_id: user, channel_id: channel, trigger_id: triggerId, response_url: responseUrl }) =>
+      commandOf(text, { actor: personActor(user), triggerId, answers: {}, channel, responseUrl }),
+  );
 
 const pressSchema = interactive
   .extend({
@@ -92,9 +91,12 @@ const pressSchema = interactive
   })
   .transform((press): Request => {
     const [{ action_id, selected_option, ...button }] = press.actions;
-    const { value } = selected_option ?? button;
+    const from = interactionOf(press, (selected_option ?? button).value);
     // Buttons that come in rows have a suffix, since an id may stand only once in a block.
-    return { kind: "button", name: action_id.replace(/:.*/s, ""), from: interactionOf(press, value) };
+    const name = action_id.replace(/:.*/s, "");
+    return name === COMMAND_ACTION && from.channel
+      ? commandOf(commandIn(from.value), { ...from, channel: from.channel })
+      : { kind: "button", name, from };
   });
 
 const submissionSchema = interactive

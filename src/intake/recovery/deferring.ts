@@ -16,11 +16,6 @@ const bodySchema = z.looseObject({ trigger_id: z.string().optional() });
 type Body = ReceiverEvent["body"];
 type Handle = (event: ReceiverEvent) => Promise<void>;
 
-interface Handling {
-  isAcked: boolean;
-  work?: Promise<void>;
-}
-
 export interface Deferring {
   /** Handles what Slack has sent, and sees that it is acked in time. */
   receive: Handle;
@@ -39,18 +34,18 @@ export function createDeferring(adapters: Adapters, handle: Handle): Deferring {
   const deferred = createDeferredRequests(db, timing.lockMs);
   const held = new Set<string>();
   const finished = new Set<string>();
-  const unrecorded = new Set<Promise<unknown>>();
-  const underWay = new Set<Handling>();
+  const unrecorded = new Set<Promise<void>>();
+  const acked = new Set<Promise<void>>();
 
-  function track(event: ReceiverEvent): Promise<void> {
-    const request: Handling = { isAcked: false };
-    const ack: ReceiverEvent["ack"] = (response) => {
-      request.isAcked = true;
-      return event.ack(response);
-    };
-    underWay.add(request);
-    request.work = handle({ ...event, ack }).finally(() => underWay.delete(request));
-    return request.work;
+  function track({ body, ack }: ReceiverEvent): Promise<void> {
+    const work: Promise<void> = handle({
+      body,
+      ack(response) {
+        acked.add(work);
+        return ack(response);
+      },
+    }).finally(() => acked.delete(work));
+    return work;
   }
 
   /** If Redis is away, the next sweep removes it. */
@@ -141,16 +136,14 @@ export function createDeferring(adapters: Adapters, handle: Handle): Deferring {
       unrecorded.add(work);
       return work;
     },
-    async close() {
+    close() {
       clearInterval(sweeper);
-      while (unrecorded.size > 0) await Promise.allSettled(unrecorded);
+      return untilEmpty(unrecorded);
     },
-    async drain() {
-      for (;;) {
-        const acked = [...underWay].filter(({ isAcked }) => isAcked);
-        if (acked.length === 0) return;
-        await Promise.allSettled(acked.map(({ work }) => work));
-      }
-    },
+    drain: () => untilEmpty(acked),
   };
+}
+
+async function untilEmpty(pending: Set<Promise<void>>): Promise<void> {
+  while (pending.size > 0) await Promise.allSettled(pending);
 }

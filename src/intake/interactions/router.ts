@@ -1,5 +1,4 @@
 /** The one way in for an interaction: parse it, check it, handle it, ack it, and show the person what came of it. */
-import type { AnyMiddlewareArgs, Middleware } from "@slack/bolt";
 import { refuse } from "../../operations/access.js";
 import type { InForce } from "../../operations/services.js";
 import { installationOf } from "../../slack/directory/installation.js";
@@ -8,19 +7,17 @@ import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { onceName } from "../../store/keys.js";
 import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
-import { COMMAND_ACTION, commandIn } from "../../view/help.js";
 import { ACCESS } from "../../view/refusals/refusals.js";
 import { notDoneForm } from "../../view/replies.js";
-import { parseCommand } from "../commands/command-line.js";
 import type { VerbTable } from "../commands/verbs.js";
 import { type Intake, sentenceFor } from "../context.js";
 import { createFormOpener, type FormOpener } from "./form-opener.js";
 import {
   byName,
   FieldRefusal,
+  type Handler,
   type Handlers,
   type Interaction,
-  type Invocation,
   type Reply,
   recipientOf,
 } from "./interaction.js";
@@ -30,7 +27,7 @@ type Ack = (response?: object) => Promise<void>;
 
 /** A request with its handler. `typed` goes back to the person with a refusal. */
 interface Route {
-  handle(intake: Intake): Promise<Reply>;
+  act(intake: Intake): Promise<Reply>;
   opensForm?: boolean;
   typed?: string;
 }
@@ -44,62 +41,47 @@ export function interactions(
   inForce: InForce<Intake>,
   all: Handlers[],
   verbs: VerbTable,
-): Middleware<AnyMiddlewareArgs> {
-  const routeOf = createRouter(all, verbs);
-  return async ({ body, next, ...args }) => {
-    const request = body.type === "event_callback" ? undefined : parseRequest(body);
-    const route = request && routeOf(request);
-    if (!route) return next();
-
-    const intake = inForce();
-    const ack = args.ack as Ack;
-    const { kind, name, from } = request;
-    // Help needs no Redis, and so works in an outage.
-    const isHelp = kind === "verb" && ["", "help"].includes(name);
-    const act = async (): Promise<Reply> =>
-      isHelp || (await isGenuine(intake, from, body)) ? route.handle(intake) : undefined;
-
-    if (kind === "form") return answerForm(intake, from, route, act, ack);
-    await answer(intake, from, route, act, ack);
-    if (kind === "button") for (const { afterPress } of all) await afterPress?.(intake, from, name);
-  };
-}
-
-function createRouter(all: Handlers[], verbs: VerbTable): (request: Request) => Route | undefined {
+): (body: unknown, ack: Ack) => Promise<void> {
   const buttons = byName(all.map((each) => each.buttons));
   const forms = byName(all.map((each) => each.forms));
   const shortcuts = byName(all.map((each) => each.shortcuts));
 
-  function commandRoute(typed: string, from: Invocation): Route {
-    const { verb: name, rest: value } = parseCommand(typed);
-    const verb = verbs.find(name, typed);
-    return {
-      handle: (intake) => verb.handle(intake, { ...from, value }),
-      typed: verb.handsBack ? value : "",
-    };
+  function routeOf(request: Request): Route | undefined {
+    const { kind, name, from } = request;
+    if (kind === "verb") {
+      const { handle, handsBack } = verbs.find(name, request.typed);
+      return routeTo(handle, from, { typed: handsBack ? from.value : "" });
+    }
+    if (kind === "shortcut") return routeTo(shortcuts.get(name), from);
+    if (kind === "form") return routeTo(forms.get(name), from);
+    const { handle, opensForm } = buttons.get(name) ?? {};
+    return routeTo(handle, from, { opensForm });
   }
 
-  return (request) => {
-    switch (request.kind) {
-      case "verb":
-        return commandRoute(request.typed, request.from);
-      case "button": {
-        const { channel, value } = request.from;
-        if (request.name === COMMAND_ACTION && channel)
-          return commandRoute(commandIn(value), { ...request.from, channel });
-        const button = buttons.get(request.name);
-        return button && { ...button, handle: (intake) => button.handle(intake, request.from) };
-      }
-      case "form": {
-        const submit = forms.get(request.name);
-        return submit && { handle: (intake) => submit(intake, request.from) };
-      }
-      case "shortcut": {
-        const use = shortcuts.get(request.name);
-        return use && { handle: (intake) => use(intake, request.from) };
-      }
-    }
+  return async (body, ack) => {
+    const request = parseRequest(body);
+    const route = request && routeOf(request);
+    if (!route) return;
+
+    const intake = inForce();
+    const { kind, name, from } = request;
+    // Help needs no Redis, and so works in an outage.
+    const isHelp = kind === "verb" && ["", "help"].includes(name);
+    const act = async (): Promise<Reply> =>
+      isHelp || (await isGenuine(intake, from, body)) ? route.act(intake) : undefined;
+
+    if (kind === "form") return answerForm(intake, from, act, ack);
+    await answer(intake, from, { ...route, act }, ack);
+    if (kind === "button") for (const { afterPress } of all) await afterPress?.(intake, from, name);
   };
+}
+
+function routeTo<From>(
+  handle: Handler<From> | undefined,
+  from: From,
+  how?: Omit<Route, "act">,
+): Route | undefined {
+  return handle && { ...how, act: (intake) => handle(intake, from) };
 }
 
 /** False for a request that we have seen before. One from another workspace is refused and recorded. */
@@ -115,18 +97,12 @@ async function isGenuine(intake: Intake, { actor, triggerId }: Interaction, body
   return isNew;
 }
 
-async function answer(
-  intake: Intake,
-  from: Interaction,
-  route: Route,
-  act: () => Promise<Reply>,
-  ack: Ack,
-): Promise<void> {
+async function answer(intake: Intake, from: Interaction, route: Route, ack?: Ack): Promise<void> {
   const { view } = from;
   const form = createFormOpener(intake, from.triggerId, view?.type === "modal" ? view.id : undefined);
   const patiently = (work: Promise<Reply>): Promise<Reply> => (route.opensForm ? form.during(work) : work);
   try {
-    let reply = await patiently(act()).finally(ack);
+    let reply = await patiently(route.act(intake)).finally(ack);
     while (reply) {
       await show(intake, from, form, reply);
       reply = reply.after && (await patiently(reply.after()));
@@ -144,7 +120,6 @@ async function answer(
 async function answerForm(
   intake: Intake,
   from: Interaction,
-  route: Route,
   act: () => Promise<Reply>,
   ack: Ack,
 ): Promise<void> {
@@ -155,7 +130,7 @@ async function answerForm(
     return ack(formRefusal(intake, from, error));
   }
   await ack(replacementFor(reply));
-  if (reply?.after) await answer(intake, from, route, reply.after, async () => {});
+  if (reply?.after) await answer(intake, from, { act: reply.after });
 }
 
 async function show(
