@@ -11,8 +11,7 @@ import {
   withRequester,
 } from "../policy/people.js";
 import { runPolicy } from "../policy/unattended.js";
-import type { Author } from "../run/author.js";
-import { type PersonAuthor, personAuthor } from "../run/author.js";
+import { type Author, type PersonAuthor, personAuthor } from "../run/author.js";
 import type { CallRecord } from "../run/calls/call.js";
 import type { Reason } from "../run/refusal.js";
 import type { Run } from "../run/run.js";

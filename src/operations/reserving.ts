@@ -78,17 +78,15 @@ export async function noRoomReason(services: Reserving, run: Claimant): Promise<
   return "refusal" in admission ? admission.refusal : undefined;
 }
 
-/** What a change must hold if it gives the run a message. Throws a `Refusal` if there is no room. */
+/** What a change must hold if it gives the run a message. Throws a `Refusal` at the halt, or if there is no room. */
 export async function roomForMessage(services: Reserving, snapshot: Snapshot): Promise<Change> {
+  if (await services.directory.isHalted()) throw new Refusal(LIMIT.halted);
   // Posting is tried again, so that the run is either seen again or stopped again.
   const seen = { run: { unseen: undefined } };
   if (!isWokenByMessage(snapshot)) return seen;
   const { run } = snapshot;
-  const admission = await admitWork(
-    services,
-    run,
-    budgetToReserve(services.config, run, run.summary.budgetCents),
-  );
+  const wantedCents = budgetToReserve(services.config, run, run.summary.budgetCents);
+  const admission = await admitWork(services, run, wantedCents);
   if ("refusal" in admission) throw new Refusal(admission.refusal);
   return mergeChanges([seen, admission.change]);
 }

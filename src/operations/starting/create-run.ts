@@ -7,10 +7,9 @@ import type { ChannelSettings } from "../../policy/channel-settings.js";
 import { fileToolsOf } from "../../policy/file-tools.js";
 import type { Adoption } from "../../run/adoption.js";
 import type { Author, PersonAuthor } from "../../run/author.js";
-import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
+import { type MessageCommand, queuedMessage, type SlackFile } from "../../run/messages/message.js";
 import type { QuotedContext } from "../../run/messages/quoted-context.js";
 import { type Origin, originName, type Provenance, type Run } from "../../run/run.js";
-import { stamp } from "../../run/stored.js";
 import type { Channel } from "../../slack/directory/people.js";
 import { msOf, tsOf } from "../../slack/history.js";
 import { Refusal } from "../../support/errors.js";
@@ -205,11 +204,7 @@ function firstMessage(
   now: number,
 ): MessageCommand {
   return {
-    ...stamp(editedTs ? msOf(editedTs) : now),
-    type: "message",
-    stage: { kind: "queued" },
-    author,
-    text: prompt,
+    ...queuedMessage(author, prompt, editedTs ? msOf(editedTs) : now),
     files,
     quoted,
     ts,

@@ -1,6 +1,6 @@
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { isUnsent, note } from "../../run/inbox.js";
-import type { MessageCommand, SlackFile } from "../../run/messages/message.js";
+import { type MessageCommand, queuedMessage, type SlackFile } from "../../run/messages/message.js";
 import { type QuotedContext, unlessEmpty } from "../../run/messages/quoted-context.js";
 import {
   aboutOf,
@@ -11,7 +11,6 @@ import {
   type Utterance,
 } from "../../run/messages/talk.js";
 import type { Run } from "../../run/run.js";
-import { stamp } from "../../run/stored.js";
 import { msOf } from "../../slack/history.js";
 import { Refusal } from "../../support/errors.js";
 import { MESSAGE } from "../../view/refusals/refusals.js";
@@ -21,7 +20,7 @@ import type { PersonActor } from "../actor.js";
 import { answerByReply } from "../deciding/answer-by-reply.js";
 import { roomForMessage } from "../reserving.js";
 import type { Services } from "../services.js";
-import { haltedReason, tooLongReason } from "../starting/limits.js";
+import { tooLongReason } from "../starting/limits.js";
 import { type RubricOptions, rubricFor } from "../starting/rubric.js";
 
 /** A message in one of a run's Slack threads. */
@@ -59,6 +58,14 @@ export async function skipMessage(
   });
 }
 
+export async function roomForReply(services: Services, snapshot: Snapshot): Promise<Change> {
+  const limit = services.config.limits.held_replies;
+  if (snapshot.inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
+  return roomForMessage(services, snapshot).catch((error) => {
+    throw error instanceof Refusal ? new Refusal(MESSAGE.notSent(error)) : error;
+  });
+}
+
 /** Queues a person's reply for the agent. */
 export async function steerRun(
   services: Services,
@@ -69,27 +76,21 @@ export async function steerRun(
   const { text, files, quoted, ts, said } = reply;
   services.clock.passed(msOf(said.ts));
   const author = await authorise(services, run, actor, "steer");
-  const reason = tooLongReason(services, text) ?? (await haltedReason(services));
-  if (reason) throw new Refusal(MESSAGE.notSent(reason));
+  const tooLong = tooLongReason(services, text);
+  if (tooLong) throw new Refusal(MESSAGE.notSent(tooLong));
   const rubric = rubricFor(services.config, reply);
   const bot = (await services.people.identity()).user_id;
 
   const queue = async (snapshot: Snapshot): Promise<{ change: Change }> => {
-    const { run: now, inbox } = snapshot;
-    const limit = services.config.limits.held_replies;
-    if (inbox.filter(isUnsent).length >= limit) throw new Refusal(MESSAGE.tooManyHeld(limit));
+    const { run: now } = snapshot;
+    const room = await roomForReply(services, snapshot);
     const passed = takeSkippedContext(now, said);
     const message: MessageCommand = {
-      type: "message",
-      stage: { kind: "queued" },
-      ...stamp(),
-      at: msOf(said.ts),
+      ...queuedMessage(author, text, msOf(said.ts)),
       ts,
       threadTs: said.threadTs,
-      text,
       files,
       rubric,
-      author,
       about: aboutOf(said.thread),
       contextAfter: passed.contextAfter,
       quoted: unlessEmpty({ ...quoted, otherThreads: passed.otherThreads }),
@@ -98,9 +99,6 @@ export async function steerRun(
     const joined = joining({ ...now, ...firstSteering }, said.thread, actor.id, bot);
     const changed = { ...firstSteering, ...joined.run, ...passed.run };
     const queued = { run: changed, put: [message, ...(joined.put ?? [])] };
-    const room = await roomForMessage(services, snapshot).catch((error) =>
-      Promise.reject(error instanceof Refusal ? new Refusal(MESSAGE.notSent(error)) : error),
-    );
     return { change: mergeChanges([queued, room, await answerByReply(services, snapshot, message, said)]) };
   };
   await services.transactions.update(run.id, queue, [reply.once]);

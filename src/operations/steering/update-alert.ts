@@ -5,13 +5,11 @@ import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import { alertTurn, isAlertTurnQueued } from "../../run/messages/alert-turn.js";
 import { hasEnded, originName, type Run } from "../../run/run.js";
-import { Refusal } from "../../support/errors.js";
 import { alertTurnWords, RESOLUTION_ENDS_ALLOWANCES, updateNote, updatePointer } from "../../view/alert.js";
 import { wakeLimitNote } from "../../view/progress/waiting.js";
 import { withMentions } from "../../view/unattended.js";
 import { roomForMessage } from "../reserving.js";
 import type { Services } from "../services.js";
-import { haltedReason } from "../starting/limits.js";
 
 /** The message that an update came in. */
 export interface UpdateSource {
@@ -81,8 +79,6 @@ async function turnForUpdate(
   source: UpdateSource,
 ): Promise<Change> {
   const { run, calls } = snapshot;
-  const halted = await haltedReason(services);
-  if (halted) throw new Refusal(halted);
   const { wakes = 0 } = run;
   if (wakes >= services.config.limits.wakes) {
     const told = withMentions(wakeLimitNote(wakes), approversToTell(services.config, run));

@@ -97,14 +97,10 @@ export function asTyped({ rubric, text }: MessageCommand): string {
   return `--rubric ${rubric.name ?? `"${rubric.text}"`}${attempts} ${text}`;
 }
 
+export function queuedMessage(author: Author, text: string, at: SlackMs): MessageCommand {
+  return { type: "message", ...stamp(at), stage: { kind: "queued" }, author, text, files: [] };
+}
+
 export function automaticMessage(author: Author, text: string, at: SlackMs): MessageCommand {
-  return {
-    type: "message",
-    ...stamp(at),
-    stage: { kind: "queued" },
-    author,
-    text,
-    files: [],
-    automatic: true,
-  };
+  return { ...queuedMessage(author, text, at), automatic: true };
 }
