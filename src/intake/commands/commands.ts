@@ -1,7 +1,6 @@
 import { explain, isRefusal } from "../../agents/errors.js";
 import { loadRoster } from "../../agents/roster.js";
 import { admit } from "../../operations/access.js";
-import type { PersonActor } from "../../operations/actor.js";
 import { endedReason } from "../../operations/change-run.js";
 import { settingsIn } from "../../operations/channel-settings.js";
 import { recheckRun } from "../../operations/recheck.js";
@@ -90,13 +89,6 @@ function control(verb: keyof typeof CONTROLS): Command {
     await CONTROLS[verb](intake, run, invocation.actor);
     return saying([acceptedLine(verb, run)]);
   };
-}
-
-/** The word "stop" outside any thread is `/agent stop`. Returns what to tell the person. */
-export async function stopRunHere(intake: Intake, actor: PersonActor, channel: string): Promise<string> {
-  const { run } = (await chosenRun(intake, "stop", { actor, channel, value: "" })).snapshot;
-  await stopRun(intake, run, actor);
-  return acceptedLine("stop", run);
 }
 
 async function describeAgent(

@@ -1,11 +1,10 @@
-import { personActor } from "../../operations/actor.js";
 import { addPeople, markLetIn } from "../../operations/steering/share.js";
 import { steerRun } from "../../operations/steering/steer.js";
-import { MAIN } from "../../session/state.js";
 import { Refusal } from "../../support/errors.js";
 import { SHARING } from "../../view/sharing.js";
 import type { Intake } from "../context.js";
 import { keywordOf } from "../messages/addressing.js";
+import { utteranceOf } from "../messages/incoming.js";
 import { replyContentOf } from "../messages/reply-words.js";
 import { sharingIn } from "../messages/sharing.js";
 import { untakenMessages } from "../messages/untaken.js";
@@ -33,10 +32,9 @@ async function sendRefused(intake: Intake, { channel, threadTs, ref }: RunPress)
   ]);
   const replies = refused.filter((each) => !keywordOf(each.words) && !sharingIn(each));
   for (const incoming of replies) {
-    const { ts, once } = incoming;
-    const said = { thread: pointer?.thread ?? MAIN, threadTs, ts };
-    const content = await replyContentOf(intake, incoming);
-    await steerRun(intake, run, personActor(ref.id), { ...content, ts, said, once });
+    const { actor, ts, once } = incoming;
+    const said = utteranceOf(incoming, pointer?.thread);
+    await steerRun(intake, run, actor, { ...(await replyContentOf(intake, incoming)), ts, said, once });
   }
   return replies.length;
 }

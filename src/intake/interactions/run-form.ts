@@ -49,12 +49,13 @@ export const pickRunbook: Handler = (intake, press) =>
     runbook: pickedRunbook(press),
   });
 
-export const submitRunForm: Handler = async (intake, { actor, triggerId, value, answers }) => {
+export const submitRunForm: Handler = async (intake, { actor, view, value, answers }) => {
   const { subject, ...target } = metadataSchema.parse(JSON.parse(value));
   const asked = readAnswers(intake.config, await settingsIn(intake, target.channel), target.runbook, answers);
+  // A form stays open if its answer is lost, and may then be submitted again.
   const once = target.threadTs
     ? [await freeThreadClaim(intake, target.channel, target.threadTs)]
-    : [`start:${triggerId}`];
+    : [`start:${view?.id}`];
   const quoted = await withTypedLinks(intake, typedText(asked), { subject });
   const run = await startRun(intake, actor, { ...target, ...asked, budget: answers.budget, quoted, once });
   if (!run && target.threadTs) throw new Refusal(START.threadHasRun);

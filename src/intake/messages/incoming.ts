@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { type PersonActor, personActor } from "../../operations/actor.js";
 import type { SlackFile } from "../../run/messages/message.js";
 import { type QuotedContext, unlessEmpty } from "../../run/messages/quoted-context.js";
+import type { Utterance } from "../../run/messages/talk.js";
+import { MAIN } from "../../session/state.js";
 import { isSpoken, messageSchema, type SlackMessage } from "../../slack/history.js";
 import { decodeSlackText, mentionedUsers } from "../../slack/reading/incoming-text.js";
 import { withNames } from "../../slack/reading/names.js";
@@ -40,7 +43,10 @@ export interface Offered extends SlackMessage {
 export interface Incoming extends Offered {
   /** Empty for a webhook. */
   user: string;
+  actor: PersonActor;
   channel: string;
+  /** The thread that it is in, or would open. */
+  threadTs: string;
   bot: string;
   /** Whether it mentions us, or is in a DM. */
   addressed: boolean;
@@ -48,6 +54,8 @@ export interface Incoming extends Offered {
   words: string;
   /** One message can come as two events, be redelivered and be found again in history. This name is taken once. */
   once: string;
+  /** The same for its edit or deletion, if it is offered for that reason. */
+  eventName: string;
   /** Its author has said that it answers no other run. */
   isNewRequest?: boolean;
 }
@@ -75,22 +83,22 @@ export function toIncoming(
   message: Offered,
   us: { user_id: string; bot_id: string },
 ): Incoming | undefined {
-  const { user = "", ts, text, bot_id: botId } = message;
+  const { user = "", ts, thread_ts: threadTs = ts, text, bot_id: botId, editedTs, isDeleted } = message;
   const bot = us.user_id;
   if (!isSpoken(message) || !(user || botId) || user === bot || botId === us.bot_id) return undefined;
   const addressed = channel.startsWith("D") || mentionedUsers(text).includes(bot);
   // A message that has replies names itself as its thread.
-  if (!addressed && (message.thread_ts ?? ts) === ts) return undefined;
+  if (!addressed && threadTs === ts) return undefined;
   const words = withoutMention(text, bot);
-  return {
-    ...message,
-    user,
-    channel,
-    bot,
-    addressed,
-    words,
-    once: onceName.message(channel, ts),
-  };
+  const once = onceName.message(channel, ts);
+  const eventName = editedTs ? `${once}:${isDeleted ? "deleted" : editedTs}` : once;
+  const actor = personActor(user);
+  return { ...message, user, actor, channel, threadTs, bot, addressed, words, once, eventName };
+}
+
+/** `thread` is the session's thread that its Slack thread shows. An edit counts from when it was made. */
+export function utteranceOf({ threadTs, ts, editedTs = ts }: Incoming, thread: string = MAIN): Utterance {
+  return { thread, threadTs, ts: editedTs };
 }
 
 /** What a person's message gives the agent. */

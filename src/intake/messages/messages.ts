@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
 import { maySteer } from "../../operations/access.js";
-import { personActor } from "../../operations/actor.js";
 import { endedReason } from "../../operations/change-run.js";
 import { questionFor } from "../../operations/deciding/answer-by-reply.js";
 import { missingRunReason } from "../../operations/recovery/after-loss.js";
@@ -13,7 +12,6 @@ import type { Snapshot } from "../../run/change.js";
 import { isCrowded, mainSpeakerOf, type Utterance } from "../../run/messages/talk.js";
 import { categoryOf } from "../../run/refusal.js";
 import type { Run } from "../../run/run.js";
-import { MAIN } from "../../session/state.js";
 import { msOf, readMessages } from "../../slack/history.js";
 import { tryToTell } from "../../slack/privately.js";
 import type { Pointer } from "../../store/directory.js";
@@ -23,17 +21,18 @@ import { Refusal } from "../../support/errors.js";
 import { handBack } from "../../view/hand-back.js";
 import { asideHint, strayFlagHint, TOO_LATE, UNHEARD } from "../../view/message-notices.js";
 import { COMMAND, MESSAGE } from "../../view/refusals/refusals.js";
-import { DEFAULT_PROMPT, MESSAGE_FAILED } from "../../view/replies.js";
+import { acceptedLine, DEFAULT_PROMPT, MESSAGE_FAILED } from "../../view/replies.js";
 import { SHARING } from "../../view/sharing.js";
 import { parseRunArguments, strayFlag } from "../commands/command-line.js";
-import { stopRunHere } from "../commands/commands.js";
+import { chosenRun } from "../commands/named-run.js";
 import { failureKind, type Intake, refusalIn } from "../context.js";
 import { addresseeOf, keywordOf } from "./addressing.js";
-import { type Changed, changeName, followChange } from "./edits.js";
-import { contentOf, type Incoming, type Offered, toIncoming } from "./incoming.js";
+import { followChange } from "./edits.js";
+import { contentOf, type Incoming, type Offered, toIncoming, utteranceOf } from "./incoming.js";
 import { loneVerbIn, takeAsVerb } from "./lone-verb.js";
 import { replyContentOf, stopByWord } from "./reply-words.js";
 import { askToLetIn, share, sharingIn } from "./sharing.js";
+import { putAside, secondName, wasPutAside } from "./untaken.js";
 import { asksWhichRun } from "./which-run.js";
 
 /** Takes a message, from an event or from history. Throws if it could not, so that it is offered again. */
@@ -49,18 +48,17 @@ export function createListener(inForce: InForce<Intake>): Listener {
 
   async function take(incoming: Incoming): Promise<void> {
     const intake = inForce();
-    const { user, channel, thread_ts: threadTs, once, editedTs } = incoming;
+    const { user, channel, thread_ts: threadTs, once, eventName, editedTs } = incoming;
     const say = (text: string): Promise<void> =>
       tryToTell(intake, { user, channel, threadTs }, handBack(text));
-    const changed = editedTs ? { ...incoming, editedTs } : undefined;
     try {
-      const hint = await (changed ? routeChange(intake, changed) : route(intake, incoming));
-      if (hint && (await directory.first(`${changed ? changeName(changed) : once}:hint`))) void say(hint);
+      const hint = await (editedTs ? routeChange : route)(intake, incoming);
+      if (hint && (await directory.first(`${eventName}:hint`))) void say(hint);
     } catch (error) {
       const refusal = refusalIn(error);
       if (refusal) {
-        if (!(await directory.first(changed ? changeName(changed) : once))) return;
-        await Promise.all([directory.first(once), directory.first(`${once}:refused`)]);
+        if (!(await directory.first(eventName))) return;
+        await Promise.all([directory.first(once), putAside(intake, once)]);
         return void say(refusal);
       }
       // Without the store we cannot tell a run's thread from any other, so only the obvious cases are told.
@@ -75,21 +73,18 @@ export function createListener(inForce: InForce<Intake>): Listener {
   return async (channel, message) => {
     const incoming = toIncoming(channel, message, await people.identity());
     // In turn, so that two quick replies keep their order whatever their lookups take.
-    const taking =
-      incoming && oneAtATime(`${channel}:${message.thread_ts ?? message.ts}`, () => take(incoming));
+    const taking = incoming && oneAtATime(`${channel}:${incoming.threadTs}`, () => take(incoming));
     await Promise.all([hear(inForce(), channel, message), taking]);
   };
 }
 
-async function routeChange(intake: Intake, changed: Changed): Promise<Hint> {
-  const { ts, editedTs, isDeleted, once } = changed;
+async function routeChange(intake: Intake, changed: Incoming): Promise<Hint> {
+  const { ts, editedTs = ts, isDeleted, once } = changed;
   const fate = changed.bot_id ? undefined : await followChange(intake, changed);
   if (fate) return fate === "too-late" ? TOO_LATE[isDeleted ? "deletion" : "edit"] : undefined;
   // After a day, we may have forgotten that we took it.
   if (isDeleted || msOf(editedTs) - msOf(ts) >= DAY_MS) return;
-  // A refused message gets a second name, under which an edit of it can be taken once.
-  if (await intake.directory.taken(`${once}:refused`))
-    return route(intake, { ...changed, once: `${once}:mended` });
+  if (await wasPutAside(intake, once)) return route(intake, { ...changed, once: secondName(once) });
   // Mending a typo must not turn old talk into an instruction.
   return changed.addressed ? route(intake, changed) : undefined;
 }
@@ -100,8 +95,7 @@ async function route(intake: Intake, incoming: Incoming): Promise<Hint> {
   const snapshot = pointer && (await intake.store.read(pointer.run));
   const over = snapshot ? endedReason(snapshot.run) : pointer && (await missingRunReason(intake));
   const run = over ? undefined : snapshot?.run;
-  const { ts, editedTs = ts, thread_ts: threadTs = ts } = incoming;
-  const said = { thread: pointer?.thread ?? MAIN, threadTs, ts: editedTs };
+  const said = utteranceOf(incoming, pointer?.thread);
 
   if (incoming.bot_id) return fromApp(intake, incoming, run, said);
   if (snapshot && run) return reply(intake, incoming, snapshot, said);
@@ -113,7 +107,10 @@ async function route(intake: Intake, incoming: Incoming): Promise<Hint> {
     throw new Refusal(MESSAGE.runIsOver(over));
 }
 
-async function pointerOf({ directory, slack }: Intake, incoming: Incoming): Promise<Pointer | undefined> {
+async function pointerOf(
+  { directory, people, slack }: Intake,
+  incoming: Incoming,
+): Promise<Pointer | undefined> {
   const { channel, thread_ts: threadTs, parent_user_id: parent } = incoming;
   if (!threadTs) return undefined;
   // A broadcast or a file share does not say whose message it is under. Asked first, as a post ends in a pointer.
@@ -123,7 +120,8 @@ async function pointerOf({ directory, slack }: Intake, incoming: Incoming): Prom
   // A card can be in Slack before its owner has recorded that. The card itself names its run.
   const [card] = await readMessages(slack, { channel, threadTs, limit: 1 }, {});
   const { run, thread } = card?.metadata?.event_payload ?? {};
-  return run && thread ? { run, thread } : undefined;
+  // Any app can copy our metadata, and another installation's cards have it too.
+  return run && thread && card?.bot_id === (await people.identity()).bot_id ? { run, thread } : undefined;
 }
 
 /** What an app posts is only ever context, even if it posts as a person. */
@@ -144,15 +142,10 @@ export function startAnyway(intake: Intake, incoming: Incoming): Promise<Hint> {
 }
 
 async function start(intake: Intake, incoming: Incoming, previous: Pointer | undefined): Promise<Hint> {
-  const { user, channel, ts, editedTs, words, thread_ts: threadTs = ts } = incoming;
+  const { actor, channel, ts, editedTs, words, threadTs } = incoming;
   const verb = loneVerbIn(intake, incoming);
   if (verb && verb !== "stop") return takeAsVerb(intake, incoming, verb);
-  if (keywordOf(words) === "stop") {
-    if (threadTs !== ts) throw new Refusal(UNHEARD.nothingToStop);
-    const answer = await stopRunHere(intake, personActor(user), channel);
-    await intake.directory.first(incoming.once);
-    return answer;
-  }
+  if (keywordOf(words) === "stop") return stopRunHere(intake, incoming);
   if (sharingIn(incoming)) throw new Refusal(SHARING.noRun);
   if (!incoming.isNewRequest && keywordOf(words) !== "help" && (await asksWhichRun(intake, incoming))) return;
   const { files, quoted } = await contentOf(intake, incoming);
@@ -166,15 +159,26 @@ async function start(intake: Intake, incoming: Incoming, previous: Pointer | und
   const prompt = hasTask ? parsed.prompt : DEFAULT_PROMPT;
   const once = [incoming.once, threadClaim(channel, threadTs, previous?.run)];
   const request = { ...parsed, prompt, channel, ts, editedTs, threadTs, files, quoted, once };
-  if (await startRun(intake, personActor(user), request)) return flagHint(prompt);
+  if (await startRun(intake, actor, request)) return flagHint(prompt);
   // Someone else started a run in this thread first, so the message is a reply to that one.
   return (await pointerOf(intake, incoming))?.run === previous?.run ? undefined : route(intake, incoming);
 }
 
+/** The word "stop" outside any thread is `/agent stop`. */
+async function stopRunHere(intake: Intake, incoming: Incoming): Promise<Hint> {
+  const { actor, channel, ts, threadTs, once } = incoming;
+  if (threadTs !== ts) throw new Refusal(UNHEARD.nothingToStop);
+  const { run } = (await chosenRun(intake, "stop", { actor, channel, value: "" })).snapshot;
+  await stopByWord(intake, run, actor, utteranceOf(incoming));
+  await intake.directory.first(once);
+  return acceptedLine("stop", run);
+}
+
 async function reply(intake: Intake, incoming: Incoming, snapshot: Snapshot, said: Utterance): Promise<Hint> {
-  const { user, ts, words, once } = incoming;
+  const { user, actor, ts, words, once } = incoming;
   const { run } = snapshot;
-  const actor = personActor(user);
+  // Catching up offers old talk again. It stays talk, however it or the run has changed since.
+  if (!incoming.addressed && (await intake.directory.taken(`${once}:talk`))) return;
   const speaker = mainSpeakerOf(run);
   const isMainSpeaker =
     !isCrowded(run, said.thread) && (speaker ? user === speaker : await maySteer(intake, run, user));
@@ -185,6 +189,7 @@ async function reply(intake: Intake, incoming: Incoming, snapshot: Snapshot, sai
       : addressee === "agent";
   if (!isForAgent) {
     await skipMessage(intake, run, said, actor);
+    await intake.directory.first(`${once}:talk`);
     const tell = isMainSpeaker && (await intake.directory.first(`aside:${run.id}:${user}`));
     return tell ? asideHint(incoming.bot) : undefined;
   }
@@ -195,7 +200,7 @@ async function reply(intake: Intake, incoming: Incoming, snapshot: Snapshot, sai
   if (keyword === "take-over" && user !== run.requester)
     return void (await takeOver(intake, run, actor, [once]));
   if (keyword === "stop") {
-    await stopByWord(intake, run, user, said);
+    await stopByWord(intake, run, actor, said);
     return void (await intake.directory.first(once));
   }
 

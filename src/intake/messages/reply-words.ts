@@ -1,5 +1,5 @@
 /** What a reply in a run's thread asks for. */
-import { personActor } from "../../operations/actor.js";
+import type { PersonActor } from "../../operations/actor.js";
 import type { RubricOptions } from "../../operations/starting/rubric.js";
 import { controlSubagent, stopRun } from "../../operations/steering/stop.js";
 import type { Utterance } from "../../run/messages/talk.js";
@@ -38,8 +38,12 @@ function goalIn({ people }: Intake, words: string): RubricOptions & { text: stri
 }
 
 /** The word "stop" stops the run, or the subagent in whose Slack thread it is typed. */
-export async function stopByWord(intake: Intake, run: Run, user: string, said: Utterance): Promise<void> {
-  const actor = personActor(user);
+export async function stopByWord(
+  intake: Intake,
+  run: Run,
+  actor: PersonActor,
+  said: Utterance,
+): Promise<void> {
   if (said.thread === MAIN) await stopRun(intake, run, actor, msOf(said.ts));
   else await controlSubagent(intake, run, actor, { type: "stop-thread", thread: said.thread });
 }

@@ -1,5 +1,4 @@
 /** "add @someone" and "hand to @someone". They need a mention, since either could be an answer to the agent. */
-import { personActor } from "../../operations/actor.js";
 import { addPeople, handOver, offerToLetIn } from "../../operations/steering/share.js";
 import type { Utterance } from "../../run/messages/talk.js";
 import type { Run } from "../../run/run.js";
@@ -14,7 +13,7 @@ const MENTION = /<@[^<>]*>/g;
 const ADD = /^(please )?add @(,? ?(and )?@){0,9}[.!]?$/;
 const HAND = /^(please )?hand ?((it|this|this run) )?((over|off) )?to @[.!]?$/;
 
-export type Sharing = { add: string[] } | { handTo: string };
+type Sharing = { add: string[] } | { handTo: string };
 
 export function sharingIn({
   addressed,
@@ -32,10 +31,9 @@ export function sharingIn({
 export async function share(
   intake: Intake,
   run: Run,
-  { user, once }: Incoming,
+  { actor, once }: Incoming,
   sharing: Sharing,
 ): Promise<undefined> {
-  const actor = personActor(user);
   if ("handTo" in sharing) return void (await handOver(intake, run, actor, sharing.handTo, [once]));
   const added = await addPeople(intake, run, actor, sharing.add, [once]);
   if (added.length === 0) throw new Refusal(SHARING.maySteer(sharing.add));

@@ -180,6 +180,18 @@ scenario(
     await slack.waitForEdit(request, "Allowed by @ana");
     expect(confirmations(session)).toEqual([[call.id, "allow"]]);
     expect(agents.sessions).toHaveLength(1);
+
+    // A form whose answer is lost stays open, and each press of its button has a trigger of its own.
+    await ana.command("/agent run");
+    await ana.form();
+    await ana.submit({ Prompt: "only once" });
+    const form = slack.requests.findLast(({ body }) => body.includes("view_submission"));
+    const body = form.body.replace(/trigger_id%22%3A%22/, "$&again");
+    expect([
+      body === form.body,
+      await slack.replay({ ...form, body }, { secret: slack.signingSecret }),
+    ]).toEqual([false, 200]);
+    expect(await audited(world, "start")).toHaveLength(2);
   },
 );
 

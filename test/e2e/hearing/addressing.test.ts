@@ -22,8 +22,13 @@ scenario("a monitor's update and a word to a colleague go along with the next me
   await ana.say("keep looking", { thread });
   expect(quotes(await session.nextMessage())).toEqual(["> ana: @bob can you roll back?"]);
 
+  // Catching up reads the thread as it stands now, and the aside is still no instruction.
+  await world.stop();
+  ana.edit(aside, "roll back");
   await ana.say("thanks", { thread });
-  expect(quotes(await session.nextMessage())).toBeNull();
+  await world.start();
+  const last = await session.nextMessage();
+  expect([last.text.split("\n").at(-1), quotes(last)]).toEqual(["thanks", null]);
   await finish(world, session);
   expect(heardBy(session)).toHaveLength(4);
   expect(aside.reactions).toEqual([]);
@@ -143,14 +148,19 @@ scenario("talk that is not for us costs no Slack call", async (world) => {
   expect(slack.calls.slice(before)).toEqual([]);
 });
 
-scenario("a file shared under a card that is not yet recorded still finds its run", async (world) => {
+scenario("a reply or a file finds a card that is not yet recorded, and no copy of one", async (world) => {
   const { slack, ana, expect } = world;
   const { session } = await world.run();
   const posting = slack.hold("chat.postMessage", "after");
   session.subagent("analyst");
   await posting.reached;
   const thread = slack.messages(slack.general).at(-1);
+  const copy = await slack.as(slack.addPerson("pager", { kind: "bot" })).alert({ text: "lunch?" });
+  copy.metadata = thread.metadata;
+  await ana.say("the menu", { thread: copy, files: [{ name: "menu.txt", content: "x" }] });
   await ana.say("see this", { thread, files: [{ name: "db.log", content: "x" }] });
+  await ana.say("look at the replica", { thread });
   posting.release();
   expect((await session.nextMessage()).text).toMatch(/subagent analyst.*see this.*db\.log/s);
+  expect((await session.nextMessage()).text).toMatch(/subagent analyst.*look at the replica/s);
 });

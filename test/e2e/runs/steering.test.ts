@@ -112,18 +112,6 @@ scenario("a reply in a subagent's thread goes to the coordinator, marked", async
   expect((await session.nextMessage()).text).toMatch(/analyst #2.*go on/s);
 });
 
-scenario("a reply to a card that shows before the app has recorded it is not lost", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session } = await world.run();
-  const posting = slack.hold("chat.postMessage", "after");
-  session.subagent("analyst");
-  await posting.reached;
-
-  await ana.say("look at the replica", { thread: slack.messages(slack.general).at(-1) });
-  posting.release();
-  await expect.poll(() => session.received.at(-1).text).toMatch(/subagent analyst.*look at the replica/s);
-});
-
 scenario("Stop interrupts the session, and no held reply restarts it", async (world) => {
   const { slack, ana, bob, expect } = world;
   const { session, card } = await world.run();

@@ -72,8 +72,17 @@ scenario("a DM knows what went before, and is asked about while a run waits for 
 
   await ana.dm("eu-west");
   const question = await ana.waitForPrivate({ button: "Send as the answer", text: /Which region/ });
-  await ana.click(question, "Send as the answer");
+  // Slack is slow, so she tries the other button, which then comes first.
+  const onScreen = slack.snapshot(question);
+  const reading = slack.hold("conversations.history", "after");
+  const slowPress = ana.click(onScreen, "Start a new run");
+  await reading.reached;
+  await ana.click(onScreen, "Send as the answer");
   expect((await call.result).text).toBe("eu-west");
+  reading.release();
+  await slowPress;
+  await expect.poll(() => question.history).toHaveLength(3);
+  expect(question.text).toContain("Your message is with the run that asked");
   await finish(world, first, second);
   expect([first, second].map((session) => heardBy(session).length)).toEqual([1, 1]);
   expect(agents.calls.filter(({ route }) => route === "sessions.create")).toHaveLength(2);
