@@ -48,13 +48,14 @@ export function shortHelp({ isDm, hasAgents }: { isDm: boolean; hasAgents: boole
   );
 }
 
-/** Each heading stands once, where it first comes. */
+/** Each heading stands once, where it first comes. On a phone every line wraps, so bullets show where one begins. */
 export function fullHelp(all: HelpLine[]): Content {
-  const under = (heading: string): string[] =>
-    all.flatMap((line) => (line.heading === heading ? line.text : []));
   const headings = [...new Set(all.map(({ heading }) => heading))];
-  const parts = headings.map((heading) => [`*${heading}*`, ...under(heading)].join("\n"));
-  return { text: "What `/agent` can do here", blocks: parts.flatMap((part) => sections([part])) };
+  const blocks = headings.flatMap((heading) => {
+    const under = all.filter((line) => line.heading === heading);
+    return sections([`*${heading}*`, ...under.map(({ text }) => `• ${text}`)]);
+  });
+  return { text: "What `/agent` can do here", blocks };
 }
 
 export interface UnknownVerb {

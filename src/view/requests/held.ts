@@ -1,7 +1,8 @@
 import type { Snapshot } from "../../run/change.js";
 import { nextHeld, waitingReplies } from "../../run/messages/held.js";
 import type { MessageCommand } from "../../run/messages/message.js";
-import { label } from "../blocks.js";
+import type { Mrkdwn } from "../../run/text.js";
+import { label, safe } from "../blocks.js";
 import { reveal } from "../text/escape.js";
 import { mask } from "../text/mask.js";
 
@@ -45,12 +46,12 @@ export function heldOffer({ inbox, calls }: Snapshot): HeldOffer | undefined {
   return { ids: quoted.map(({ id }) => id), text: `${subject} held: “${shown(wordsOf(quoted))}”${rest}` };
 }
 
-/** The same in one short line, for where a card may not grow. Literal text. */
-export function heldLine(replies: MessageCommand[]): string {
+/** The same in one short line, for where a card may not grow. */
+export function heldLine(replies: MessageCommand[]): Mrkdwn | undefined {
   const [first] = replies;
-  if (!first) return "No reply is held";
+  if (!first) return undefined;
   const more = replies.length > 1 ? ` and ${replies.length - 1} more` : "";
-  return `💬 Held from ${label(first.author.name, LINE_CHARS.name)}: “${label(wordsOf([first]), LINE_CHARS.words)}”${more}`;
+  return `💬 Held from ${safe(first.author.name, LINE_CHARS.name)}: “${safe(wordsOf([first]), LINE_CHARS.words)}”${more}`;
 }
 
 function shown(words: string): string {

@@ -3,6 +3,7 @@ import { type HomeCard, homeTab, howManyFit } from "../../../src/features/home/v
 import { type CallRecord, withDecision } from "../../../src/run/calls/call.js";
 import { validateView } from "../../../src/sandbox/slack/content/validate.js";
 import { ANA, aCall, aMessage, aRun, aSnapshot, BOB } from "../../run/records.js";
+import { asRead } from "../../view/as-read.js";
 
 const fromBob = [{ approvals: 1, approvers: [BOB.id], selfApproval: true }];
 const cardOf = (record: CallRecord, isTheirs = true): HomeCard => ({
@@ -46,9 +47,10 @@ test("a held reply and a second approval show, and add no line", () => {
   };
   const linesOf = (each: HomeCard) =>
     blocksOf(each).map((block) => JSON.stringify(block).split("\\n").length);
-  expect(JSON.stringify(blocksOf(card))).toMatch(
-    /Waiting for you · Needs 2 approvals.*"plain_text","text":"💬 Held from ana: “do not run \*this\*” and 1 more"/,
+  expect(asRead({ blocks: blocksOf(card) })).toContain(
+    "💬 Held from ana: “do not run *this*” and 1 more · Needs 2 approvals",
   );
+  expect(JSON.stringify(blocksOf({ ...card, isForwarded: true }))).not.toContain("do not");
   expect(linesOf(card)).toEqual(linesOf(plain));
 });
 
@@ -60,11 +62,15 @@ test("someone who has voted is told whom the request waits for", () => {
 });
 
 test.each([
+  ["approvals", aCall()],
   ["wide buttons", question([..."abcde"].map((letter) => letter.repeat(28)))],
   ["long choices", question(Array(10).fill("語".repeat(500)))],
 ])("a Home full of %s is one that Slack takes", (_, record) => {
   const all = Array(20).fill(cardOf(record));
-  const runs = Array(10).fill(aSnapshot({ prompt: "<".repeat(100) }));
+  const wait = { id: "w1", note: "CI", calledAt: 1, until: 2 };
+  const runs = Array(10).fill(
+    aSnapshot({ prompt: "<".repeat(100), wait, summary: { ...aRun().summary, status: "asleep" } }),
+  );
   const cards = all.slice(0, howManyFit(all));
   expect(cards.length).toBeGreaterThan(5);
   expect(() => validateView(homeTab({ cards, more: 1, runs, isIncomplete: true }), "home")).not.toThrow();

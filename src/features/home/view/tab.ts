@@ -11,12 +11,13 @@ import {
   buttonRows,
   context,
   dotted,
-  footnote,
   plain,
   safe,
   section,
+  sections,
 } from "../../../view/blocks.js";
-import { lines, runEntry } from "../../../view/overview.js";
+import { runLine } from "../../../view/overview.js";
+import { wakeButton } from "../../../view/progress/waiting.js";
 import { forwardedLine, forwardedNeeds } from "../../../view/requests/forwarded.js";
 import { heldLine } from "../../../view/requests/held.js";
 import {
@@ -70,21 +71,25 @@ export function homeTab({ cards, more, runs, isIncomplete, offersStart, welcome 
     more === 0 && !cards.some(({ isTheirs }) => isTheirs) && "Nothing waits for you.",
     isIncomplete && "A lookup in Slack failed, so something may be missing here.",
   ].filter(Boolean);
-  return {
-    type: "home",
-    blocks: [
-      ...actions(
-        offersStart && startButton("Start a run", "any:", "primary"),
-        button("Refresh", HOME_ACTION.refresh, { run: "" }),
-      ),
-      ...(welcome ? welcomeBlocks(welcome) : []),
-      header("Requests"),
-      ...cards.flatMap(homeCard),
-      ...(footer.length > 0 ? [context(footer.join("\n"))] : []),
-      header("Your runs"),
-      ...(runs.length > 0 ? lines(runs.map(runEntry)).blocks : [context("None yet.")]),
-    ],
-  };
+  const blocks = [
+    ...actions(
+      offersStart && startButton("Start a run", "any:", "primary"),
+      button("Refresh", HOME_ACTION.refresh, { run: "" }),
+    ),
+    ...(welcome ? welcomeBlocks(welcome) : []),
+    header("Requests"),
+    ...cards.flatMap(homeCard),
+    ...(footer.length > 0 ? [context(footer.join("\n"))] : []),
+    header("Your runs"),
+  ];
+  return { type: "home", blocks: [...blocks, ...runBlocks(runs, LIMITS.viewBlocks - blocks.length)] };
+}
+
+/** If the cards leave too little room for a block each, the runs share blocks and have no buttons. */
+function runBlocks(runs: Snapshot[], room: number): KnownBlock[] {
+  if (runs.length === 0) return [context("None yet.")];
+  if (runs.length > room) return sections(runs.map(runLine)).slice(0, room);
+  return runs.map((snapshot) => section(runLine(snapshot), wakeButton(snapshot)));
 }
 
 /** How many of these cards, from the first, have room in Home. */
@@ -104,7 +109,7 @@ function header(text: string): KnownBlock {
 
 /** The same blocks whether it is open or settled: each row of buttons gives way to one that does nothing. */
 function homeCard(card: HomeCard): KnownBlock[] {
-  const { run, record, needs, held, isForwarded } = card;
+  const { run, record, needs, isForwarded } = card;
   const origin = isForwarded
     ? forwardedLine(run)
     : dotted(`“${safe(run.prompt)}”`, linkToRun(run, "open the run ↗"));
@@ -113,8 +118,9 @@ function homeCard(card: HomeCard): KnownBlock[] {
     section(headline(record)),
     ...inputBlocks(record),
     context(`${origin}\n${standingLine(card)}`),
-    ...(isForwarded ? [] : footnote("", heldLine(held))),
     ...rows.flatMap((row, index) => (isOpen(record) ? actions(...row) : actions(placeholder(run, index)))),
+    // Without it, a card's buttons stand nearer to the next request than to their own.
+    { type: "divider" },
   ];
 }
 
@@ -122,11 +128,12 @@ function placeholder(run: Run, row: number): Button {
   return button(row === 0 ? "Settled" : "·", HOME_ACTION.placeholder, { run: run.id });
 }
 
-function standingLine({ run, record, needs, isTheirs }: HomeCard): string {
+function standingLine({ run, record, needs, held, isForwarded, isTheirs }: HomeCard): string {
   const isUndelivered = record.stage.kind === "decided" && !!run.summary.undelivered?.[record.id];
   if (!isOpen(record)) return dotted(settledLine(record), isUndelivered && "not delivered yet");
   const votes = votesLine(run, record, needs.missing, !isTheirs);
+  const news = dotted(resolvedLine(run), !isForwarded && heldLine(held));
   return isTheirs
-    ? dotted(resolvedLine(run) ?? "✋ Waiting for you", votes)
-    : (votes ?? `Needs ${quorums(needs.missing, run.requester)}`);
+    ? dotted(news || "✋ Waiting for you", votes)
+    : dotted(news, votes ?? `Needs ${quorums(needs.missing, run.requester)}`);
 }
