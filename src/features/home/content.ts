@@ -48,9 +48,8 @@ export async function gatherHome(
   ]);
   let { welcome } = layout;
   // Someone who is waited for gets their requests first, with no more lookups.
-  if (welcome === undefined)
-    welcome =
-      kept.length + unplaced.length > 0 ? null : await orNothing(gathering, gatherWelcome(intake, user));
+  if (welcome === undefined && kept.length + unplaced.length > 0) welcome = null;
+  if (welcome === undefined) welcome = await orNothing(gathering, gatherWelcome(intake, user));
   const room = Math.max(0, howManyFit([...kept, ...unplaced], welcome) - kept.length);
   // The person may have left a channel since it was looked up, and must get no new card from it.
   const added = await filter(
@@ -59,15 +58,9 @@ export async function gatherHome(
   );
   const cards = [...kept, ...added];
   const { channels, isIncomplete } = gathering;
+  const more = unplaced.slice(room).length;
   return {
-    content: {
-      cards,
-      more: unplaced.slice(room).length,
-      runs,
-      isIncomplete,
-      offersStart: offersStart(intake),
-      welcome,
-    },
+    content: { cards, more, runs, isIncomplete, offersStart: offersStart(intake), welcome },
     layout: { places: cards.map(({ run, record }) => ({ run: run.id, id: record.id })), channels, welcome },
   };
 }

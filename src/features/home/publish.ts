@@ -5,8 +5,7 @@ import type { Snapshot } from "../../run/change.js";
 import type { Calling } from "../../slack/api.js";
 import { decodeRef } from "../../view/actions.js";
 import { BLANK, gatherHome, type Layout, type Purpose } from "./content.js";
-import type { CardRef, StoredHome } from "./store.js";
-import { homeStore } from "./store.js";
+import { type CardRef, homeStore, type StoredHome } from "./store.js";
 import { homeTab } from "./view/tab.js";
 import { waitingRuns } from "./waiting-runs.js";
 

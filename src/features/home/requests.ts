@@ -1,4 +1,4 @@
-/** What a call's card says, and whether it waits for a viewer. Each check asks that of every waiting call, so it is kept. */
+/** What a call's card says, and whether it waits for a viewer. It is cached, since each check asks of every waiting call. */
 import type { Config } from "../../config/schema.js";
 import { objectionTo } from "../../policy/decide.js";
 import { groupsIn, type Person } from "../../policy/people.js";

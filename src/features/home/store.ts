@@ -61,7 +61,7 @@ function changeMark(redis: Redis): Promise<string | null> {
   return redis.get(key.changeMark);
 }
 
-/** A loss of data lets a revision be used again, but hardly with the same time of expiry. */
+/** After Redis loses data a revision can be reused, so the run's expiry time is part of its version. */
 const VERSIONS = `
 local versions = {}
 for i = 1, #KEYS, 2 do

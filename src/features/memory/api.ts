@@ -66,11 +66,8 @@ async function createOnce(api: AgentsApi, store: string, content: string, copy =
 
 /** An agent picks what to read by its name, so that opens with the text's first words. */
 function pathFor(content: string, copy: number): string {
-  const words =
-    content
-      .slice(0, NAME_CHARS)
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
+  const opening = content.slice(0, NAME_CHARS).toLowerCase();
+  const words = opening.match(/[a-z0-9]+/g) ?? [];
   const hash = createHash("sha256").update(content).digest("hex").slice(0, 8);
   return `/slack/${[...words, hash, ...(copy > 1 ? [copy] : [])].join("-")}.md`;
 }

@@ -32,7 +32,6 @@ export interface MemoryChange {
 
 /** Who may read, add to and forget a channel's memory. Outside a run, `requester` names nobody. */
 export function whoMayKeepMemory(config: Config, channel: string): string[] {
-  return [
-    ...new Set(withRequester([...channelPolicy(config, { channel }).approvers, ...config.admins], undefined)),
-  ];
+  const { approvers } = channelPolicy(config, { channel });
+  return [...new Set(withRequester([...approvers, ...config.admins], undefined))];
 }

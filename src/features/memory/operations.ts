@@ -8,8 +8,7 @@ import type { Reason } from "../../run/refusal.js";
 import { Refusal } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
 import { deleteMemory, listMemories, readMemory, saveMemory } from "./api.js";
-import type { Memory, MemoryPage, MemoryRef } from "./model.js";
-import { whoMayKeepMemory } from "./model.js";
+import { type Memory, type MemoryPage, type MemoryRef, whoMayKeepMemory } from "./model.js";
 import { MEMORY } from "./view.js";
 
 const MAX_CHARS = 3_000;
@@ -17,7 +16,7 @@ const PAGE_MEMORIES = 10;
 const AUDITED_CHARS = 200;
 
 /** A person, and the channel whose memory they ask about. */
-export interface Asker {
+interface Asker {
   user: string;
   channel: string;
 }
@@ -60,12 +59,8 @@ export async function remember(services: Services, asker: Asker, text: string): 
   try {
     return await saveMemory(services.agents, store, text);
   } catch (error) {
-    await audit(
-      services,
-      asker,
-      `remember ${isRefusal(error) ? "refused" : "unconfirmed"} in ${store}`,
-      what,
-    );
+    const outcome = isRefusal(error) ? "refused" : "unconfirmed";
+    await audit(services, asker, `remember ${outcome} in ${store}`, what);
     throw refusalFor(services, error, MEMORY.maybeSaved);
   }
 }

@@ -15,6 +15,7 @@ import { reason } from "../../view/refusals/refusals.js";
 import { clip, reveal } from "../../view/text/escape.js";
 import type { Content } from "../../view/text/limits.js";
 import { codeBlocks } from "../../view/text/tool-input.js";
+import { firstFew } from "../../view/words.js";
 import type { Memory, MemoryChange, MemoryPage } from "./model.js";
 
 const PATH_CHARS = 120;
@@ -98,30 +99,23 @@ export function forgetForm(channel: string, { content, ...seen }: Memory): Modal
 }
 
 export function forgottenForm(path: string, isConfirmed: boolean): ModalView {
+  const name = code(path, PATH_CHARS);
   return isConfirmed
-    ? noticeForm("Forgotten", `${code(path, PATH_CHARS)} is forgotten.`)
-    : noticeForm(
-        "Not confirmed",
-        `${code(path, PATH_CHARS)} may not be forgotten. ${MEMORY.maybeForgotten.sentence}`,
-      );
+    ? noticeForm("Forgotten", `${name} is forgotten.`)
+    : noticeForm("Not confirmed", `${name} may not be forgotten. ${MEMORY.maybeForgotten.sentence}`);
 }
 
 const DONE = { created: "Added", modified: "Changed", deleted: "Deleted" };
 
 export function memoryChangedNote(store: string, isChannels: boolean, changes: MemoryChange[]): string {
-  const all = [
-    ...new Set(
-      changes.map(
-        ({ operation, path }) => `• ${DONE[operation]} ${path ? code(path, PATH_CHARS) : "a memory"}`,
-      ),
-    ),
-  ];
+  const lines = changes.map(
+    ({ operation, path }) => `• ${DONE[operation]} ${path ? code(path, PATH_CHARS) : "a memory"}`,
+  );
   return [
     isChannels
       ? "An agent changed this channel's memory, which later runs here will trust. `/agent memory` lists and forgets."
       : `An agent changed the memory store ${code(store)}, which later runs will trust, in other channels too.`,
-    ...all.slice(0, CHANGES_SHOWN),
-    ...(all.length > CHANGES_SHOWN ? [`…and ${all.length - CHANGES_SHOWN} more`] : []),
+    ...firstFew([...new Set(lines)], CHANGES_SHOWN),
   ].join("\n");
 }
 

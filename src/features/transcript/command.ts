@@ -11,8 +11,7 @@ import { expiredRun } from "./expired.js";
 import { transcriptOf } from "./operations.js";
 
 export async function printTranscript(services: Services, id: string, output: Writable): Promise<void> {
-  const { agents, env, people, store } = services;
-  const [stored] = await store.readAll([id], ({ message }) => {
+  const [stored] = await services.store.readAll([id], ({ message }) => {
     throw new OperatorError("unreadable_run", message);
   });
   const snapshot = stored ?? (await expiredRun(services, id));
@@ -22,10 +21,7 @@ export async function printTranscript(services: Services, id: string, output: Wr
       `There is no run ${id}. \`switchboard runs list --all\` shows the ids.`,
     );
 
-  // It needs no Slack token, but has only ids for people without one.
-  const nameOf = async (user: string): Promise<string | undefined> =>
-    env.slackBotToken ? (await people.user(user).catch(() => undefined))?.name : undefined;
-  await pipeline(transcriptOf({ agents, store, nameOf }, snapshot, OPERATOR.id), output).catch((error) => {
+  await pipeline(transcriptOf(services, snapshot, OPERATOR.id), output).catch((error) => {
     if (error instanceof Refusal) throw new OperatorError(error.code, error.sentence);
     if (error instanceof APIError)
       throw new OperatorError("unread_session", `The transcript is incomplete. ${explain(error)}`);

@@ -18,25 +18,23 @@ const oneScanAtATime = createMutex();
 export async function expiredRun(services: Services, id: string): Promise<Recorded | undefined> {
   if (!RUN_ID.test(id)) return undefined;
   const now = Date.now();
+  const fromMs = Math.max(0, now - services.config.audit_retention_ms);
   const rows: AuditRow[] = [];
   await oneScanAtATime(async () => {
-    for await (const row of auditStore(services).rows(
-      Math.max(0, now - services.config.audit_retention_ms),
-    )) {
+    for await (const row of auditStore(services).rows(fromMs)) {
       if (rows.length === 0 && Date.parse(row.at ?? "") > now - RUN_LIFETIME_MS) break;
       if (row.run === id) rows.push(row);
     }
   });
   const run = runFromAudit(rows);
-  return (
-    run && {
-      run: await withItsSession(services, run),
-      revision: 0,
-      inbox: [],
-      calls: new Map(),
-      isExpired: true,
-    }
-  );
+  if (!run) return undefined;
+  return {
+    run: await withItsSession(services, run),
+    revision: 0,
+    inbox: [],
+    calls: new Map(),
+    isExpired: true,
+  };
 }
 
 /** A start is audited before its session exists. If nothing else was, the session is found by its metadata. */

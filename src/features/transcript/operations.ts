@@ -1,6 +1,6 @@
-import type { AgentsApi } from "../../agents/api.js";
 import { readSession } from "../../agents/history.js";
 import { retrieveSession } from "../../agents/sessions.js";
+import type { Services } from "../../operations/services.js";
 import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { type Run, sessionOf } from "../../run/run.js";
@@ -11,25 +11,18 @@ import type { RunStore } from "../../store/runs.js";
 import { Refusal } from "../../support/errors.js";
 import { tookEffect } from "../../view/requests/request.js";
 import type { Recorded } from "./model.js";
-import { deedsOf, type Logged } from "./view/deeds.js";
-import { transcriptHeading } from "./view/facts.js";
+import { transcriptHeading } from "./view/heading.js";
+import { interventionsOf, type Logged } from "./view/interventions.js";
 import { TRANSCRIPT } from "./view/replies.js";
-import { createTranscriptWriter, type Known } from "./view/writer.js";
-
-export interface TranscriptSources {
-  agents: AgentsApi;
-  store: RunStore;
-  /** Undefined if it cannot be had, and the id then stands in. */
-  nameOf(user: string): Promise<string | undefined>;
-}
+import { createTranscriptWriter, type OwnRecords } from "./view/writer.js";
 
 /** A run's whole record as Markdown, piece by piece. It is audited as `who`'s before any of it is given. */
 export async function* transcriptOf(
-  sources: TranscriptSources,
+  services: Services,
   snapshot: Recorded,
   who: string,
 ): AsyncGenerator<string> {
-  const { agents, store } = sources;
+  const { agents, store } = services;
   const { run } = snapshot;
   const how = { priority: PRIORITY.result };
   const id = sessionOf(run);
@@ -38,29 +31,35 @@ export async function* transcriptOf(
   if (!session) throw new Refusal(TRANSCRIPT.deleted);
   await store.audit(run, { action: "transcript", who, outcome: "requested" });
 
-  const writer = createTranscriptWriter(await knownOf(sources, snapshot));
+  const writer = createTranscriptWriter(await ownRecordsOf(services, snapshot));
   const requester =
-    run.requesterName ?? (run.requester && ((await sources.nameOf(run.requester)) ?? run.requester));
+    run.requesterName ?? (run.requester && ((await nameOf(services, run.requester)) ?? run.requester));
   yield transcriptHeading(snapshot, session.costCents, requester);
   for await (const happening of readSession(agents, id, how)) yield writer.write(happening);
   yield writer.end();
 }
 
+/** Undefined if it cannot be had, as on a command line with no Slack token. The id then stands in. */
+async function nameOf({ env, people }: Services, user: string): Promise<string | undefined> {
+  return env.slackBotToken ? (await people.user(user).catch(() => undefined))?.name : undefined;
+}
+
 /** The session knows what was decided, but only our records know when and by whom. */
-async function knownOf(
-  { store, nameOf }: TranscriptSources,
-  { run, calls, isExpired }: Recorded,
-): Promise<Known> {
+async function ownRecordsOf(services: Services, { run, calls, isExpired }: Recorded): Promise<OwnRecords> {
+  const { store } = services;
   const records = [...new Map([...calls, ...(await store.settled(run.id))]).values()];
-  const deeds = deedsOf(await logOf(store, run), records);
+  const interventions = interventionsOf(await logOf(store, run), records);
   const names = new Map<string, string | undefined>();
-  for (const user of new Set(deeds.flatMap(({ words }) => mentionedUsers(words))))
-    names.set(user, await nameOf(user));
+  for (const user of new Set(interventions.flatMap(({ words }) => mentionedUsers(words))))
+    names.set(user, await nameOf(services, user));
   const callsThat = (is: (record: CallRecord) => boolean): Set<string> =>
     new Set(records.filter(is).map(({ call }) => call));
   return {
     coordinator: run.agentName ?? run.agent,
-    deeds: deeds.map((deed) => ({ ...deed, words: decodeSlackText(deed.words, (user) => names.get(user)) })),
+    interventions: interventions.map((each) => ({
+      ...each,
+      words: decodeSlackText(each.words, (user) => names.get(user)),
+    })),
     lacksRecords: isExpired,
     undecided: callsThat(awaitsPerson),
     confirmed: callsThat((record) => record.step === "confirm" && tookEffect(record)),

@@ -12,7 +12,7 @@ import { MB, spoolText, TRANSFER_MS } from "../../support/spool.js";
 import { ACCESS } from "../../view/refusals/refusals.js";
 import { type Recorded, whoMayGetTranscript } from "./model.js";
 import { transcriptOf } from "./operations.js";
-import { TRANSCRIPT, whyNotSent } from "./view/replies.js";
+import { TRANSCRIPT } from "./view/replies.js";
 
 /** Checks that the person may have it. The function that it returns does the slow work, and so waits for the ack. */
 export async function orderTranscript(
@@ -35,18 +35,10 @@ export async function orderTranscript(
     });
 }
 
-async function send(
-  { agents, config, people, slack, store }: Services,
-  snapshot: Recorded,
-  user: string,
-): Promise<void> {
-  const nameOf = (id: string): Promise<string | undefined> =>
-    people.user(id).then(
-      ({ name }) => name,
-      () => undefined,
-    );
+async function send(services: Services, snapshot: Recorded, user: string): Promise<void> {
+  const { config, slack } = services;
   const title = `transcript-${snapshot.run.id}.md`;
-  const pieces = transcriptOf({ agents, store, nameOf }, snapshot, user);
+  const pieces = transcriptOf(services, snapshot, user);
   await spoolText(pieces, config.limits.file_mb * MB, async (blob) => {
     const signal = AbortSignal.timeout(TRANSFER_MS);
     const channel = await openDm(slack, user);
@@ -58,5 +50,6 @@ async function send(
 function failureOf(run: string, error: unknown): Reason {
   if (error instanceof TransferError) return TRANSCRIPT.tooLarge(run, error.message);
   if (isRefusal(error)) return TRANSCRIPT.notSent(explain(error));
-  return TRANSCRIPT.notSent(whyNotSent(codeOf(error)));
+  const code = codeOf(error);
+  return TRANSCRIPT.notSent(code ? `Slack answered ${code}` : "Anthropic or Slack did not answer");
 }

@@ -1,15 +1,18 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Services } from "../../operations/services.js";
+import { PRIORITY } from "../../run/delivery.js";
 import { dayOf } from "../../run/spending/spending.js";
 import type { UsageEntry } from "../../run/spending/usage.js";
+import { within } from "../../support/async.js";
 import { OperatorError } from "../../support/errors.js";
 import { parseTime } from "../../support/time-option.js";
 import type { WithServices } from "../feature.js";
-import { channelNames } from "./channel-names.js";
 import { asCsv, asJson, asTable } from "./formats.js";
 import { DIMENSIONS, type Dimension, groupUsage, namesIn, totalUsage } from "./model.js";
 import { usageStore } from "./store.js";
+
+const LOOKUP_MS = 1_500;
 
 export interface UsageOptions {
   since?: number;
@@ -45,16 +48,22 @@ export async function usageReport(services: Services, options: UsageOptions): Pr
   return format({ by, groups: groupUsage(entries, by), total: totalUsage(entries), names });
 }
 
-/** An entry need not have its channel's name. */
+/** For channels whose entries have no name. The lookups yield to those of a running server, and may go unanswered. */
 async function addChannelNames(
-  services: Services,
+  { env, slack }: Services,
   entries: UsageEntry[],
   names: Map<string, string>,
 ): Promise<void> {
+  if (!env.slackBotToken) return;
+  const how = { priority: PRIORITY.progress, signal: AbortSignal.timeout(LOOKUP_MS), once: true };
   const channels = new Set(entries.map(({ channel }) => channel));
   const unnamed = [...channels].filter((id) => !names.has(id) && !id.startsWith("D"));
-  if (unnamed.length === 0 || !services.env.slackBotToken) return;
-  for (const [id, name] of await channelNames(services, unnamed)) names.set(id, name);
+  const lookups = unnamed.map(async (channel) => {
+    const lookup = slack.call("conversations.info", (web) => web.conversations.info({ channel }), how);
+    const name = (await within(LOOKUP_MS, lookup)).channel?.name;
+    if (name) names.set(channel, name);
+  });
+  await Promise.allSettled(lookups);
 }
 
 export function registerUsage(program: Command, withServices: WithServices): void {

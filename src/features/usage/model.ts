@@ -1,9 +1,6 @@
-import { channelSections } from "../../config/channels.js";
 import type { Config } from "../../config/schema.js";
-import type { Person } from "../../policy/people.js";
-import { isAmong } from "../../policy/people.js";
-import type { Cap, Period, Spender } from "../../run/spending/spending.js";
-import { spendersOf } from "../../run/spending/spending.js";
+import { isAmong, type Person } from "../../policy/people.js";
+import { type Cap, type Spender, spendersOf } from "../../run/spending/spending.js";
 import { type Amounts, addAmounts, NOTHING, type UsageEntry } from "../../run/spending/usage.js";
 
 const KEYS = {
@@ -81,27 +78,11 @@ export function spendersSeenBy(config: Config, person: Person, channel: string):
 
 const WARNING_PERCENT = 80;
 
-export function hasCap(section: { daily_budget_cents?: number; monthly_budget_cents?: number }): boolean {
-  return !!(section.daily_budget_cents ?? section.monthly_budget_cents);
-}
-
-export function hasCaps(config: Config): boolean {
-  const sections = [config, config.defaults, ...Object.values(channelSections(config))];
-  return !!config.person_daily_budget_cents || sections.some(hasCap);
-}
-
-export function useOf(cap: Cap, spent: Spent): CapUse {
-  return { ...cap, spentCents: spent(cap.spender, cap.period) };
+export interface CapUse extends Cap {
+  spentCents: number;
 }
 
 export function levelOf({ cents, spentCents }: CapUse): "reached" | "near" | undefined {
   if (spentCents >= cents) return "reached";
   return spentCents * 100 >= cents * WARNING_PERCENT ? "near" : undefined;
-}
-
-/** What each spender has spent in the present day and month. */
-export type Spent = (spender: Spender, period: Period) => number;
-
-export interface CapUse extends Cap {
-  spentCents: number;
 }

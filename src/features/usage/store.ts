@@ -1,11 +1,12 @@
 import type { Redis } from "ioredis";
 import { dayOf, type Period, periodName, type Spender, WORKSPACE } from "../../run/spending/spending.js";
-import type { UsageEntry } from "../../run/spending/usage.js";
-import { usageEntrySchema } from "../../run/spending/usage.js";
+import { type UsageEntry, usageEntrySchema } from "../../run/spending/usage.js";
 import { defineStore } from "../../store/database.js";
 import { DAY_MS, fieldOf, key } from "../../store/keys.js";
 import { RECENT_DAYS } from "../../store/spending.js";
-import type { Spent } from "./model.js";
+
+/** The cents that a spender has spent in the present day or month. */
+type Spent = (spender: Spender, period: Period) => number;
 
 function spenderOf(field: string): Spender {
   const [kind, id = ""] = field.split(":");

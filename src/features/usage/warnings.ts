@@ -1,10 +1,11 @@
+import { channelSections } from "../../config/channels.js";
+import type { Config } from "../../config/schema.js";
 import { tellAdmins } from "../../operations/admins.js";
-import { placeOf } from "../../operations/place.js";
+import { placeOf, recordOf } from "../../operations/place.js";
 import type { Services } from "../../operations/services.js";
 import { capsOf } from "../../policy/caps.js";
 import { type Cap, dayOf, periodEndMs, periodName, type Spender } from "../../run/spending/spending.js";
-import { type CapUse, hasCap, hasCaps, levelOf, useOf } from "./model.js";
-
+import { type CapUse, levelOf } from "./model.js";
 import { usageStore } from "./store.js";
 import { capWarning } from "./view.js";
 
@@ -15,7 +16,7 @@ export async function warnAdmins(services: Services, signal: AbortSignal): Promi
   const nowMs = services.sharedNow();
   const { spent, spenders } = await usageStore(services).readSpending(nowMs);
   const caps = await Promise.all(spenders.map((spender) => capsNow(services, spender)));
-  const uses = caps.flat().map((cap) => useOf(cap, spent));
+  const uses = caps.flat().map((cap) => ({ ...cap, spentCents: spent(cap.spender, cap.period) }));
 
   for (const use of uses.filter(levelOf)) {
     const warning = nameOf(use, nowMs);
@@ -25,12 +26,23 @@ export async function warnAdmins(services: Services, signal: AbortSignal): Promi
   }
 }
 
-/** Channels are looked up only if a pattern has a cap. One that cannot be holds up no other warning. */
+function hasCap(section: { daily_budget_cents?: number; monthly_budget_cents?: number }): boolean {
+  return !!(section.daily_budget_cents ?? section.monthly_budget_cents);
+}
+
+function hasCaps(config: Config): boolean {
+  const sections = [config, config.defaults, ...Object.values(channelSections(config))];
+  return !!config.person_daily_budget_cents || sections.some(hasCap);
+}
+
+/** Slack is asked about a channel only if a pattern has a cap. A lookup that fails holds up no other warning. */
 async function capsNow(services: Services, spender: Spender): Promise<Cap[]> {
   const { config } = services;
-  const channel = spender.kind === "channel" ? spender.id : "";
-  const mayFitPattern = channel && Object.values(config.patterns).some(hasCap);
-  const place = mayFitPattern ? await placeOf(services, channel).catch(() => undefined) : { channel };
+  if (spender.kind !== "channel") return capsOf(config, spender, { channel: "" });
+  const channel = spender.id;
+  const place = Object.values(config.patterns).some(hasCap)
+    ? await placeOf(services, channel).catch(() => undefined)
+    : { channel, formerChannels: (await recordOf(services, channel)).formerIds };
   return place ? capsOf(config, spender, place) : [];
 }
 

@@ -13,12 +13,12 @@ const LISTED_PHASES = 20;
 export function workflowCard({ snapshot: { run }, state }: ViewContext, workflow: Workflow): Content {
   const { id, name, phases, started, finished, threads, end } = workflow;
   const isOpen = !end && !hasEnded(run);
-  const busy = isOpen ? threads.filter(({ thread }) => isBusy(thread.statuses.at(-1))).length : 0;
+  const busy = end ? 0 : threads.filter(({ thread }) => isBusy(thread.statuses.at(-1))).length;
   const failed = threads.filter(({ thread }) => hasFailed(thread)).length;
   const title = dotted(`Workflow *${safe(name)}*`, standingOf(run, state, workflow, failed));
   const counts = dotted(
     plural(threads.length, "agent"),
-    busy > 0 && `${busy} ${isPaused(workflow) ? "paused" : "working"}`,
+    busy > 0 && `${busy} ${!isOpen ? "stopped" : isPaused(workflow) ? "paused" : "working"}`,
     `${threads.length - busy - failed} finished`,
     failed > 0 && `${failed} failed`,
   );

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { deedsOf } from "../../../src/features/transcript/view/deeds.js";
-import { transcriptHeading } from "../../../src/features/transcript/view/facts.js";
+import { transcriptHeading } from "../../../src/features/transcript/view/heading.js";
+import { interventionsOf } from "../../../src/features/transcript/view/interventions.js";
 import { createTranscriptWriter } from "../../../src/features/transcript/view/writer.js";
 import { asStopped, withDecision } from "../../../src/run/calls/call.js";
 import { parseWholeEvent, type WholeEvent } from "../../../src/session/whole.js";
@@ -11,11 +11,11 @@ import { ANA, aCall, aSnapshot, BOB } from "../../run/records.js";
 
 const typesIn = (node) => [node.type, ...(node.children ?? []).flatMap(typesIn)];
 
-const NOTHING_KNOWN = { coordinator: "Lead", deeds: [], undecided: new Set(), confirmed: new Set() };
+const NOTHING_KNOWN = { coordinator: "Lead", interventions: [], undecided: new Set(), confirmed: new Set() };
 
 function transcriptWith(words: string) {
-  const deeds = [{ atMs: 0, call: "call", words: `Denied by ${words}`, reason: words }];
-  const { write } = createTranscriptWriter({ ...NOTHING_KNOWN, coordinator: words, deeds });
+  const interventions = [{ atMs: 0, call: "call", words: `Denied by ${words}`, reason: words }];
+  const { write } = createTranscriptWriter({ ...NOTHING_KNOWN, coordinator: words, interventions });
   const content = [{ type: "text", text: words }];
   return [
     { type: "user.message", content },
@@ -56,7 +56,10 @@ function headings(log, records, events: [string, object][]) {
   const { write, end } = createTranscriptWriter({
     ...NOTHING_KNOWN,
     confirmed,
-    deeds: deedsOf(log, records).map((deed) => ({ ...deed, words: decodeSlackText(deed.words) })),
+    interventions: interventionsOf(log, records).map((each) => ({
+      ...each,
+      words: decodeSlackText(each.words),
+    })),
   });
   const written = events.map(([time, raw]) =>
     write({ ...(parseWholeEvent(raw) as WholeEvent), thread: "main", at: at(time) * 1000 }),
@@ -71,6 +74,8 @@ it("each thing stands at its own time, with who did it", () => {
     logged("14:00:00.002", "decision", ANA.id, "allow", "c1"),
     logged("14:30:00", "budget", BOB.id, "$10 to $20"),
     logged("14:40:00.050", "stop", ANA.id, "run"),
+    logged("14:50:00", "wake", BOB.id, "Wake now"),
+    logged("14:55:00", "wake", "switchboard", "time"),
     logged("15:00:00", "close", "operator", "run"),
   ];
   const cancelled = asStopped(aCall({ call: "c2" }), ANA, at("14:40:00"));
@@ -102,6 +107,8 @@ it("each thing stands at its own time, with who did it", () => {
     "14:40:00 · ⏹️ @U0ANA stops the run",
     "14:40:00 · Cancelled · call 2 (Lead, `bash`)",
     "14:40:01 · The work is interrupted",
+    "14:50:00 · ⏰ @U0BOB wakes the agent",
+    "14:55:00 · ⏰ Switchboard wakes the agent (time)",
     "15:00:00 · ⏹️ The operator closes the run",
   ]);
 });

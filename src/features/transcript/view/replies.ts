@@ -14,8 +14,3 @@ export const TRANSCRIPT = {
   notSent: (cause: string) =>
     reason("transcript_failed", `I could not send the transcript (${safe(cause, 300)}). Ask again.`),
 };
-
-/** Not escaped. */
-export function whyNotSent(slackCode: string | undefined): string {
-  return slackCode ? `Slack answered ${slackCode}` : "Anthropic or Slack did not answer";
-}

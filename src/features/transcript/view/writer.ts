@@ -6,8 +6,8 @@ import { dotted } from "../../../view/blocks.js";
 import { gradingWords } from "../../../view/progress/goals.js";
 import { describeInput } from "../../../view/text/tool-input.js";
 import { usd, utcTime } from "../../../view/words.js";
-import { createDeedQueue } from "./deed-queue.js";
-import type { Deed } from "./deeds.js";
+import { createInterventionQueue } from "./intervention-queue.js";
+import type { Intervention } from "./interventions.js";
 import { exact, inline, name, prose } from "./literal.js";
 
 /** `thread` is the one whose history it is in, and `at` is in microseconds. */
@@ -17,7 +17,7 @@ type Happening = WholeEvent & { thread: string; at: number };
 type Passage = [heading: string, ...paragraphs: string[]];
 
 /** What one event needs to know of those before it: names and numbers, never a text. */
-interface Memory extends Known {
+interface Seen extends OwnRecords {
   names: Map<string, string>;
   copies: Map<string, number>;
   /** A hash of each agent's last message. */
@@ -31,9 +31,9 @@ interface Memory extends Known {
 }
 
 /** What our own records add to the session's events. Their words are plain text. */
-export interface Known {
+export interface OwnRecords {
   coordinator: string;
-  deeds: Deed[];
+  interventions: Intervention[];
   /** The calls that nobody has decided yet, and those whose confirmation was ours. */
   undecided: Set<string>;
   confirmed: Set<string>;
@@ -42,38 +42,38 @@ export interface Known {
 }
 
 export interface TranscriptWriter {
-  /** The event, and the deeds that come before it. Events are given in time order. */
+  /** The event, and the interventions that come before it. Events are given in time order. */
   write(happening: Happening): string;
   end(): string;
 }
 
-/** Turns a session's events and people's deeds into Markdown, each under its own time. */
-export function createTranscriptWriter(known: Known): TranscriptWriter {
-  const memory: Memory = {
-    ...known,
-    names: new Map([[MAIN, inline(known.coordinator)]]),
-    copies: new Map([[known.coordinator, 1]]),
+/** Turns a session's events and people's interventions into Markdown, each under its own time. */
+export function createTranscriptWriter(own: OwnRecords): TranscriptWriter {
+  const seen: Seen = {
+    ...own,
+    names: new Map([[MAIN, inline(own.coordinator)]]),
+    copies: new Map([[own.coordinator, 1]]),
     lastSaid: new Map(),
     calls: new Map(),
     openCalls: new Set(),
     isPrompted: false,
     isMidTurn: false,
   };
-  const deeds = createDeedQueue(known.deeds);
+  const interventions = createInterventionQueue(own.interventions);
   let last: { day?: string; time?: string; call?: string } = {};
 
   /** What happens to a call within the same second needs no heading of its own. */
   function print(atMs: number, [heading, ...paragraphs]: Passage, call?: string, about = call): string {
     const [day, time] = utcTime(atMs).split(" ");
     const goesOn = call && call === last.call && day === last.day && time === last.time;
-    const title = dotted(time, heading, about && (memory.calls.get(about) ?? "a call"));
+    const title = dotted(time, heading, about && (seen.calls.get(about) ?? "a call"));
     const opening = goesOn ? [heading] : [day === last.day ? "" : `## ${day}`, `### ${title}`];
     last = { day, time, call };
     return [...opening, ...paragraphs].map((paragraph) => paragraph && `${paragraph}\n\n`).join("");
   }
 
-  function printDeed({ atMs, words, call, thread, reason = "" }: Deed): string {
-    const subagent = thread ? ` ${memory.names.get(thread) ?? "a subagent"}` : "";
+  function printIntervention({ atMs, words, call, thread, reason = "" }: Intervention): string {
+    const subagent = thread ? ` ${seen.names.get(thread) ?? "a subagent"}` : "";
     return print(atMs, [inline(words) + subagent, prose(reason)], call);
   }
 
@@ -82,12 +82,12 @@ export function createTranscriptWriter(known: Known): TranscriptWriter {
       const call = callOf(happening);
       const isResult = happening.event.type.endsWith("tool_result");
       const atMs = happening.at / 1000;
-      const due = deeds.before(atMs, (id) => memory.calls.has(id), isResult ? call : undefined);
-      const before = due.map(printDeed).join("");
-      const passage = passageOf(memory, happening);
+      const due = interventions.before(atMs, (id) => seen.calls.has(id), isResult ? call : undefined);
+      const before = due.map(printIntervention).join("");
+      const passage = passageOf(seen, happening);
       return before + (passage ? print(atMs, passage, call, "input" in happening.event ? "" : call) : "");
     },
-    end: () => `${deeds.rest().map(printDeed).join("")}End of transcript.\n`,
+    end: () => `${interventions.rest().map(printIntervention).join("")}End of transcript.\n`,
   };
 }
 
@@ -98,69 +98,69 @@ function callOf({ event }: Happening): string | undefined {
   return "custom_tool_use_id" in event ? event.custom_tool_use_id : undefined;
 }
 
-function passageOf(memory: Memory, happening: Happening): Passage | undefined {
+function passageOf(seen: Seen, happening: Happening): Passage | undefined {
   const { event, text, thread } = happening;
-  const who = memory.names.get(thread) ?? "An agent";
+  const who = seen.names.get(thread) ?? "An agent";
   switch (event.type) {
     case "agent.message":
-      memory.lastSaid.set(thread, hashOf(text));
+      seen.lastSaid.set(thread, hashOf(text));
       return [who, prose(text)];
     // Both sides log a message between threads. The subagent's copy is the one to keep.
     case "agent.thread_message_sent":
       if (thread === MAIN) return undefined;
       return [
         `${who} reports`,
-        memory.lastSaid.get(thread) === hashOf(text) ? "Its last message." : prose(text),
+        seen.lastSaid.get(thread) === hashOf(text) ? "Its last message." : prose(text),
       ];
     case "agent.thread_message_received":
       if (thread !== MAIN) return [`Task for ${who}`, prose(text)];
-      return isAdvice(memory, event) ? ["The advisor answers", prose(text)] : undefined;
+      return isAdvice(seen, event) ? ["The advisor answers", prose(text)] : undefined;
     case "agent.tool_use":
     case "agent.mcp_tool_use":
     case "agent.custom_tool_use":
-      return (event.session_thread_id ?? thread) === thread ? call(memory, who, event) : undefined;
+      return (event.session_thread_id ?? thread) === thread ? call(seen, who, event) : undefined;
     case "user.tool_confirmation":
-      return confirmation(memory, event, text);
+      return confirmation(seen, event, text);
     case "agent.tool_result":
     case "agent.mcp_tool_result":
     case "user.tool_result":
     case "user.custom_tool_result":
-      return result(memory, callOf(happening) ?? "", event.is_error, text);
+      return result(seen, callOf(happening) ?? "", event.is_error, text);
     case "session.thread_created":
-      return void introduce(memory, event);
+      return void introduce(seen, event);
     case "session.error":
     case "workflow_run.error":
       return [`⚠️ Error for ${who}: ${name(event.error.type)}`, prose(event.error.message)];
     default:
-      return thread === MAIN ? sessionPassage(memory, happening) : undefined;
+      return thread === MAIN ? sessionPassage(seen, happening) : undefined;
   }
 }
 
 /** What happens to the session as a whole. */
-function sessionPassage(memory: Memory, { event, text }: Happening): Passage | undefined {
+function sessionPassage(seen: Seen, { event, text }: Happening): Passage | undefined {
   switch (event.type) {
     case "user.message":
-      return [requestWord(memory) + (event.processed_at ? "" : ", not read yet"), prose(text)];
+      return [requestWord(seen) + (event.processed_at ? "" : ", not read yet"), prose(text)];
     case "user.define_outcome": {
-      memory.maxAttempts = event.max_iterations;
+      seen.maxAttempts = event.max_iterations;
       const { rubric } = event;
       const terms = rubric?.type === "text" ? prose(rubric.content) : rubric ? name(rubric.file_id) : "";
-      return [requestWord(memory), prose(event.description), "Rubric:", terms];
+      return [requestWord(seen), prose(event.description), "Rubric:", terms];
     }
     case "span.outcome_evaluation_end":
       return [
-        gradingWords({ attempt: event.iteration + 1, result: event.result }, memory.maxAttempts),
+        gradingWords({ attempt: event.iteration + 1, result: event.result }, seen.maxAttempts),
         prose(text),
       ];
     case "user.interrupt":
-      return interruption(memory, event.session_thread_id);
+      return interruption(seen, event.session_thread_id);
     case "session.updated":
       if (event.budget === undefined) return undefined;
       return [
         Number.isFinite(event.budget) ? `The budget is now ${usd(event.budget)}` : "The budget is removed",
       ];
     case "session.status_running":
-      memory.isMidTurn = true;
+      seen.isMidTurn = true;
       return undefined;
     case "workflow_run.created":
       return [`Workflow ${inline(event.name)} starts`];
@@ -169,21 +169,21 @@ function sessionPassage(memory: Memory, { event, text }: Happening): Passage | u
     case "session.status_terminated":
       return ["The session ends"];
     case "session.status_idle":
-      memory.isMidTurn = ["requires_action", "budget_reached"].includes(event.stop_reason?.type ?? "");
+      seen.isMidTurn = ["requires_action", "budget_reached"].includes(event.stop_reason?.type ?? "");
       return idle(event);
     default:
       return undefined;
   }
 }
 
-function requestWord(memory: Memory): string {
-  const word = memory.isPrompted ? "Reply" : "Prompt";
-  memory.isPrompted = true;
+function requestWord(seen: Seen): string {
+  const word = seen.isPrompted ? "Reply" : "Prompt";
+  seen.isPrompted = true;
   return word;
 }
 
 /** When a Stop or a Close took effect, or an interrupt from elsewhere. */
-function interruption({ names, isMidTurn }: Memory, thread: string | undefined): Passage | undefined {
+function interruption({ names, isMidTurn }: Seen, thread: string | undefined): Passage | undefined {
   if (thread) return [`${names.get(thread) ?? "A subagent"} is interrupted`];
   return isMidTurn ? ["The work is interrupted"] : undefined;
 }
@@ -198,7 +198,7 @@ function idle({
 }
 
 /** Copies of one agent are numbered as their cards are. */
-function introduce({ names, copies }: Memory, event: EventOf<"session.thread_created">): void {
+function introduce({ names, copies }: Seen, event: EventOf<"session.thread_created">): void {
   const { session_thread_id: thread, agent_name: agent, workflow_run_id: workflow } = event;
   if (names.has(thread)) return;
   if (agent === ADVISOR) return void names.set(thread, ADVISOR);
@@ -208,26 +208,26 @@ function introduce({ names, copies }: Memory, event: EventOf<"session.thread_cre
   names.set(thread, inline(title) + (copy > 1 ? ` #${copy}` : ""));
 }
 
-function isAdvice({ names }: Memory, event: EventOf<"agent.thread_message_received">): boolean {
+function isAdvice({ names }: Seen, event: EventOf<"agent.thread_message_received">): boolean {
   return (event.from_agent_name ?? names.get(event.from_session_thread_id)) === ADVISOR;
 }
 
-function call(memory: Memory, who: string, event: EventOf<"agent.tool_use">): Passage {
+function call(seen: Seen, who: string, event: EventOf<"agent.tool_use">): Passage {
   const tool = name(event.mcp_server_name ? `${event.mcp_server_name}: ${event.name}` : event.name);
-  const number = memory.calls.size + 1;
-  memory.calls.set(event.id, `call ${number} (${who}, ${tool})`);
-  memory.openCalls.add(event.id);
+  const number = seen.calls.size + 1;
+  seen.calls.set(event.id, `call ${number} (${who}, ${tool})`);
+  seen.openCalls.add(event.id);
   return [
     `${who} calls ${tool} (call ${number})`,
     exact(describeInput(event.name, event.input)),
     event.evaluated_permission === "deny" ? "🚫 Denied by the agent's permission policy" : "",
-    memory.undecided.has(event.id) ? "✋ Not decided yet" : "",
+    seen.undecided.has(event.id) ? "✋ Not decided yet" : "",
   ];
 }
 
 /** Only the session knows of a decision from the Console, or from before it became a run. */
 function confirmation(
-  { openCalls, confirmed, lacksRecords }: Memory,
+  { openCalls, confirmed, lacksRecords }: Seen,
   { tool_use_id: id, result }: EventOf<"user.tool_confirmation">,
   reason: string,
 ): Passage | undefined {
@@ -240,7 +240,7 @@ function confirmation(
 }
 
 /** A subagent's result can be in two histories. The first closes the call. */
-function result({ openCalls }: Memory, id: string, isError: boolean, text: string): Passage | undefined {
+function result({ openCalls }: Seen, id: string, isError: boolean, text: string): Passage | undefined {
   return openCalls.delete(id) ? [isError ? "Error" : "Result", exact(text) || "(empty)"] : undefined;
 }
 

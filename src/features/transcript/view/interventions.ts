@@ -14,7 +14,7 @@ export interface Logged {
   tool?: string;
 }
 
-export interface Deed {
+export interface Intervention {
   atMs: number;
   /** Escaped mrkdwn. */
   words: string;
@@ -29,28 +29,30 @@ export interface Deed {
 const UNTOLD = ["transcript", "refusal", "start", "read"];
 
 /** In time order. */
-export function deedsOf(log: Logged[], records: CallRecord[]): Deed[] {
+export function interventionsOf(log: Logged[], records: CallRecord[]): Intervention[] {
   const stops = log.filter(({ action }) => action === "stop" || action === "close");
   const lastVotes = new Map(
     log.filter(({ action }) => action === "vote").map(({ call, atMs }) => [call, atMs]),
   );
-  const alone = new Set(
+  const recorded = new Set<string | undefined>(records.map(({ call }) => call));
+  const allowedAlone = new Set(
     records.flatMap((record) => {
       const { result, by = [] } = decisionOf(record) ?? {};
       return result === "allow" && by.length === 1 ? `${record.call} ${by[0]}` : [];
     }),
   );
-  const recorded = new Set<string | undefined>(records.map(({ call }) => call));
-  const isTold = ({ action, outcome, call, who }: Logged): boolean =>
-    action === "decision" || action === "expiry"
-      ? // A call's record says more, and so does the vote that completed an Allow.
-        !recorded.has(call) && !(isPerson(who) && outcome === "allow")
-      : !UNTOLD.includes(action) && outcome !== "used" && !(action === "vote" && alone.has(`${call} ${who}`));
+  /** An entry is left out if the call's record, or the vote that completed an Allow, says the same. */
+  function isTold({ action, outcome, call, who }: Logged): boolean {
+    if (action === "vote") return !allowedAlone.has(`${call} ${who}`);
+    if (action === "decision" || action === "expiry")
+      return !recorded.has(call) && !(isPerson(who) && outcome === "allow");
+    return !UNTOLD.includes(action) && outcome !== "used";
+  }
   const decisions = records.flatMap((record) => decisionIn(record, stops, lastVotes.get(record.call)));
-  return [...log.filter(isTold).map(deedIn), ...decisions].sort((a, b) => a.atMs - b.atMs);
+  return [...log.filter(isTold).map(interventionIn), ...decisions].sort((a, b) => a.atMs - b.atMs);
 }
 
-function deedIn({ atMs, action, who, outcome, call, tool = "" }: Logged): Deed {
+function interventionIn({ atMs, action, who, outcome, call, tool = "" }: Logged): Intervention {
   const actor = actorOf(who);
   const [kind, thread] = outcome.split(" ");
   const detail = outcome.replace(/\S+/g, (word) => (isPerson(word) ? mention(word) : safe(word)));
@@ -71,6 +73,8 @@ function deedIn({ atMs, action, who, outcome, call, tool = "" }: Logged): Deed {
       return { atMs, words: `${actor} takes the run over ${detail}` };
     case "alert":
       return { atMs, words: `${kind === "resolved" ? "🟢" : "🔺"} The alert has ${detail}` };
+    case "wake":
+      return { atMs, words: `⏰ ${actor} wakes the agent${isPerson(who) ? "" : ` (${detail})`}` };
     case "share":
       return { atMs, words: `${actor} ${detail}` };
     case "close":
@@ -85,7 +89,7 @@ function deedIn({ atMs, action, who, outcome, call, tool = "" }: Logged): Deed {
   }
 }
 
-function decisionIn(record: CallRecord, stops: Logged[], lastVoteAt = 0): Deed[] {
+function decisionIn(record: CallRecord, stops: Logged[], lastVoteAt = 0): Intervention[] {
   const { call, openedAt } = record;
   const decision = decisionOf(record);
   if (!decision || decision.via === "backend") return [];
