@@ -8,7 +8,7 @@ import { wakeNow } from "../operations/waiting/wake-now.js";
 import { channelPolicy } from "../policy/channel.js";
 import type { Run } from "../run/run.js";
 import { ACTION, type Action, FORM, SHORTCUT } from "../view/actions.js";
-import { archiveForm, raiseForm } from "../view/forms/forms.js";
+import { archiveForm, raiseForm } from "../view/forms/controls.js";
 import { VERBS } from "./commands/commands.js";
 import { HELP } from "./commands/help.js";
 import type { Intake } from "./context.js";

@@ -7,7 +7,8 @@ import { applyChange } from "../../src/run/change.js";
 import { requestClose, stopperOf } from "../../src/run/controls/stopping.js";
 import { takeIntoDecision } from "../../src/run/messages/held.js";
 import type { MessageCommand } from "../../src/run/messages/message.js";
-import { reviewForm } from "../../src/view/forms/forms.js";
+import { validateView } from "../../src/sandbox/slack/content/validate.js";
+import { REVIEW_CALLS, reviewForm } from "../../src/view/forms/decisions.js";
 import { escalationNote } from "../../src/view/notes.js";
 import { heldOffer, wordsOf } from "../../src/view/requests/held.js";
 import { requestCard } from "../../src/view/requests/request.js";
@@ -122,6 +123,11 @@ test("once the alert has resolved, Review says so and offers only to deny", () =
   const form = JSON.stringify(reviewForm(run, [{ record: aCall(), input: "rm old.log" }], 0));
   expect(form).toMatch(/Deny the ticked calls.*The alert resolved/);
   expect(form).not.toContain("Allow the ticked calls");
+});
+
+test("a Review form full of questions with listed choices is one that Slack takes", () => {
+  const row = { record: question([..."abcdef"]), input: "", unavailable: "Decide this one on its own card." };
+  expect(() => validateView(reviewForm(aRun(), Array(REVIEW_CALLS).fill(row), 1), "modal")).not.toThrow();
 });
 
 test("an escalation from a DM names only those whom the request can reach, and has no link", () => {

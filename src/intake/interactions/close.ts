@@ -3,7 +3,7 @@ import { endedReason } from "../../operations/change-run.js";
 import { closeRun } from "../../operations/steering/stop.js";
 import { Refusal } from "../../support/errors.js";
 import { decodeRef } from "../../view/actions.js";
-import { closeForm, closingForm } from "../../view/forms/close.js";
+import { closeForm, closingForm } from "../../view/forms/controls.js";
 import { type NamedRun, namedRun } from "../commands/named-run.js";
 import type { Intake } from "../context.js";
 import type { Handler, Invocation, Reply } from "./interaction.js";

@@ -25,10 +25,10 @@ import {
   fullInputForm,
   REVIEW_CALLS,
   type ReviewRow,
+  resolvedForm,
   respondForm,
   reviewForm,
-} from "../../view/forms/forms.js";
-import { resolvedForm } from "../../view/forms/resolved.js";
+} from "../../view/forms/decisions.js";
 import { DECISION } from "../../view/refusals/objections.js";
 import { DECIDE_ON_CARD, partialReviewForm } from "../../view/replies.js";
 import { inputAsMessages } from "../../view/slow-slack.js";

@@ -12,19 +12,12 @@ export const VOTED = {
 };
 
 export function reasonForm(run: Run): ModalView {
+  const input = { type: "plain_text_input", multiline: true, max_length: REASON_CHARS } as const;
   const blocks = [
     section(VOTED.down),
-    field(
-      "text",
-      "What was wrong?",
-      { type: "plain_text_input", multiline: true, max_length: REASON_CHARS },
-      true,
-    ),
+    field("text", "What was wrong?", input, true),
     context("The operator can read this. The agent does not."),
   ];
-  return modal("Feedback", blocks, {
-    id: FORM.feedback,
-    submit: "Send",
-    metadata: encodeRef({ run: run.id }),
-  });
+  const metadata = encodeRef({ run: run.id });
+  return modal("Feedback", blocks, { id: FORM.feedback, submit: "Send", metadata });
 }

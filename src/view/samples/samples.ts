@@ -1,19 +1,11 @@
 import type { KnownBlock, View } from "@slack/types";
 import { MAIN } from "../../session/state.js";
 import type { ViewContext } from "../context.js";
-import { closeForm } from "../forms/close.js";
+import { archiveForm, closeForm, raiseForm } from "../forms/controls.js";
+import { denyForm, fullInputForm, resolvedForm, respondForm, reviewForm } from "../forms/decisions.js";
 import { detailsForm } from "../forms/details.js";
 import { reasonForm } from "../forms/feedback.js";
-import {
-  archiveForm,
-  denyForm,
-  fullInputForm,
-  noticeForm,
-  raiseForm,
-  respondForm,
-  reviewForm,
-} from "../forms/forms.js";
-import { resolvedForm } from "../forms/resolved.js";
+import { noticeForm } from "../forms/forms.js";
 import { PICK_RUNBOOK, runForm } from "../forms/run-form.js";
 import { shortHelp } from "../help.js";
 import { entryItems, requestItem, runItem } from "../items.js";
