@@ -1,5 +1,14 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -74,5 +83,10 @@ scenario("the packed command goes from an empty folder to an answer", { start: f
   session.says(`The parser is **written**, and its tests pass.\n\n${"More words ".repeat(400)}`);
   session.endsTurn();
   await slack.waitForMessage({ text: "The parser is written, and its tests pass.", thread: card });
+
+  // A reload needs a thread of its own too.
+  appendFileSync(join(folder, "switchboard.yml"), "daily_budget_usd: 500\n");
+  app.child.kill("SIGHUP");
+  await expect.poll(() => world.logs.join("")).toContain("config reloaded");
   expect(await app.kill("SIGTERM")).toBe(0);
 });
