@@ -1,4 +1,3 @@
-import { type Document, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import type { AgentConfig, References } from "./agent-schema.js";
 import { apiClientProblems } from "./api-client-problems.js";
@@ -8,11 +7,12 @@ import { sharedPersonalVaults } from "./connections.js";
 import { SettingsError } from "./error.js";
 import { APPLY_COMMAND, isPath, type Lock, normalPath, type ResourceKind } from "./lock.js";
 import { memoryProblems } from "./memory-problems.js";
-import { lineOf, type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
+import { type Problem, pathText, plainMessage, problemsOf, suggestion } from "./problems.js";
 import { rubricsSchema } from "./rubrics.js";
 import { type Config, configSchema } from "./schema.js";
 import { unattendedProblems } from "./unattended-problems.js";
 import { CURLY_QUOTED, text } from "./values.js";
+import { readYaml } from "./yaml.js";
 
 export interface ParseOptions {
   /** The file's name in messages. */
@@ -29,26 +29,9 @@ export interface ParseOptions {
 
 const ID_PREFIXES = { agent: "agent_", environment: "env_", vault: "vlt_", memory_store: "memstore_" };
 
-/** The parser's own words for these are many, and point at lines that look right. */
-const CAUSES: [RegExp, string][] = [
-  [/^```/m, "this line is a Markdown code fence. Remove it, and the one that closes it."],
-  [/^ *\t|\u00a0/m, "this line has a tab, a no-break space or both; YAML needs plain spaces"],
-  [/: +\{\{/, "a value that starts with {{ needs quotes"],
-];
-
 export function parseConfig(yamlText: string, options: ParseOptions = {}): Config {
   const { file = "switchboard.yml", fallbackAgent } = options;
-  const lines = new LineCounter();
-  const document = parseDocument(yamlText, { lineCounter: lines, merge: true, prettyErrors: false });
-  const broken = syntaxErrors(document, yamlText);
-  if (broken.length > 0) {
-    throw new SettingsError(
-      broken.map(([offset, message]) => `${file}:${lines.linePos(offset).line}: ${message}`),
-    );
-  }
-
-  keepParamsAsWritten(document);
-  const written: unknown = dataOf(document, file);
+  const { written, lineOf } = readYaml(yamlText, file);
   const listed = agentNames(written);
   const fallback = listed.length === 0 ? fallbackAgent : undefined;
   const schema = configSchema(references(fallback ? ["default"] : listed, options));
@@ -70,21 +53,12 @@ export function parseConfig(yamlText: string, options: ParseOptions = {}): Confi
   throw new SettingsError(
     problems
       .map(({ path, message }) => ({
-        line: lineOf(path, document, lines),
+        line: lineOf(path),
         text: `${pathText(path)} ${message}`,
       }))
       .sort((a, b) => a.line - b.line)
       .map(({ line, text }) => `${file}:${line}: ${text}`),
   );
-}
-
-/** A `<<` that is given no mapping, and aliases that multiply without end, are found only here. */
-function dataOf(document: Document, file: string): unknown {
-  try {
-    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
-  } catch (error) {
-    throw new SettingsError([`${file}: ${(error as Error).message}. Check its anchors and each <<.`]);
-  }
 }
 
 function bareAgent(ids: { id: string; environment: string }): AgentConfig {
@@ -99,48 +73,6 @@ function bareAgent(ids: { id: string; environment: string }): AgentConfig {
     tool_backends: {},
     rules: [],
   };
-}
-
-function syntaxErrors(document: Document, yamlText: string): [offset: number, message: string][] {
-  // After a comment, bare carriage returns raise no error: the whole file is read as that comment.
-  if (/\r[^\n]/.test(yamlText)) {
-    return [
-      [
-        yamlText.search(/\r[^\n]/),
-        "a bare carriage return ends this line. Save the file with LF or CRLF line ends.",
-      ],
-    ];
-  }
-  for (const [pattern, cause] of document.errors.length > 0 ? CAUSES : []) {
-    const offset = yamlText.search(pattern);
-    if (offset >= 0) return [[offset, cause]];
-  }
-  const errors = document.errors.map(({ pos, message }): [number, string] => [pos[0], message]);
-  // An alias's own `resolve` walks the whole document each time.
-  const anchors = new Set<string | undefined>();
-  visit(document, {
-    Value(_key, node) {
-      anchors.add(node.anchor);
-      if (isScalar(node) && String(node.value).includes("\uFFFD"))
-        errors.push([node.range?.[0] ?? 0, "this is not UTF-8 text. Save the file as UTF-8."]);
-    },
-    Alias(_key, { source, range }) {
-      if (!anchors.has(source))
-        errors.push([range?.[0] ?? 0, `a value that starts with * needs quotes: "*${source}"`]);
-    },
-  });
-  return errors;
-}
-
-/** A runbook's values are text, and YAML would make 1.1 of the version 1.10. */
-function keepParamsAsWritten(document: Document): void {
-  for (const part of ["runbooks", "channels"].map((key) => document.get(key)).filter(isNode))
-    visit(part, {
-      Scalar(_key, scalar, path) {
-        const isParam = path.some((node) => isPair(node) && String(node.key) === "params");
-        if (isParam && ["number", "boolean"].includes(typeof scalar.value)) scalar.value = scalar.source;
-      },
-    });
 }
 
 function agentNames(written: unknown): string[] {

@@ -1,5 +1,4 @@
 import { closest, distance } from "fastest-levenshtein";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type LineCounter } from "yaml";
 import type { z } from "zod";
 
 export interface Problem {
@@ -47,20 +46,4 @@ export function suggestion(written: string, names: string[]): string {
 export function pathText(path: PropertyKey[]): string {
   const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`));
   return parts.join("").replace(/^\./, "") || "the file";
-}
-
-/** The line of the deepest part of `path` that the document has. */
-export function lineOf(path: PropertyKey[], document: Document, lines: LineCounter): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const part of path) {
-    if (isAlias(node)) node = node.resolve(document);
-    const pair = isMap(node)
-      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part)
-      : undefined;
-    node = isSeq(node) ? node.items[Number(part)] : pair?.value;
-    const start = pair?.key ?? node;
-    if (isNode(start) && start.range) offset = start.range[0];
-  }
-  return lines.linePos(offset).line;
 }

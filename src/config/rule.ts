@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, flag, orEmpty, person, section, text } from "./values.js";
+import { count, flag, orEmpty, pattern, person, section, text } from "./values.js";
 
 const ASKING_KEYS = ["approvers", "self_approval", "approvals", "batch", "allowance"] as const;
 
@@ -20,15 +20,19 @@ const readOnly = z
 
 const commandPrefix = text
   .regex(
-    /^[^*?$`"'\\|&;<>()]+$/,
+    /^[^*?$`"'‘’“”„\\|&;<>()]+$/,
     "must be the first words of one command, such as kubectl get, with no *, quotes or operators",
+  )
+  .refine(
+    (prefix) => !/[–—\p{Cf}]/u.test(prefix),
+    "has a long dash or an invisible character, as pasted text may. Type it again",
   )
   .transform((prefix) => prefix.split(/\s+/));
 
 const rule = section({
-  tool: text.default("*").describe("The tool's name. `*` stands for any run of characters."),
-  server: text.optional().describe("Match only the tools of this MCP server. Takes `*`."),
-  agent: text
+  tool: pattern.default("*").describe("The tool's name. `*` stands for any run of characters."),
+  server: pattern.optional().describe("Match only the tools of this MCP server. Takes `*`."),
+  agent: pattern
     .optional()
     .describe("Match only calls by the agent of this name, as its cards show it. Takes `*`."),
   read_only: readOnly
@@ -42,7 +46,7 @@ const rule = section({
     .optional()
     .describe("For `bash`: match only these commands, each given by its first words, such as `kubectl get`."),
   input: z
-    .record(text, text)
+    .record(pattern, pattern)
     .refine((fields) => Object.keys(fields).length > 0, "must name a field")
     .optional()
     .describe("For any other tool: match only if each of these top-level fields fits. Takes `*`."),

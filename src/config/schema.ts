@@ -24,6 +24,8 @@ export type { Rule } from "./rule.js";
 
 export const DEFAULT_MAX_BUDGET_CENTS = 10_000;
 
+const MIN_RETENTION_MS = 12 * 3_600_000;
+
 const CHANNEL_DEFAULTS = {
   budget_cents: 1000,
   approvers: ["requester"],
@@ -167,8 +169,14 @@ export function configSchema(references: References) {
       "Existing vaults, by the user id of the person whose credentials they hold.",
     ),
     audit_retention: durationMs
+      // Six months written as 6m would delete the log.
+      .refine(
+        (ms) => ms >= MIN_RETENTION_MS,
+        "must be at least 12h. An m is a minute: for six months, write 180d",
+      )
+      .meta({ title: "duration" })
       .prefault("365d")
-      .describe("How long the audit log and the usage log are kept."),
+      .describe("How long the audit log and the usage log are kept. At least 12h."),
     console_url: httpUrl
       .prefault("https://platform.claude.com/workspaces/default/sessions")
       .transform((url) => url.replace(/\/+$/, ""))

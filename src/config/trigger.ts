@@ -1,7 +1,7 @@
 import type { References } from "./agent-schema.js";
 import { runOptionKeys, withBudgetCents } from "./run-options.js";
 import { TASK_KEYS } from "./runbook.js";
-import { count, durationMs, oneOrMore, section, text } from "./values.js";
+import { count, durationMs, oneOrMore, pattern, section, text } from "./values.js";
 
 const DEFAULT_COOLDOWN_MS = 30 * 60_000;
 /** Well within the time for which Redis remembers which run an alert started. */
@@ -41,16 +41,16 @@ export function triggerSchema(references: References) {
         "What the agent is asked to do, unless there is a `runbook`. The message is quoted beside it.",
       ),
     ...TASK_KEYS,
-    match: oneOrMore(text)
+    match: oneOrMore(pattern)
       .optional()
       .describe("All of the message's text must fit one of these. Takes `*`. Default: any message."),
-    except: oneOrMore(text).optional().describe("A message that fits one of these starts nothing."),
-    resolved: oneOrMore(text)
+    except: oneOrMore(pattern).optional().describe("A message that fits one of these starts nothing."),
+    resolved: oneOrMore(pattern)
       .optional()
       .describe(
         "A message that fits one of these resolves its alert, as `[RESOLVED]` and the like always do.",
       ),
-    group_by: oneOrMore(text)
+    group_by: oneOrMore(pattern)
       .optional()
       .describe(
         "The labels or fields whose values make two alerts the same. Default: the title and the body.",

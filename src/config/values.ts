@@ -58,6 +58,12 @@ export const text = z.string().trim().min(1, "must not be empty");
 /** What a word processor or a chat makes of straight quotes. Neither YAML nor `.env` takes them for quotes. */
 export const CURLY_QUOTED = /^[‘’“”„].*[‘’“”]$/s;
 
+/** Text to match something by. With its quotes as part of it, a rule or a trigger would be idle in silence. */
+export const pattern = text.refine(
+  (value) => !CURLY_QUOTED.test(value),
+  "is in curly quotes. Use straight ones",
+);
+
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL" })
   .meta({ title: "URL" });

@@ -83,8 +83,25 @@ test.each([
   ["# The rules\radmins: [U1]\r", "switchboard.yml:1: a bare carriage return"],
   ["```yaml\nadmins: [U1]\nchannels: {}\n```\n", "switchboard.yml:1: this line is a Markdown code fence"],
   ["defaults:\n  agent:\n", "switchboard.yml:2: defaults.agent has no value"],
+  ["defaults:\n  instructions: Tell #ops first", "switchboard.yml:2: #ops starts a comment"],
+  ["defaults: { rules: [{ tool: bash, commands: [“rm”], deny: No }] }", "with no *, quotes or operators"],
+  ["defaults: { rules: [{ tool: bash, commands: [rm –rf], deny: No }] }", "has a long dash"],
+  ["defaults: { rules: [{ tool: bash, commands: [rm\u200B], deny: No }] }", "an invisible character"],
+  ["defaults: { rules: [{ tool: ship, input: { to: “prod*” }, deny: No }] }", "input.to is in curly quotes"],
+  ["defaults: { rules: [{ server: ‘github’, deny: No }] }", "server is in curly quotes"],
+  ["channels: { C1: { triggers: { a: { from: B1, prompt: x, match: “*Firing*” } } } }", "is in curly quotes"],
+  ["audit_retention: 6m", "An m is a minute"],
 ])("%j gets one problem, with its cause", (yaml, cause) => {
   expect(() => parseConfig(yaml)).toThrow(
     expect.objectContaining({ problems: [expect.stringContaining(cause)] }),
   );
+});
+
+test.each([
+  ['"Tell #ops" #why', "Tell #ops"],
+  ["Tell them # why", "Tell them"],
+  ["Tell them\n  #why", "Tell them"],
+  ["|\n    Tell #ops", "Tell #ops"],
+])("instructions: %j is in no doubt", (written, read) => {
+  expect(parseConfig(`defaults:\n  instructions: ${written}`).defaults.instructions).toBe(read);
 });
