@@ -29,7 +29,7 @@ export function commandIn(buttonValue: string): string {
 const BASICS = [
   "*Steer it:* reply in its thread.",
   "*Answer it:* when it needs an approval or has a question, it asks in its thread and in my Home tab.",
-  "*Stop it:* reply `stop` in its thread, or press *Stop* on its card.",
+  "*Stop it:* reply `stop` in its thread, or press Stop on its card.",
   "*Find it again:* `/agent list`, or `/agent list checkout` to search.",
 ];
 

@@ -20,7 +20,7 @@ export interface Item {
   replaces?: string;
   /** On an agent's text. Reconcile shows its pieces in its stead; `render` gives only the first. */
   unrendered?: Unrendered;
-  /** On such a piece. */
+  /** On each of those pieces. */
   pieceOf?: { key: string; cut: Cut };
   /** What its message carries for it in its metadata, to be read back if Redis is lost. */
   memo?(): unknown;

@@ -39,7 +39,7 @@ export function foundLines(found: Snapshot[], here: string, coverage: keyof type
 /** A line, or one with a button beside it. */
 export type Line = string | { text: string; button: Button };
 
-/** For the run's own channel and Home, which is where a press counts. */
+/** For the run's own channel, which is where a press counts. */
 export function runEntry(snapshot: Snapshot): Line {
   const button = wakeButton(snapshot);
   return button ? { text: runLine(snapshot), button } : runLine(snapshot);

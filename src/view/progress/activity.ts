@@ -37,7 +37,7 @@ export function activity(view: ViewContext, thread: Thread, since: number): Cont
   return { text: summary, blocks };
 }
 
-/** While a request for it is open in the same Slack thread, that shows its input. */
+/** Whether an open request in the same Slack thread shows the call's input already. */
 function isOnRequest({ state, snapshot }: ViewContext, call: Call): boolean {
   const isSilent = [...snapshot.calls.values()].some((record) => record.call === call.id && record.silent);
   return call.thread === MAIN && !!needOf(state, call) && !isSilent && !hasEnded(snapshot.run);

@@ -14,7 +14,6 @@ export function repeatsLine({ repeats = 0 }: Run): string | false {
   return repeats > 0 && `alert repeated ${passed ? `over ${passed} times` : plural(repeats, "time")}`;
 }
 
-/** Where the session came from, for the run card. */
 function adoptedLine({ via, deployment }: Adoption, attacherName: string | undefined): string {
   const source = deployment ? `started by deployment ${code(deployment)}` : "started outside Slack";
   return via === "attach" && attacherName ? `${source}, attached by ${safe(attacherName)}` : source;

@@ -11,6 +11,7 @@ import { shortHelp } from "../help.js";
 import { entryItems, requestItem, runItem } from "../items.js";
 import { lines, runLine } from "../overview.js";
 import { requestCard } from "../requests/request.js";
+import type { Content } from "../text/limits.js";
 import { whichRunQuestion } from "../which-run.js";
 import { sampleCall, sampleFinishedView, sampleView } from "./sample-run.js";
 
@@ -32,11 +33,13 @@ export function samples(user: string): Record<string, Sample> {
   const long = sampleCall("long", { step: "respond", question: { text: "Which?", choices: [..."abcdef"] } });
   const settled = sampleCall("settled", { stage: { kind: "settled", outcome: "allowed", wentOut: true } });
   const view = sampleView(user, [call, cut, tool, question]);
+  const finished = sampleFinishedView(user);
   const { run } = view.snapshot;
   return {
     "run card": runItem(view).render(),
-    ...entries(view),
-    ...finished(user),
+    ...Object.fromEntries(entries(view)),
+    "finished run card": runItem(finished).render(),
+    "final answer and folded activity": { blocks: entries(finished).flatMap(([, { blocks }]) => blocks) },
     "request for approval": requestItem(view, call).render(),
     "request with a long input": requestItem(view, cut).render(),
     "request for a result": requestItem(view, tool).render(),
@@ -74,23 +77,11 @@ export function samples(user: string): Record<string, Sample> {
   };
 }
 
-function finished(user: string): Record<string, Sample> {
-  const view = sampleFinishedView(user);
-  const items = [...view.state.entries.values()].flatMap((entry) => entryItems(view, entry));
-  return {
-    "finished run card": runItem(view).render(),
-    "final answer and folded activity": { blocks: items.flatMap((item) => item.render().blocks) },
-  };
-}
-
 /** What the session's own events show: an answer, an activity list, a subagent's card and so on. */
-function entries(view: ViewContext): Record<string, Sample> {
-  return Object.fromEntries(
-    [...view.state.entries.values()].flatMap((entry) =>
-      entryItems(view, entry).map((item) => {
-        const isMiss = entry.kind === "turn-end" && entry.status.reason === "end_turn";
-        return [`${isMiss ? "missed rubric" : entry.kind} in a thread`, item.render()];
-      }),
-    ),
-  );
+function entries(view: ViewContext): [name: string, Content][] {
+  return [...view.state.entries.values()].flatMap((entry) => {
+    const isMiss = entry.kind === "turn-end" && entry.status.reason === "end_turn";
+    const name = `${isMiss ? "missed rubric" : entry.kind} in a thread`;
+    return entryItems(view, entry).map((item): [string, Content] => [name, item.render()]);
+  });
 }

@@ -1,6 +1,6 @@
 import type { Intervention } from "./interventions.js";
 
-/** Hands interventions out in time order. Their clock is not the session's, so each is also kept between its call and result. */
+/** Hands them out in time order. Our clock is not the session's, so each is also kept between its call and result. */
 export interface InterventionQueue {
   /** Those that belong before an event, which may be the result of the call `closing`. */
   before(atMs: number, isCallShown: (call: string) => boolean, closing?: string): Intervention[];
