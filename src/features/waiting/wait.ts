@@ -61,11 +61,13 @@ export async function wait(pass: Pass, input: BuiltinInput<"wait">, call: CallRe
       channelSince: input.for?.includes("channel") ? (run.watch?.channelSince ?? clock.now()) : undefined,
       pulls: [...new Set(targets.flatMap((target) => parsePull(target)?.url ?? []))],
     };
+    // An update that came before the wait and started no turn would not end it.
+    const unread = run.alert?.unheard.length ? "The alert has changed, so call read_updates first. " : "";
     return {
       result: "answer",
       text:
-        `You will be woken by ${new Date(until).toISOString()}, or sooner if something happens. End your turn now. ` +
-        "Any wake, or a person's message, ends this wait.",
+        `You will be woken by ${new Date(until).toISOString()}, or sooner if something happens. ${unread}` +
+        "End your turn now. Any wake, or a person's message, ends this wait.",
       change: {
         run: { watch, wait: { id: call.call, calledAt, note: label(input.note, NOTE_CHARS), since, until } },
       },

@@ -214,7 +214,8 @@ scenario(
     await fallsAsleep(session, { note: "the alert to resolve" });
     pager.editAlert(alert, saying("[RESOLVED] Checkout", "It is fast"));
     await session.nextMessage();
-    await fallsAsleep(session);
+    expect((await callsWait(session)).text).toContain("call read_updates first");
+    session.endsTurn();
     await expect.poll(isAtRest).toBe(true);
     expect(wakesOf(session)).toBe(2);
     expect(await readsUpdates(session)).toMatch(/^(?!.*FIRING).*The alert has resolved/s);
