@@ -21,6 +21,8 @@ export const TIMING = {
   placeholderMs: 1_000,
   /** Between looks at a pull request that a run waits for, and for a batch of messages to gather. */
   watchMs: 60_000,
+  /** For the runs that use a person's credential to close, before its removal is given up. */
+  closingMs: 10_000,
   /** Between looks at the config's files. A change is taken up once two looks agree. */
   configMs: 2_000,
   /** Between looks for a change that an open Home tab should show. */

@@ -27,6 +27,9 @@ export const BRISK: Partial<Timing> = {
   progressMs: 600,
 };
 
+/** For a test that waits for runs to rest, and in which no agent writes a file: those take a second to be listed. */
+export const SOON_AT_REST: Partial<Timing> = { settleMs: 150 };
+
 const DIST = new URL("../../dist/", import.meta.url);
 const { TEST_BUNDLE } = process.env;
 

@@ -14,7 +14,6 @@ import { alsoActsNote } from "./view/messages.js";
 
 /** More than anyone starts within a run's lifetime. */
 const ALL_RUNS = 100_000;
-const CLOSING_MS = 10_000;
 const POLL_MS = 200;
 
 /** What a person is about to lose: credentials, and every name that their server goes by. */
@@ -92,7 +91,7 @@ export async function requestCloses(services: Services, person: PersonAuthor, lo
 
 /** Returns how many runs it closed, once none that uses what is lost is open. Throws a `StillOpenError` in the end. */
 export async function closeRuns(services: Services, person: PersonAuthor, loss: Loss): Promise<number> {
-  const deadline = Date.now() + CLOSING_MS;
+  const deadline = Date.now() + services.timing.closingMs;
   for (let closed = 0; ; ) {
     // Asked again after each wait, during which another may have started.
     const ids = await requestCloses(services, person, loss);

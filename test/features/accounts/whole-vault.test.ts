@@ -1,8 +1,8 @@
 import { withServices } from "../../../src/app/services.js";
 import { loadSettings } from "../../../src/config/settings.js";
 import { saveConnection } from "../../../src/features/accounts/personal-vault.js";
-import { untilAtRest } from "../../e2e/faults/story.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import type { World } from "../../harness/world.js";
 
 const urlOf = (name: string) => `https://${name}.invalid/mcp`;
@@ -32,10 +32,10 @@ function setUp({ agents, configure, environment }: World, held: string[], others
 }
 
 /** What the last step of a sign-in does. */
-function connect({ folder, env }: World, vault: string, server: string, name = server) {
+function connect({ folder, env }: World, vault: string, server: string, name = server, timing = {}) {
   return withServices(loadSettings({ cwd: folder, env }), (services) =>
     saveConnection(
-      services,
+      { ...services, timing: { ...services.timing, ...timing } },
       { kind: "person", id: "U0ANA", name: "ana" },
       { vault, server },
       token(name, "new"),
@@ -80,24 +80,28 @@ scenario(
 
 scenario(
   "while no worker closes a run, its credential stays, and its person is told",
-  { start: false },
+  { start: false, timing: { ...SOON_AT_REST, closingMs: 500 } },
   async (world) => {
     const { ana, expect } = world;
     const vault = setUp(world, ["github"]);
     await world.start();
     const { session } = await world.run("merge it");
     session.endsTurn();
-    await untilAtRest({ ...world, expect });
+    await world.slack.waitForMessage("Done");
     await world.stop();
     await world.start("slack");
 
     await ana.command("/agent disconnect github");
-    await expect(connect(world, vault, "github")).rejects.toMatchObject({ name: "StillOpenError", runs: 1 });
+    await expect(connect(world, vault, "github", "github", { closingMs: 0 })).rejects.toMatchObject({
+      name: "StillOpenError",
+      runs: 1,
+    });
     await ana.waitForPrivate(/still connected.*1 run .*disconnect github.? again/);
     expect(tokens(world)).toEqual(["old"]);
 
     await world.start("worker");
     await expect.poll(() => session.state.archived_at).toBeTruthy();
+    await expect.poll(world.isAtRest).toBe(true);
     await ana.command("/agent disconnect github");
     await ana.waitForPrivate("is deleted from your vault");
     expect(tokens(world)).toEqual([]);

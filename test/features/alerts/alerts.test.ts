@@ -4,6 +4,7 @@ import { doctor } from "../../../src/cli/doctor.js";
 import { key } from "../../../src/store/keys.js";
 import { applyFolder } from "../../cli/apply.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import { addWebhook, pagesConfig } from "./support.js";
 
 const page = readFileSync(new URL("../../../docs/unattended.md", import.meta.url), "utf8");
@@ -19,7 +20,7 @@ function followPage({ agents, folder }) {
 
 scenario(
   "night triage passes doctor, and wakes one person for one button",
-  { start: false },
+  { timing: SOON_AT_REST, start: false },
   async (world) => {
     const { slack, agents, people, ana, folder, env, expect } = world;
     slack.addGroup("oncall", [people.ana]);
@@ -58,7 +59,7 @@ scenario(
 
 scenario(
   "only a listed app's top-level message starts a run, and is only quoted",
-  { config: pagesConfig({ from: ["A0PAGER", "A0OTHERAPP", "B0SWITCHBOARD"] }) },
+  { timing: SOON_AT_REST, config: pagesConfig({ from: ["A0PAGER", "A0OTHERAPP", "B0SWITCHBOARD"] }) },
   async (world) => {
     const { slack, agents, ana, expect } = world;
     const [fire, forge] = [addWebhook(world), addWebhook(world, "forger")];
@@ -86,7 +87,7 @@ scenario(
 
 scenario(
   "a storm on two processes is held by the cooldown and the cap",
-  { config: pagesConfig({ max_per_hour: 2 }) },
+  { timing: SOON_AT_REST, config: pagesConfig({ max_per_hour: 2 }) },
   async (world) => {
     const { slack, agents, redis, expect } = world;
     await world.start("slack");
@@ -115,7 +116,7 @@ scenario(
 
 scenario(
   "alerts posted while all were down start once, unless old",
-  { start: false, config: pagesConfig(), slack: { clockSkewMs: -3_700_000 } },
+  { timing: SOON_AT_REST, start: false, config: pagesConfig(), slack: { clockSkewMs: -3_700_000 } },
   async (world) => {
     const { slack, agents, expect } = world;
     const fire = addWebhook(world);

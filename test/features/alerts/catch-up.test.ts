@@ -5,6 +5,7 @@ import { msOf } from "../../../src/slack/history.js";
 import { key } from "../../../src/store/keys.js";
 import { listeningStore } from "../../../src/store/listening.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import { addWebhook, pagesConfig, statusOf } from "./support.js";
 
 scenario(
@@ -26,7 +27,12 @@ const pages = pagesConfig().channels.C0GENERAL.triggers.pages;
 
 scenario(
   "what people and senders did while all were down is taken once, even if Redis is then lost",
-  { start: false, config: pagesConfig({}, { triggers: { pages, look } }), slack: { retryDelaysMs: [] } },
+  {
+    timing: SOON_AT_REST,
+    start: false,
+    config: pagesConfig({}, { triggers: { pages, look } }),
+    slack: { retryDelaysMs: [] },
+  },
   async (world) => {
     const { agents, redis, ana, bob, expect } = world;
     const fire = addWebhook(world);

@@ -1,5 +1,6 @@
 import { key } from "../../../src/store/keys.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import { addWebhook, pagesConfig, statusOf } from "./support.js";
 
 const RESOLVED = { title: "[RESOLVED] CheckoutErrors", color: "good" };
@@ -10,7 +11,7 @@ const GROWN = {
 
 scenario(
   "an alert grows, resolves and returns while its rollback waits",
-  { config: pagesConfig({ match: "*[FIRING*" }) },
+  { timing: SOON_AT_REST, config: pagesConfig({ match: "*[FIRING*" }) },
   async (world) => {
     const { slack, agents, ana, cat, expect } = world;
     const fire = addWebhook(world);
@@ -75,13 +76,17 @@ scenario(
 );
 
 scenario(
-  "a resolution costs no turn, holds back Review, and goes with the next reply",
-  { config: pagesConfig() },
+  "a resolution costs no turn, ends allowances, holds back Review, and goes with the next reply",
+  { timing: SOON_AT_REST, config: pagesConfig() },
   async (world) => {
     const { slack, agents, ana, expect } = world;
     const pager = slack.as(slack.addPerson("pager", { kind: "bot" }));
     const alert = await pager.alert({ text: "Disk low" });
     const session = await agents.nextSession();
+    const write = session.asks("write", { file_path: "a.conf", content: "" });
+    await ana.click(await slack.waitForMessage({ button: "Allow for this run" }), "Allow for this run");
+    await write.answer;
+    write.finish();
     const calls = ["rm a.log", "rm b.log"].map((command) => session.asks("bash", { command }));
     await ana.click(await slack.waitForMessage({ button: "Review" }), "Review");
     await ana.form("rm b.log");
@@ -96,6 +101,14 @@ scenario(
       near: "rm b.log",
     });
     for (const { answer } of calls) await expect(answer).resolves.toMatchObject({ result: "deny" });
+
+    await slack.waitForMessage({ text: "standing allowances have ended", thread: alert });
+    const again = session.asks("write", { file_path: "b.conf", content: "" });
+    await ana.click(
+      await slack.waitForMessage({ text: /b\.conf.*alert resolved/s, button: "Allow" }),
+      "Deny",
+    );
+    await expect(again.answer).resolves.toMatchObject({ result: "deny" });
     session.endsTurn();
     await expect.poll(world.isAtRest).toBe(true);
     expect(session.accepted("user.message")).toHaveLength(1);
@@ -109,7 +122,7 @@ scenario(
 
 scenario(
   "an update outlasts the halt and a Stop, meets the cap, and gets a new run after Close",
-  { config: pagesConfig({ max_per_hour: 3 }) },
+  { timing: SOON_AT_REST, config: pagesConfig({ max_per_hour: 3 }) },
   async (world) => {
     const { slack, agents, redis, ana, expect } = world;
     const pager = slack.as(slack.addPerson("pager", { kind: "bot" }));
@@ -146,20 +159,3 @@ scenario(
     await slack.waitForMessage({ text: "The agent has yet to hear", thread: alert });
   },
 );
-
-scenario("a resolution ends the standing allowances", { config: pagesConfig() }, async (world) => {
-  const { slack, agents, ana, expect } = world;
-  const pager = slack.as(slack.addPerson("pager", { kind: "bot" }));
-  const alert = await pager.alert({ text: "Disk low" });
-  const session = await agents.nextSession();
-  const first = session.asks("write", { file_path: "a.conf", content: "" });
-  await ana.click(await slack.waitForMessage({ button: "Allow for this run" }), "Allow for this run");
-  await first.answer;
-  first.finish();
-
-  pager.editAlert(alert, { text: "[RESOLVED] Disk low" });
-  await slack.waitForMessage({ text: "standing allowances have ended", thread: alert });
-  session.asks("write", { file_path: "b.conf", content: "" });
-  await slack.waitForMessage({ text: /b\.conf.*alert resolved/s, button: "Allow" });
-  expect(session.accepted("user.tool_confirmation")).toHaveLength(1);
-});

@@ -72,12 +72,14 @@ scenario(
   },
 );
 
-scenario("attach is no way into another run, channel or vault", ATTACHING, async (world) => {
+scenario("attach is no way into another run, channel, vault or sandbox", ATTACHING, async (world) => {
   const { slack, agents, ana, bob, expect } = world;
   const elsewhere = slack.addChannel("ops");
   const plain = startInCi(world, "a plain one", { metadata: {} });
   const ended = startInCi(world, "an ended one");
   ended.terminate();
+  const environment_id = agents.addEnvironment().id;
+  const resources = [{ type: "github_repository", url: "https://github.com/acme/payroll" }];
   const refused = {
     "already a run": (
       await world.run("in private", { channel: slack.dmWith(world.people.bob), by: world.people.bob })
@@ -88,16 +90,22 @@ scenario("attach is no way into another run, channel or vault", ATTACHING, async
       resources: [{ type: "memory_store", memory_store_id: agents.addMemoryStore().id }],
     }).id,
     "may not run in this channel": startInCi(world, "x", { agent: agents.addAgent().id }).id,
+    [`environment .?${environment_id}.*slack_channel`]: startInCi(world, "x", {
+      metadata: {},
+      environment_id,
+    }).id,
+    "holds a repository that its agent does not have": startInCi(world, "x", { metadata: {}, resources }).id,
     "has ended": ended.id,
     "There is no session": "sesn_01Missing",
     "session id or Console link": "tomorrow",
   };
   for (const [sentence, typed] of Object.entries(refused)) {
     await ana.command(`/agent attach ${typed}`);
-    await ana.waitForPrivate(sentence);
+    await ana.waitForPrivate(new RegExp(sentence));
   }
   await bob.command(`/agent attach ${plain.id}`);
   await bob.waitForPrivate("can attach a session here");
+  expect(posted(world, /./).filter(({ channel }) => channel === slack.general.id)).toEqual([]);
 
   await Promise.all([
     ana.command(`/agent attach ${plain.id}`),
@@ -108,18 +116,9 @@ scenario("attach is no way into another run, channel or vault", ATTACHING, async
     .poll(() => ana.privately().filter(({ text }) => /already a run|Attached/.test(text)))
     .toHaveLength(3);
   expect(await world.redis.keys("switchboard:session:*")).toHaveLength(1);
-});
 
-scenario("a session that names no channel brings no other sandbox with it", ATTACHING, async (world) => {
-  const { agents, ana, expect } = world;
-  const environment_id = agents.addEnvironment().id;
-  const resources = [{ type: "github_repository", url: "https://github.com/acme/payroll" }];
-  await ana.command(`/agent attach ${startInCi(world, "one", { metadata: {}, environment_id }).id}`);
-  await ana.waitForPrivate(new RegExp(`environment .?${environment_id}.*slack_channel`));
-  await ana.command(`/agent attach ${startInCi(world, "two", { metadata: {}, resources }).id}`);
-  await ana.waitForPrivate("holds a repository that its agent does not have");
-  expect(posted(world, /./)).toEqual([]);
-
-  await ana.command(`/agent attach ${startInCi(world, "three", { environment_id, resources }).id}`);
-  await cardOf(world, "three");
+  await ana.command(
+    `/agent attach ${startInCi(world, "for this channel", { environment_id, resources }).id}`,
+  );
+  await cardOf(world, "for this channel");
 });

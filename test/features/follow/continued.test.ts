@@ -1,26 +1,31 @@
 import { runCommand } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import { cardOf, FOLLOWING, posted, startInCi } from "./support.js";
 
-scenario("a finished run that is continued in the Console is woken by /agent status", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session, card } = await world.run();
-  session.endsTurn();
-  await slack.waitForEdit(card, "Done");
-  await expect.poll(world.isAtRest).toBe(true);
-  session.messageInConsole("and the caches");
-  session.says("On to the caches.");
+scenario(
+  "a finished run that is continued in the Console is woken by /agent status",
+  { timing: SOON_AT_REST },
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const { session, card } = await world.run();
+    session.endsTurn();
+    await slack.waitForEdit(card, "Done");
+    await expect.poll(world.isAtRest).toBe(true);
+    session.messageInConsole("and the caches");
+    session.says("On to the caches.");
 
-  await ana.command("/agent status");
+    await ana.command("/agent status");
 
-  await ana.waitForPrivate("Working");
-  await slack.waitForMessage({ text: "On to the caches.", thread: card });
-  await slack.waitForEdit(card, "Working");
-});
+    await ana.waitForPrivate("Working");
+    await slack.waitForMessage({ text: "On to the caches.", thread: card });
+    await slack.waitForEdit(card, "Working");
+  },
+);
 
 scenario(
   "the kill switch reaches sessions that nothing watches, and no stranger's",
-  FOLLOWING,
+  { ...FOLLOWING, timing: SOON_AT_REST },
   async (world) => {
     const { slack, expect } = world;
     const { id, session, card } = await world.run();

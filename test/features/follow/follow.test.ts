@@ -1,5 +1,6 @@
 import { ALL_ASK, audited } from "../../e2e/approvals/support.js";
 import { scenario } from "../../harness/scenario.js";
+import { SOON_AT_REST } from "../../harness/timing.js";
 import {
   BUDGET,
   cardOf,
@@ -16,7 +17,7 @@ const HOUR_MS = 3_600_000;
 
 scenario(
   "CI's session becomes one run, is decided in Slack, and is followed into a later turn",
-  FOLLOWING,
+  { ...FOLLOWING, timing: SOON_AT_REST },
   async (world) => {
     const { slack, ana, bob, expect } = world;
     await world.start("worker");
@@ -54,7 +55,7 @@ scenario(
 
 scenario(
   "only what may come in does, old sessions stay watched, and reads go by the page",
-  { ...FOLLOWING, start: false },
+  { timing: SOON_AT_REST, ...FOLLOWING, start: false },
   async (world) => {
     const { slack, agents, redis, expect } = world;
     for (let count = 0; count < 120; count++) startInCi(world, "not for Slack", { metadata: {} }).endsTurn();

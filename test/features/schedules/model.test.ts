@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { cronProblem, shortestGapMinutes, tidyCron } from "../../../src/config/cron.js";
 import {
   afterDueTimes,
+  afterRun,
   afterStart,
   defined,
   resumed,
@@ -10,6 +11,7 @@ import {
 import { nextTime, nextTimes } from "../../../src/features/schedules/model/times.js";
 import { answersFor, cronOf } from "../../../src/features/schedules/presets.js";
 import { timesInWords } from "../../../src/features/schedules/view/messages.js";
+import { aRun, aSnapshot } from "../../run/records.js";
 
 const at = (time: string) => Date.parse(`2027-${time}Z`);
 const MINUTE_MS = 60_000;
@@ -85,6 +87,24 @@ describe("a schedule's record", () => {
     const after = afterDueTimes({ ...daily, running: "r1" }, at("01-01T09:00"));
     expect(after.startingAt).toBeUndefined();
     expect(after.notices).toEqual([{ kind: "overlap", at: at("01-01T09:00"), run: "r1" }]);
+  });
+
+  test.each([
+    ["failed failed", undefined],
+    ["failed failed done failed failed", undefined],
+    ["failed failed failed", { cause: "failures" }],
+  ])("after runs that end as %s, its pause is %j", (ends, pause) => {
+    let schedule: Schedule = { ...daily, creator: "U1" };
+    for (const end of ends.split(" ")) {
+      const summary = {
+        ...aRun().summary,
+        status: "done",
+        detail: end === "failed" ? end : undefined,
+      } as const;
+      schedule = afterRun({ ...schedule, running: "r1" }, aSnapshot({ summary }));
+      expect(schedule.running).toBeUndefined();
+    }
+    expect(schedule.pause).toEqual(pause);
   });
 
   test("what passed during a pause, or under other times, is not owed", () => {

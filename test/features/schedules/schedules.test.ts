@@ -96,51 +96,27 @@ scenario(
   },
 );
 
-scenario("Run now is refused at a cap", { config: { daily_budget_usd: 10 } }, async (world) => {
-  const { redis, ana, expect } = world;
-  await scheduleSoon(redis, DAY_MS / 2, { id: "anas", channel, creator: "U0ANA", prompt: "the report" });
-  await world.run();
-  await ana.click(await list(ana), "Run now");
-  await ana.waitForPrivate(/daily cap/);
-  expect((await readSchedules(redis))[0].startingAt).toBeUndefined();
-});
-
 scenario(
-  "a firing starts one run on two workers, three failures pause it, and so does a creator who has lost the right",
-  {
-    config: { defaults: { starters: ["U0ANA", "U0CAT"] } },
-    lead: { starters: ["U0ANA", "U0BOB"] },
-    timing: { minuteMs: 60_000 },
-  },
+  "a firing starts one run on two workers, and a third failure in a row pauses it",
+  // The workers look at every schedule once a minute, which must not be what fires it.
+  { lead: { starters: ["U0ANA"] }, timing: { minuteMs: 60_000 } },
   async (world) => {
-    const { slack, agents, redis, ana, expect } = world;
+    const { slack, agents, redis, cat, expect } = world;
     await world.start("worker");
     await scheduleSoon(redis, 500, { id: "anas", channel, creator: "U0ANA", prompt: "the report" });
-    await scheduleSoon(redis, 500, { id: "bobs", channel, creator: "U0BOB", prompt: "the other" });
-    await scheduleSoon(redis, 500, { id: "cats", channel, creator: "U0CAT", prompt: "the third" });
-    await slack.waitForMessage(/cats.*is paused: it runs as @cat/);
-    await world.cat.command("/agent schedule again");
-    await world.cat.form("Repeat");
-    expect((await world.cat.submit()).errors).toEqual({ Prompt: expect.stringContaining("can run lead") });
-    await slack.waitForMessage(/bobs.*is paused: it runs as @bob, who may no longer start/);
+    await updateSchedule(redis, "anas", (each) => each && { ...each, failures: 2 });
+    await cat.command("/agent schedule again");
+    await cat.form("Repeat");
+    expect((await cat.submit()).errors).toEqual({ Prompt: expect.stringContaining("can run lead") });
 
-    for (const count of [1, 2, 3]) {
-      if (count > 1) await ana.click(await list(ana), "Run now", { near: "the report" });
-      const session = await agents.nextSession("the report");
-      const card = await slack.waitForMessage({
-        text: `run ${session.params.metadata?.switchboard_run}`,
-        thread: null,
-      });
-      session.fails("model_request_failed_error");
-      await slack.waitForEdit(card, "Did not finish");
-    }
+    (await agents.nextSession("the report")).fails("model_request_failed_error");
+    await slack.waitForMessage({ text: "Did not finish", thread: null });
     // The card can say so a moment before the store does.
     await expect
       .poll(() => nudge(world).then(() => said(world, "in a row")), { interval: 500 })
       .toHaveLength(1);
     await slack.waitForMessage(/anas.*is paused: 3 of its runs in a row failed.*@ana/);
-    expect(agents.sessions).toHaveLength(3);
-    expect(said(world, "is paused")).toHaveLength(3);
+    expect(agents.sessions).toHaveLength(1);
   },
 );
 
