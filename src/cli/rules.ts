@@ -1,8 +1,10 @@
 import type { Command } from "commander";
-import { withServices } from "../app/services.js";
+import { withRedis } from "../app/with-redis.js";
 import { loadSettings, type Settings } from "../config/settings.js";
 import type { Place } from "../policy/channel.js";
-import { type AuditRow, auditStore } from "../store/audit.js";
+import { type AuditRow, readAudit } from "../store/audit.js";
+import { unmigratedStore } from "../store/migration/unmigrated-store.js";
+import { createRunStore } from "../store/runs.js";
 import { parseTime } from "../support/time-option.js";
 import { type CheckOptions, check } from "./rules/check.js";
 import { replay, settlesCall } from "./rules/replay.js";
@@ -15,13 +17,22 @@ function settingsHere(): Settings {
 }
 
 /** It goes to standard error, so that the result can be piped. */
-async function* withProgress(rows: AsyncIterable<AuditRow>): AsyncGenerator<AuditRow> {
-  let count = 0;
-  for await (const row of rows) {
-    if (++count % PROGRESS_ROWS === 0)
-      console.error(`${count.toLocaleString("en")} decisions read, up to ${row.at?.slice(0, 10)}…`);
-    yield row;
-  }
+function showProgress(count: number, { at }: AuditRow): void {
+  if (count % PROGRESS_ROWS === 0)
+    console.error(`${count.toLocaleString("en")} decisions read, up to ${at?.slice(0, 10)}…`);
+}
+
+function replaySince(sinceMs: number): Promise<void> {
+  const { config, env } = settingsHere();
+  return withRedis(env, async (redis, isMigrated) => {
+    const current = createRunStore(redis, Infinity);
+    const store = isMigrated ? current : unmigratedStore(redis, current);
+    const placeOfRun = async (id: string): Promise<Place | undefined> => (await store.readAll([id]))[0]?.run;
+    // Workers trim the log only once a day.
+    const fromMs = Math.max(sinceMs, Date.now() - config.audit_retention_ms);
+    const rows = readAudit(redis, fromMs, undefined, settlesCall);
+    console.log((await replay(config, rows, placeOfRun, showProgress)).join("\n"));
+  });
 }
 
 export function registerRules(program: Command): void {
@@ -42,18 +53,5 @@ export function registerRules(program: Command): void {
     .command("replay")
     .description("rule on the audited calls again, and list what this config would change")
     .option("--since <time>", `from this time (UTC), or this long ago (default: ${DEFAULT_SINCE})`, parseTime)
-    .action(({ since = parseTime(DEFAULT_SINCE) }: { since?: number }) =>
-      withServices(
-        settingsHere(),
-        async ({ config, store }) => {
-          // Workers trim the log only once a day.
-          const fromMs = Math.max(since, Date.now() - config.audit_retention_ms);
-          const rows = withProgress(auditStore(store).read(fromMs, undefined, settlesCall));
-          const placeOfRun = async (id: string): Promise<Place | undefined> =>
-            (await store.readAll([id]))[0]?.run;
-          console.log((await replay(config, rows, placeOfRun)).join("\n"));
-        },
-        { evenUnmigrated: true },
-      ),
-    );
+    .action(({ since = parseTime(DEFAULT_SINCE) }: { since?: number }) => replaySince(since));
 }

@@ -22,10 +22,13 @@ const ASSIGNING_BUILTINS =
 const SUBSTITUTIONS = ["CommandExpansion", "ProcessSubstitution", "ArithmeticCommandExpansion"];
 
 // Terms are worked out for every render, and a call's script never changes.
-const recent = new LRUCache<string, Script>({ max: 200, memoMethod: (source) => read(source) });
+const recent = new LRUCache<string, Script>({ max: 200 });
 
 export function readScript(source: string): Script {
-  return source.length > LIMITS.chars ? { obstacle: "size" } : recent.memo(source);
+  if (source.length > LIMITS.chars) return { obstacle: "size" };
+  const script = recent.get(source) ?? read(source);
+  recent.set(source, script);
+  return script;
 }
 
 function read(source: string): Script {
@@ -63,9 +66,16 @@ function read(source: string): Script {
 
 /** The parser passes over some stray tokens, as in `ls (`, with no error. Only joints and comments may be left over. */
 function accountsFor(source: string, commands: Command[]): boolean {
-  const tokens = commands.flatMap(({ prefix, name, suffix }) => [...prefix, name ?? [], ...suffix].flat());
-  const gaps = [...tokens, undefined].map((token, index) => source.slice(tokens[index - 1]?.end, token?.pos));
-  return gaps.every((gap) => /^[ \t\n;|&]*$/.test(gap.replace(/#[^\n]*|\\\n/g, "")));
+  const isJoint = (gap: string): boolean =>
+    gap === " " || /^[ \t\n;|&]*$/.test(gap.replace(/#[^\n]*|\\\n/g, ""));
+  let position = 0;
+  for (const { prefix, name, suffix } of commands) {
+    for (const { pos, end } of [...prefix, name as Word, ...suffix]) {
+      if (!isJoint(source.slice(position, pos))) return false;
+      position = end;
+    }
+  }
+  return isJoint(source.slice(position));
 }
 
 function wordsOf({ name, args }: Command): string[] {
@@ -88,7 +98,7 @@ function obstacleIn(node: SyntaxNode): ScriptObstacle | undefined {
       return node.operators.includes("|&") ? "redirect" : undefined;
     case "Command":
       if (!node.name) return node.redirects.length > 0 ? "redirect" : "assignment";
-      return assigns(wordsOf(node)) ? "assignment" : undefined;
+      return assigns(node) ? "assignment" : undefined;
     case "Word":
       return obstacleInBareText(node);
     case "DoubleQuoted":
@@ -113,9 +123,10 @@ function obstacleIn(node: SyntaxNode): ScriptObstacle | undefined {
   }
 }
 
-function assigns([name = "", ...args]: string[]): boolean {
-  if (name === "printf") return !!args[0]?.startsWith("-v");
-  return ASSIGNING_BUILTINS.test(name) || (name === "test" && args.includes("-v"));
+function assigns(command: Command): boolean {
+  const name = command.name?.value ?? "";
+  if (name === "printf") return !!wordsOf(command)[1]?.startsWith("-v");
+  return ASSIGNING_BUILTINS.test(name) || (name === "test" && wordsOf(command).includes("-v"));
 }
 
 /** The characters of a word that are neither quoted nor escaped. */
@@ -126,14 +137,12 @@ function bareText({ parts, text }: Word): string {
 
 /** The parser does not mark a tilde. The rest is a second look at what it took for literal. */
 function obstacleInBareText(word: Word): ScriptObstacle | undefined {
-  const active = bareText(word);
-  const [, ...afterBrace] = active.split("{");
-  return /(^|[=:])~|\$.|`/s.test(active) || /,|\.\./.test(afterBrace.join("{")) ? "expansion" : undefined;
+  return /(^|[=:])~|\$.|`|\{.*(,|\.\.)/s.test(bareText(word)) ? "expansion" : undefined;
 }
 
 /** Without its escaped characters, which mean nothing to bash. */
 function unescaped(text: string): string {
-  return text.replace(/\\./gs, (pair) => (pair === "\\\n" ? "" : "_"));
+  return text.includes("\\") ? text.replace(/\\./gs, (pair) => (pair === "\\\n" ? "" : "_")) : text;
 }
 
 function isHarmless({ descriptor, operator, target }: Redirect): boolean {

@@ -3,8 +3,8 @@ import type { Config, Rule } from "../config/schema.js";
 import { AGENT_TOOLSET, type Tool } from "../config/tools.js";
 import type { LabelledRule } from "./channel.js";
 import { matches } from "./names.js";
-import { readsInput } from "./parts.js";
-import { type AgentInChannel, ruledParts, ruleLists } from "./rules.js";
+import { partsOf, readsInput } from "./parts.js";
+import { type AgentInChannel, ruleLists } from "./rules.js";
 import { namesIn, policyOf } from "./toolsets.js";
 
 /** In place of each `*`, it makes a name that only an equally wide pattern matches. */
@@ -66,7 +66,7 @@ function bypassed(
 ): LabelledRule | undefined {
   if (isHeld(toolset, tool)) return undefined;
   // With no input given, the parts hold every rule that some input would bring into play.
-  const parts = ruledParts(lists, { tool, server: toolset.mcp_server_name, caller: agent.name }, "anywhere");
+  const parts = partsOf(lists, { tool, server: toolset.mcp_server_name, caller: agent.name }, "anywhere");
   return parts.flatMap(({ rules }) => rules).find(restricts);
 }
 

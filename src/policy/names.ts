@@ -17,7 +17,7 @@ export function fits(pattern: string, name: string): boolean {
 
 /** By name alone, whatever the input. */
 export function matches(rule: Rule, { tool, server, caller }: CallNames): boolean {
-  if (!fits(rule.tool, tool) || !fits(rule.agent ?? "*", caller)) return false;
+  if (!fits(rule.tool, tool) || (rule.agent !== undefined && !fits(rule.agent, caller))) return false;
   if (rule.server !== undefined) return server !== undefined && fits(rule.server, server);
   // Otherwise any MCP server could have a tool allowed by calling it `read`.
   return server === undefined || !(rule.allow && AGENT_TOOLSET.includes(rule.tool.toLowerCase()));

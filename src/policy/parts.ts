@@ -6,15 +6,23 @@ import type { Doubt, Misfit, Piece, ScriptObstacle } from "../run/calls/piece.js
 import type { Needs } from "../run/calls/ruling.js";
 import { readScript, type Script, wordSearch } from "./bash.js";
 import type { LabelledRule } from "./channel.js";
+import { type CallNames, matches } from "./names.js";
 import { type Fit, inputFit } from "./pattern.js";
 import { beginsWith, covers } from "./prefixes.js";
-import { type Command, misfitsIn } from "./read-only.js";
+import { type Command, commandOf, misfitsIn } from "./read-only.js";
 import { holdsWordsOf } from "./spellings.js";
+
+export interface ToolCall extends CallNames {
+  /** The whole input. Without it, a rule that reads the input holds the call back and never allows it. */
+  input?: unknown;
+}
 
 /** With no rules, a part falls to the channel's approvers. */
 export interface Part {
   piece: Piece;
   rules: LabelledRule[];
+  /** Set if the piece is a command. */
+  command?: Command;
 }
 
 type Input = Record<string, unknown>;
@@ -38,21 +46,19 @@ export function asks({ rules }: Part): boolean {
   return rules.length === 0 || rules.some(({ allow }) => !allow);
 }
 
-/** `lists` hold the rules that name this tool, server and caller. */
-export function partsOf(
-  lists: LabelledRule[][],
-  call: { tool: string; server?: string; input?: unknown },
-  writes: WriteReach | undefined,
-): Part[] {
+/** `writes` is where the agents can write files unasked, if anywhere. */
+export function partsOf(lists: LabelledRule[][], call: ToolCall, writes: WriteReach | undefined): Part[] {
   const { tool, server, input } = call;
   const isShell = tool === "bash" && server === undefined;
   // A pattern cannot tell `ls` from `ls; reboot`.
-  const usable = isShell ? lists.map((rules) => rules.filter((rule) => !rule.input)) : lists;
+  const usable = lists.map((rules) =>
+    rules.filter((rule) => matches(rule, call) && !(isShell && rule.input)),
+  );
   if (!isInput(input))
     return ruled(usable, { kind: "call" }, (rule) => (readsInput(rule) ? "missing" : "yes"));
 
   const byFields: FitOf = (rule) => (readsCommands(rule) ? "no" : inputFit(rule.input ?? {}, input));
-  if (!usable.flat().some(readsCommands)) return ruled(usable, { kind: "call" }, byFields);
+  if (!usable.some((rules) => rules.some(readsCommands))) return ruled(usable, { kind: "call" }, byFields);
   return scriptParts(usable, input, isShell, byFields, writes);
 }
 
@@ -65,17 +71,16 @@ function scriptParts(
 ): Part[] {
   const source = typeof input.command === "string" ? input.command : (JSON.stringify(input.command) ?? "");
   const script: Script = typeof input.command === "string" ? readScript(source) : { obstacle: "empty" };
-  const commands = (script.commands ?? []).map((words) => ({ words, globs: script.globs, writes }));
-  const partsUnder = (obstacle?: ScriptObstacle) => (command: Command) =>
-    commandParts(lists, command, obstacle, byFields);
+  const commands = (script.commands ?? []).map((words) => commandOf(words, script.globs, writes));
 
   // A glob is plain in a command that only reads whatever it expands to, and that the rules allow.
   const hasLooseGlob = (command: Command): boolean =>
     command.words.some((word) => script.globs?.has(word)) &&
-    (misfitsIn(command).length > 0 || partsUnder()(command).some(asks));
+    (misfitsIn(command).length > 0 || commandParts(lists, command, undefined, byFields).some(asks));
   const inScript = script.obstacle === "glob" && !commands.some(hasLooseGlob) ? undefined : script.obstacle;
   const obstacle = isShell ? (inScript ?? obstacleBeside(input)) : "server";
-  const parts = commands.flatMap(partsUnder(obstacle));
+  const parts: Part[] = [];
+  for (const command of commands) parts.push(...commandParts(lists, command, obstacle, byFields));
   if (!obstacle) return parts;
 
   const mayHold = script.commands ? () => false : wordSearch(source);
@@ -92,7 +97,7 @@ function commandParts(
   byFields: FitOf,
 ): Part[] {
   const piece: Piece = { kind: "command", words: command.words };
-  return ruled(lists, piece, (rule) => {
+  const fitOf: FitOf = (rule) => {
     if (!readsCommands(rule)) return byFields(rule);
     if (rule.commands && !rule.allow) return restrictingFit(rule.commands, command);
     if (obstacle && obstacle !== "glob") return "no";
@@ -100,7 +105,8 @@ function commandParts(
     // A prefix may name what `read_only` objects to, so its objection is nearer the mark.
     if (typeof fit === "object" && (rule.commands || !piece.misfit)) piece.misfit = fit;
     return fit === true && !obstacle ? "yes" : "no";
-  });
+  };
+  return ruled(lists, piece, fitOf, command);
 }
 
 /** Words that merely stand in a command must not bring it under a rule that is more lenient than the next. */
@@ -122,9 +128,9 @@ function obstacleBeside(input: Input): ScriptObstacle | undefined {
 }
 
 /** Each list's first sure match. Rules before it that may match, and would hold the call back, make further parts. */
-function ruled(lists: LabelledRule[][], piece: Piece, fitOf: FitOf): Part[] {
-  const sure: Part = { piece, rules: [] };
-  const doubted = new Map<Doubt, LabelledRule[]>();
+function ruled(lists: LabelledRule[][], piece: Piece, fitOf: FitOf, command?: Command): Part[] {
+  const sure: Part = { piece, rules: [], command };
+  const doubted: Partial<Record<Doubt, Part>> = {};
   for (const rules of lists) {
     for (const rule of rules) {
       const fit = fitOf(rule);
@@ -133,10 +139,12 @@ function ruled(lists: LabelledRule[][], piece: Piece, fitOf: FitOf): Part[] {
         sure.rules.push(rule);
         break;
       }
-      if (fit !== "no" && !rule.allow) doubted.set(fit, [...(doubted.get(fit) ?? []), rule]);
+      if (fit === "no" || rule.allow) continue;
+      doubted[fit] ??= { piece: { kind: "doubt", cause: fit }, rules: [] };
+      doubted[fit].rules.push(rule);
     }
   }
-  return [sure, ...[...doubted].map(([cause, rules]): Part => ({ piece: { kind: "doubt", cause }, rules }))];
+  return [sure, ...Object.values(doubted)];
 }
 
 function isInput(input: unknown): input is Input {

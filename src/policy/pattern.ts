@@ -9,9 +9,9 @@ const PATH_CHARS = 4_096;
 
 /** `*` stands for any run of characters. Never backtracks: a model chooses `text`. */
 export function fitsInCase(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return text === pattern;
   const [head = "", ...middle] = pattern.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return text === head;
+  const tail = middle.pop() ?? "";
   let position = head.length;
   for (const part of middle) {
     const found = text.indexOf(part, position);

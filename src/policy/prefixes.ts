@@ -1,15 +1,17 @@
 /** How a prefix in a rule's `commands` is held against one command. */
 import type { Misfit } from "../run/calls/piece.js";
-import { invocationOf } from "./programs/arguments.js";
+import { memoised } from "./memoised.js";
 import { type Arguments, given } from "./programs/table.js";
-import { type Command, misfitsIn, withoutLeadingFlags } from "./read-only.js";
+import { type Command, commandOf, misfitsIn, withoutLeadingFlags } from "./read-only.js";
+
+const asCommand = memoised((prefix: string[]) => commandOf(prefix));
 
 /** `read` may name a secret. `unlisted` is a reading command with a flag that the table lacks, such as `sort -o`. */
-export function prefixKind(prefix: string[]): "read" | "unlisted" | "other" {
-  const causes = misfitsIn({ words: prefix }).map(({ cause }) => cause);
+export const prefixKind = memoised((prefix: string[]): "read" | "unlisted" | "other" => {
+  const causes = misfitsIn(asCommand(prefix)).map(({ cause }) => cause);
   if (causes.includes("command") || causes.includes("operand")) return "other";
   return causes.includes("flag") ? "unlisted" : "read";
-}
+});
 
 export function beginsWith(command: Command, prefix: string[]): boolean {
   if (command.words[0] !== prefix[0]) return false;
@@ -24,7 +26,7 @@ export function covers(prefix: string[], command: Command): boolean | Misfit {
   const kind = prefixKind(prefix);
   if (kind === "other") return beginsWith(command, prefix);
 
-  const [named, call] = [invocationOf(prefix), invocationOf(command.words)];
+  const [named, call] = [asCommand(prefix).invocation, command.invocation];
   if (!named || !call) return false;
   // A flag that the table lacks may have hidden the subcommand.
   if (!call.usage) return misfitsIn(command).find(({ cause }) => cause === "flag") ?? false;

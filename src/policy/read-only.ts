@@ -7,49 +7,54 @@ import { type Arguments, type GivenFlag, given } from "./programs/table.js";
 /** One command of a script, and what bears on it besides its words. */
 export interface Command {
   words: string[];
+  /** Undefined if its program has no table. */
+  invocation: Invocation | undefined;
   /** The words that the shell will replace with the names of files. */
   globs?: ReadonlySet<string>;
   /** Where the run's agents can write files unasked, if anywhere. */
   writes?: WriteReach;
 }
 
+export function commandOf(words: string[], globs?: Command["globs"], writes?: WriteReach): Command {
+  return { words, invocation: invocationOf(words), globs, writes };
+}
+
 const NOTHING: Arguments = { flags: [], operands: [] };
 
 /** Every word that keeps the command from being read-only, except for the flags and operands in `named`. */
-export function misfitsIn({ words, globs, writes }: Command, named = NOTHING): Misfit[] {
-  const [name = ""] = words;
-  const call = invocationOf(words);
+export function misfitsIn({ words, invocation: call, globs, writes }: Command, named = NOTHING): Misfit[] {
+  const name = words[0] ?? "";
   if (!call) return [{ word: name, cause: "command" }];
   const isGlob = (word: string): boolean => globs?.has(word) ?? false;
-  const ofFlags = call.flags.flatMap((flag) => flagMisfit(flag, given(named, flag.name), isGlob) ?? []);
-  if (!call.usage) return [...ofFlags, { word: call.subcommand.at(-1) ?? name, cause: "command" }];
+  const misfits = call.flags.map((flag) => flagMisfit(flag, named, isGlob)).filter(isMisfit);
+  if (!call.usage) return [...misfits, { word: call.subcommand.at(-1) ?? name, cause: "command" }];
 
-  const together = call.usage.together?.(call) ?? [];
-  const within = call.program.configWithin?.(call);
-  const isConfigOpen = within && (writes === "anywhere" || writes === within);
-  return [
-    ...ofFlags,
-    ...operandMisfits(call, named.operands.length, isGlob),
-    ...together.filter(({ word }) => !named.operands.includes(word)),
-    ...(isConfigOpen ? [{ word: name, cause: "config" as const }] : []),
-  ];
+  misfits.push(...operandMisfits(call, named.operands.length, isGlob));
+  for (const each of call.usage.together?.(call) ?? [])
+    if (!named.operands.includes(each.word)) misfits.push(each);
+  const within = writes && call.program.configWithin?.(call);
+  if (within && (writes === "anywhere" || writes === within)) misfits.push({ word: name, cause: "config" });
+  return misfits;
 }
 
+const isMisfit = (misfit: Misfit | undefined): misfit is Misfit => !!misfit;
+
 function flagMisfit(
-  { flag, written, values, words }: GivenFlag,
-  named: GivenFlag[],
+  { name, flag, written, values, words }: GivenFlag,
+  prefix: Arguments,
   isGlob: (word: string) => boolean,
 ): Misfit | undefined {
   // Whatever `--include=*.ts` expands to is still that flag, with some other text.
   const staysText = (word: string): boolean => !!flag?.takes && !flag.check && word.startsWith(`${written}=`);
   const glob = words.find((word, index) => isGlob(word) && !(index === 0 && staysText(word)));
   if (glob !== undefined) return { word: glob, cause: "glob" };
+  const named = given(prefix, name);
   if (named.some((each) => each.values.length > 0)) return undefined;
   if (!flag) return named.length > 0 ? undefined : { word: written, cause: "flag" };
   if (flag.isGuarded) return named.length > 0 ? undefined : { word: written, cause: "secret" };
 
   // Some programs look for their flags before they know which words are values.
-  const flagLike = words.slice(1).find((word) => /^-[-a-z]/i.test(word));
+  const flagLike = words.find((word, index) => index > 0 && /^-[-a-z]/i.test(word));
   if (flagLike !== undefined) return { word: flagLike, cause: "flag" };
   const [word] = values;
   const cause = word === undefined ? undefined : flag.check?.(word);
@@ -59,18 +64,20 @@ function flagMisfit(
 function operandMisfits(call: Invocation, named: number, isGlob: (word: string) => boolean): Misfit[] {
   const { first, firstBy = [], rest, globs } = call.usage ?? {};
   const hasFirst = first && given(call, ...firstBy).length === 0;
-  return call.operands.flatMap((word, index): Misfit[] => {
-    const isFirst = hasFirst && index === 0;
-    const check = isGlob(word) ? ((isFirst ? undefined : globs) ?? (() => "glob")) : isFirst ? first : rest;
-    const cause = check ? check(word) : "operand";
-    return cause && index >= named ? [{ word, cause }] : [];
-  });
+  return call.operands
+    .map((word, index): Misfit | undefined => {
+      const isFirst = hasFirst && index === 0;
+      const check = isGlob(word) ? ((isFirst ? undefined : globs) ?? (() => "glob")) : isFirst ? first : rest;
+      const cause = check ? check(word) : "operand";
+      return cause && index >= named ? { word, cause } : undefined;
+    })
+    .filter(isMisfit);
 }
 
 /** The command without the flags before its subcommand, if the table allows them all. */
-export function withoutLeadingFlags({ words, globs }: Command): string[] {
-  const [name = "", ...args] = words;
-  const leading = args.slice(0, invocationOf(words)?.leading ?? 0);
-  const areListed = misfitsIn({ words: [name, ...leading], globs }).every(({ cause }) => cause === "command");
-  return areListed ? [name, ...args.slice(leading.length)] : words;
+export function withoutLeadingFlags({ words, invocation, globs }: Command): string[] {
+  if (!invocation?.leading) return words;
+  const leading = commandOf(words.slice(0, 1 + invocation.leading), globs);
+  const areListed = misfitsIn(leading).every(({ cause }) => cause === "command");
+  return areListed ? words.toSpliced(1, invocation.leading) : words;
 }

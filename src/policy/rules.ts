@@ -1,11 +1,11 @@
 import type { Config, Rule } from "../config/schema.js";
-import type { WriteReach } from "../run/calls/file-tools.js";
 import type { Doubt } from "../run/calls/piece.js";
 import type { Quorum, Ruling } from "../run/calls/ruling.js";
 import { channelPolicy, type LabelledRule, labelled, type Place } from "./channel.js";
-import { type CallNames, fits, matches } from "./names.js";
-import { asks, type Part, partsOf } from "./parts.js";
+import { fits } from "./names.js";
+import { asks, type Part, partsOf, type ToolCall } from "./parts.js";
 import { covers } from "./prefixes.js";
+import type { Command } from "./read-only.js";
 import { unaskedWrites } from "./unasked-writes.js";
 
 /** A configured agent, by its name in the config, in a channel. */
@@ -13,10 +13,7 @@ export interface AgentInChannel extends Place {
   agent: string;
 }
 
-export interface ToolCall extends CallNames {
-  /** The whole input. Without it, a rule that reads the input holds the call back and never allows it. */
-  input?: unknown;
-}
+export type Ruler = (call: ToolCall) => { parts: Part[]; ruling: Ruling };
 
 /** What the agent is told beside the reason, when it is denied by a rule that only may match. */
 const DOUBTS: Partial<Record<Doubt, string>> = {
@@ -39,17 +36,6 @@ export function ruleLists(config: Config, setting: AgentInChannel): LabelledRule
   ];
 }
 
-/** `writes` is where the agents can write files unasked, if anywhere. */
-export function ruledParts(lists: LabelledRule[][], call: ToolCall, writes: WriteReach | undefined): Part[] {
-  const named = lists.map((rules) => rules.filter((rule) => matches(rule, call)));
-  return partsOf(named, call, writes);
-}
-
-/** With no run to go by, it takes every tool to ask and no standing allowance to have been granted. */
-export function partsByConfig(lists: LabelledRule[][], call: ToolCall): Part[] {
-  return ruledParts(lists, call, unaskedWrites(lists).reach);
-}
-
 export function quorumFor(rule: Partial<Rule>, channelApprovers: string[]): Quorum {
   return {
     approvers: rule.approvers ?? channelApprovers,
@@ -58,9 +44,19 @@ export function quorumFor(rule: Partial<Rule>, channelApprovers: string[]): Quor
   };
 }
 
+/** Rules on calls with no run to go by. It takes every tool to ask, and no standing allowance to have been granted. */
+export function rulerFor(config: Config, setting: AgentInChannel): Ruler {
+  const lists = ruleLists(config, setting);
+  const { reach } = unaskedWrites(lists);
+  const { approvers } = channelPolicy(config, setting);
+  return (call) => {
+    const parts = partsOf(lists, call, reach);
+    return { parts, ruling: rulingOn(parts, call.tool, approvers) };
+  };
+}
+
 export function rulingFor(config: Config, setting: AgentInChannel, call: ToolCall): Ruling {
-  const parts = partsByConfig(ruleLists(config, setting), call);
-  return rulingOn(parts, call.tool, channelPolicy(config, setting).approvers);
+  return rulerFor(config, setting)(call).ruling;
 }
 
 /** Any part's denial, or else the terms of all the parts that ask. */
@@ -68,10 +64,12 @@ export function rulingOn(parts: Part[], tool: string, channelApprovers: string[]
   const denial = denialIn(parts);
   if (denial) return denial;
 
-  const labels = parts.flatMap(({ rules }) =>
-    rules.length > 0 ? rules.map(({ label }) => label) : "default",
-  );
-  const rule = [...new Set(labels)].join(" + ");
+  const labels = new Set<string>();
+  for (const { rules } of parts) {
+    if (rules.length === 0) labels.add("default");
+    for (const { label } of rules) labels.add(label);
+  }
+  const rule = [...labels].join(" + ");
   const open = parts.filter(asks);
   if (open.length === 0) return { kind: "allow", rule };
 
@@ -100,13 +98,13 @@ function denialIn(parts: Part[]): Ruling | undefined {
   return undefined;
 }
 
-function offersAllowance({ piece, rules }: Part, tool: string): boolean {
+function offersAllowance({ piece, rules, command }: Part, tool: string): boolean {
   if (piece.kind === "doubt" || rules.some(({ allowance }) => allowance === false)) return false;
-  if (piece.kind === "command" && !rules.every((rule) => couldAllow(rule, piece.words))) return false;
+  if (command && !rules.every((rule) => couldAllow(rule, command))) return false;
   return !fits("bash", tool) || rules.some(({ allowance }) => allowance);
 }
 
 /** An allowance turns an asking prefix into an allowing one, so `kubectl get` must not come to cover Secrets. */
-function couldAllow({ allow, commands }: Rule, words: string[]): boolean {
-  return !!allow || !commands || commands.some((prefix) => covers(prefix, { words }) === true);
+function couldAllow({ allow, commands }: Rule, command: Command): boolean {
+  return !!allow || !commands || commands.some((prefix) => covers(prefix, command) === true);
 }

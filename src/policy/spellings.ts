@@ -1,5 +1,6 @@
 /** Finds the words of a denying or asking prefix in a command, however they are spelt. It errs towards finding them. */
 import { posix } from "node:path";
+import { memoised } from "./memoised.js";
 import { fitsInCase } from "./pattern.js";
 import { programNamed } from "./programs/arguments.js";
 import { type Flag, flagsIn, type Program } from "./programs/table.js";
@@ -21,26 +22,26 @@ interface Terms {
 }
 
 const UNKNOWN: Program = {};
-const allFlags = new WeakMap<Program, Flag[]>();
 
-function allFlagsOf(program: Program): Flag[] {
+const allFlagsOf = memoised((program: Program): Flag[] => {
   const { otherFlags, subcommands = {} } = program;
-  const flags =
-    allFlags.get(program) ?? [program, { flags: otherFlags }, ...Object.values(subcommands)].flatMap(flagsIn);
-  allFlags.set(program, flags);
-  return flags;
-}
+  return [program, { flags: otherFlags }, ...Object.values(subcommands)].flatMap(flagsIn);
+});
 
-export function holdsWordsOf({ words, globs }: Command, [wanted = "", ...prefix]: string[]): boolean {
-  const name = posix.basename(wanted);
-  const candidates = WRAPPERS.test(posix.basename(words[0] ?? "")) ? words : words.slice(0, 1);
-  const start = candidates.findIndex((word) => posix.basename(word) === name);
-  if (start < 0) return false;
-
+const readPrefix = memoised(([path = "", ...args]: string[]) => {
+  const name = posix.basename(path);
   const program = programNamed(name) ?? UNKNOWN;
   const known = allFlagsOf(program);
+  return { name, program, known, sought: termsOf(args, program, known) };
+});
+
+export function holdsWordsOf({ words, globs }: Command, prefix: string[]): boolean {
+  const { name, program, known, sought } = readPrefix(prefix);
+  const start = words.findIndex((word) => word.includes(name) && posix.basename(word) === name);
+  if (start < 0 || (start > 0 && !WRAPPERS.test(posix.basename(words[0] ?? "")))) return false;
+
   const args = words.slice(start + 1);
-  const [sought, found] = [termsOf(prefix, program, known), termsOf(args, program, known, globs)];
+  const found = termsOf(args, program, known, globs);
   const hasFlag = (flag: string): boolean => {
     const names = [flag, ...known.flatMap((each) => (each.names.includes(flag) ? each.names : []))];
     const abbreviates = (written: string): boolean =>
@@ -74,7 +75,7 @@ function termsOf(args: string[], program: Program, known: Flag[], globs?: Readon
     const followsFlag = awaitsValue || flags.length > 0;
     const things = text === undefined ? [] : (program.meanings?.(text) ?? [[text]]);
     terms.flags.push(...flags);
-    terms.words.push(...things.map((meanings) => ({ meanings, followsFlag, isGlob: !!globs?.has(arg) })));
+    for (const meanings of things) terms.words.push({ meanings, followsFlag, isGlob: !!globs?.has(arg) });
     awaitsValue = text === undefined;
   }
   return terms;
@@ -82,6 +83,7 @@ function termsOf(args: string[], program: Program, known: Flag[], globs?: Readon
 
 /** The flags in one argument, and the text that is left. */
 function split(arg: string, { syntax }: Program, known: Flag[]): { flags: string[]; text?: string } {
+  if (!arg.startsWith("-")) return { flags: [], text: arg };
   const [, long, value] = /^(--[^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
   if (long) return { flags: [syntax === "cobra" ? long.replaceAll("_", "-") : long], text: value };
   const [, letters = ""] = /^-([a-z0-9]+)/i.exec(arg) ?? [];

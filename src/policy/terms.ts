@@ -4,9 +4,9 @@ import type { Needs, Quorum, Ruling } from "../run/calls/ruling.js";
 import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { withConsent } from "./consent.js";
-import { askedFor, type Part } from "./parts.js";
+import { askedFor, type Part, partsOf } from "./parts.js";
 import { isAmong, mentionable, type Person, quorumsOf, withRequester } from "./people.js";
-import { isAgentGone, quorumFor, ruledParts, ruleLists, rulingOn } from "./rules.js";
+import { isAgentGone, quorumFor, ruleLists, rulingOn } from "./rules.js";
 import { authorsOf } from "./sharing.js";
 import { dependsOnWrites, writesIn } from "./unasked-writes.js";
 
@@ -28,7 +28,7 @@ export function termsOf(config: Config, run: Run, subject: Subject): Terms {
   const woken = subject.escalated && policy.escalation_may_approve ? policy.escalate_to : [];
   const approvers = [...new Set([...policy.approvers, ...woken])];
   const lists = ruleLists(config, run);
-  const parts = ruledParts(lists, subject, dependsOnWrites(lists) ? writesIn(lists, run) : "anywhere");
+  const parts = partsOf(lists, subject, dependsOnWrites(lists) ? writesIn(lists, run) : "anywhere");
   const ruled = rulingOn(parts, subject.tool, approvers);
   // One answer cannot meet what the rule now asks, and the step before it is past.
   const lacksApproval = subject.unapproved && needsOwnApproval(ruled, false, run);

@@ -5,7 +5,7 @@ import { type AuditRow, parseRow } from "../run/audit/row.js";
 import { sleep } from "../support/async.js";
 import { OperatorError } from "../support/errors.js";
 import { textKeyOf } from "./audit/append.js";
-import { readText } from "./audit/inputs.js";
+import { readTexts } from "./audit/inputs.js";
 import { afterNumber, excluding, firstLink, linkPages, readHead } from "./audit/links.js";
 import { defineStore } from "./database.js";
 import { unmigratedPages } from "./migration/old-audit.js";
@@ -23,14 +23,17 @@ function rowOfLink(link: Link): AuditRow {
 }
 
 /** A text that has been erased is left out. */
-function withTexts(redis: Redis, rows: AuditRow[]): Promise<AuditRow[]> {
-  return Promise.all(
-    rows.map(async (row) => {
-      const name = textKeyOf(row);
-      const input = name && row.input === undefined && (await readText(redis, name));
-      return input ? { ...row, input } : row;
-    }),
+async function withTexts(redis: Redis, rows: AuditRow[]): Promise<AuditRow[]> {
+  const names = rows.map((row) => (row.input === undefined ? textKeyOf(row) : undefined));
+  const texts = await readTexts(
+    redis,
+    names.filter((name) => name !== undefined),
   );
+  for (const [index, row] of rows.entries()) {
+    const input = texts.get(names[index] ?? "");
+    if (input) row.input = input;
+  }
+  return rows;
 }
 
 async function* rowPages(redis: Redis, fromMs: number, toMs?: number): AsyncGenerator<AuditRow[]> {
@@ -105,7 +108,6 @@ function gapError(first: number, last: number): OperatorError {
 }
 
 export const auditStore = defineStore({
-  read: readAudit,
   rows: readAuditRows,
   feed: feedAudit,
   head: readHead,

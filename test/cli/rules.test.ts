@@ -60,6 +60,21 @@ test("check names what is wrong with its arguments", () => {
   expect(() => check(config, "bash", "ls", { channel: "#prod" })).toThrow("channel id");
 });
 
+test("replay rules on a channel under the id that the config still has for it", async () => {
+  const input = '{"file_path":"/mnt/session/outputs/a"}';
+  const call = { agent: "triage", channel: "C0NEW", caller: "dba", tool: "write", input };
+  const rows = ["kept", "expired"].map((run) => ({
+    ...call,
+    action: "decision",
+    outcome: "allow (rule)",
+    run,
+  }));
+  const lines = await replay(config, rows, async (run) =>
+    run === "kept" ? { channel: "C0NEW", formerChannels: ["C0PROD"] } : undefined,
+  );
+  expect(lines[0]).toBe("2 calls replayed, of which 1 would change.");
+});
+
 test("replay lists what would change, what people keep allowing, and what it could not replay", async () => {
   let calls = 0;
   const row = (outcome: string, command: string, rest = {}) => ({
@@ -91,7 +106,7 @@ test("replay lists what would change, what people keep allowing, and what it cou
       input: '{"file_path":"/mnt/session/outputs/a"}',
     }),
     row("allow", "", { input: '{"command":"grep … (cut)' }),
-    row("allow", "ls", { agent: "old" }),
+    row("allow", "ls", { run: "r2", agent: "old" }),
   ];
   expect((await replay(config, rows)).join("\n")).toBe(`10 calls replayed, of which 6 would change.
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { allowanceFor, grant } from "../../src/policy/allowances.js";
-import { partsByConfig, ruleLists } from "../../src/policy/rules.js";
+import { rulerFor } from "../../src/policy/rules.js";
 import type { Allowance } from "../../src/run/run.js";
 
 const BUILDS = `{ tool: bash, commands: [make, "npm test"], allowance: true }`;
@@ -13,7 +13,7 @@ const call = { id: "confirm-1", caller: "Lead", tool: "bash" };
 
 function partsOf(command: string, rules: string[]) {
   const config = parseConfig(`agents: { lead: { id: agent_1, environment: env_1, rules: [${rules}] } }`);
-  return partsByConfig(ruleLists(config, { agent: "lead", channel: "C1" }), { ...call, input: { command } });
+  return rulerFor(config, { agent: "lead", channel: "C1" })({ ...call, input: { command } }).parts;
 }
 const grantedOn = (command: string) => grant(call, partsOf(command, RULES), "U1");
 const covers = (allowance: Allowance, command: string, rules = RULES) =>

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { readScript } from "../../src/policy/bash.js";
-import { rulingFor, type ToolCall } from "../../src/policy/rules.js";
+import type { ToolCall } from "../../src/policy/parts.js";
+import { rulingFor } from "../../src/policy/rules.js";
 
 const READS = `{ tool: bash, commands: ["kubectl get", grep, head], allow: true }`;
 const DELETES = `{ tool: bash, commands: ["kubectl delete"], deny: "Nothing is deleted." }`;

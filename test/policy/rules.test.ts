@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { fits } from "../../src/policy/names.js";
-import { rulingFor, type ToolCall } from "../../src/policy/rules.js";
+import type { ToolCall } from "../../src/policy/parts.js";
+import { rulingFor } from "../../src/policy/rules.js";
 
 function ruling({ agent = "", channel = "", defaults = "" }, call: Partial<ToolCall> = {}) {
   const config = parseConfig(`

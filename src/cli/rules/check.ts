@@ -1,10 +1,8 @@
-import { z } from "zod";
 import type { Config } from "../../config/schema.js";
 import { channelId } from "../../config/values.js";
 import { channelPolicy, type LabelledRule, sectionKey } from "../../policy/channel.js";
 import { asks, type Part } from "../../policy/parts.js";
-import { programNamed } from "../../policy/programs/arguments.js";
-import { type AgentInChannel, partsByConfig, ruleLists, rulingOn } from "../../policy/rules.js";
+import { type AgentInChannel, ruleLists, rulerFor } from "../../policy/rules.js";
 import { dependsOnWrites, unaskedWrites } from "../../policy/unasked-writes.js";
 import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { OperatorError } from "../../support/errors.js";
@@ -33,8 +31,7 @@ export function check(config: Config, tool: string, text: string, options: Check
     );
 
   const lists = ruleLists(config, setting);
-  const parts = partsByConfig(lists, { tool, server, caller, input });
-  const ruling = rulingOn(parts, tool, channelPolicy(config, setting).approvers);
+  const { parts, ruling } = rulerFor(config, setting)({ tool, server, caller, input });
   const mayFitPattern =
     options.channel && !sectionKey(config, setting) && Object.keys(config.patterns).length > 0;
   const dependsOnCaller = !options.caller && lists.flat().some((rule) => rule.agent);
@@ -53,11 +50,10 @@ export function check(config: Config, tool: string, text: string, options: Check
   ];
 }
 
-const objectSchema = z.looseObject({});
-
 export function jsonObject(text: string): object | undefined {
   try {
-    return objectSchema.parse(JSON.parse(text));
+    const value: unknown = JSON.parse(text);
+    return value instanceof Object && !Array.isArray(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -105,12 +101,11 @@ function partLines(part: Part): string[] {
 
 /** What lets the agents write the config of git or kubectl, or else what a config alone cannot show. */
 function configNotes(lists: LabelledRule[][], parts: Part[]): string[] {
-  const commands = parts.flatMap((part) => (part.piece.kind === "command" ? { ...part.piece, part } : []));
-  if (commands.some(({ misfit, part }) => misfit?.cause === "config" && asks(part)))
+  const isHeldByWrites = ({ piece }: Part): boolean =>
+    piece.kind === "command" && piece.misfit?.cause === "config";
+  if (parts.filter(asks).some(isHeldByWrites))
     return unaskedWrites(lists).causes.map((cause) => `It may write because ${cause}.`);
-  const isAssumed = commands.some(
-    ({ words: [name = ""], part }) => programNamed(name)?.configWithin && !asks(part),
-  );
+  const isAssumed = parts.some((part) => part.command?.invocation?.program.configWithin && !asks(part));
   return isAssumed && dependsOnWrites(lists)
     ? ["This takes every agent's bash, write and edit to ask. `switchboard doctor` checks that."]
     : [];

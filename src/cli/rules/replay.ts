@@ -1,17 +1,10 @@
+import { channelSections } from "../../config/channels.js";
 import type { Config } from "../../config/schema.js";
 import { readScript } from "../../policy/bash.js";
-import { channelPolicy, type Place, sectionKey } from "../../policy/channel.js";
-import { askedFor } from "../../policy/parts.js";
-import { withoutLeadingFlags } from "../../policy/read-only.js";
-import {
-  type AgentInChannel,
-  isAgentGone,
-  ruledParts,
-  ruleLists,
-  rulingOn,
-  type ToolCall,
-} from "../../policy/rules.js";
-import { unaskedWrites } from "../../policy/unasked-writes.js";
+import { type Place, sectionKey } from "../../policy/channel.js";
+import { askedFor, type ToolCall } from "../../policy/parts.js";
+import { commandOf, withoutLeadingFlags } from "../../policy/read-only.js";
+import { isAgentGone, type Ruler, rulerFor } from "../../policy/rules.js";
 import type { Ruling } from "../../run/calls/ruling.js";
 import type { AuditRow } from "../../store/audit.js";
 import { label } from "../../view/blocks.js";
@@ -23,73 +16,98 @@ import { jsonObject } from "./check.js";
 const LISTED_COMMANDS = 20;
 
 /** What became of a call, by the action and outcome of the entry that settled it. */
-const PAST: Record<string, { kind: Ruling["kind"]; words: string }> = {
-  "decision allow (rule)": { kind: "allow", words: "allowed by a rule" },
-  "decision deny (rule)": { kind: "deny", words: "denied by a rule" },
-  "decision allow": { kind: "ask", words: "allowed by a person" },
-  "decision deny": { kind: "ask", words: "denied by a person" },
-  "decision answer": { kind: "ask", words: "answered" },
-  "decision error": { kind: "ask", words: "answered" },
-  "allowance used": { kind: "ask", words: "allowed by an allowance" },
-  "expiry deny": { kind: "ask", words: "expired" },
+const PAST: Record<string, Record<string, Past>> = {
+  decision: {
+    "allow (rule)": { kind: "allow", words: "allowed by a rule" },
+    "deny (rule)": { kind: "deny", words: "denied by a rule" },
+    allow: { kind: "ask", words: "allowed by a person" },
+    deny: { kind: "ask", words: "denied by a person" },
+    answer: { kind: "ask", words: "answered" },
+    error: { kind: "ask", words: "answered" },
+  },
+  allowance: { used: { kind: "ask", words: "allowed by an allowance" } },
+  expiry: { deny: { kind: "ask", words: "expired" } },
 };
 
 const FUTURE = { allow: "Would be allowed", ask: "Would ask", deny: "Would be denied" };
 
 type Tally = Map<string, number>;
-type Ruler = (call: ToolCall) => { now: Ruling; why: string };
+type Past = { kind: Ruling["kind"]; words: string };
+type Ruled = ReturnType<Ruler>;
 
-/** Whether the entry settled a call. No other is replayed, so their inputs need not be read. */
-export function settlesCall({ action, outcome }: AuditRow): boolean {
-  return `${action} ${outcome}` in PAST;
+/** What a run's calls share: how they are ruled on, or why they cannot be. */
+interface Replaying {
+  ruler: Ruler | string;
+  /** A custom tool may be allowed and then answered. */
+  seen: Set<string | undefined>;
 }
 
-/** The lines of `rules replay`. Only a run knows the name that its channel had, which the patterns go by. */
+function pastOf({ action = "", outcome = "" }: AuditRow): Past | undefined {
+  return PAST[action]?.[outcome];
+}
+
+/** No other entry is replayed, so their inputs need not be read. */
+export function settlesCall(row: AuditRow): boolean {
+  return !!pastOf(row);
+}
+
+/** The lines of `rules replay`. Only a run knows the name and the earlier ids that its channel had. */
 export async function replay(
   config: Config,
   rows: AsyncIterable<AuditRow> | AuditRow[],
   placeOfRun?: (run: string) => Promise<Place | undefined>,
+  onRow?: (count: number, row: AuditRow) => void,
 ): Promise<string[]> {
-  const seen = new Set<string>();
+  const runs = new Map<string | undefined, Replaying>();
+  const rulers = new Map<string, Ruler>();
   const changes = new Map<string, Tally>();
   const allowed: Tally = new Map();
-  const places = new Map<string, Place | undefined>();
   const skipped: Tally = new Map();
-  const rulers = new Map<string, Ruler>();
-  const hasPatterns = Object.keys(config.patterns).length > 0;
+  let [read, replayed] = [0, 0];
+
+  async function rulerOf({ agent = "", channel = "", run = "" }: AuditRow): Promise<Ruler | string> {
+    if (isAgentGone(config, { agent })) return `the config has no agent ${label(agent)}`;
+    const mayFitSection = !sectionKey(config, { channel }) && Object.keys(channelSections(config)).length > 0;
+    const place = mayFitSection ? await placeOfRun?.(run) : { channel };
+    if (!place && Object.keys(config.patterns).length > 0)
+      return "the run has expired, and with it the name that its channel had";
+    const setting = { channel, ...place, agent };
+    const section = `${agent} ${sectionKey(config, setting)}`;
+    const ruler = rulers.get(section) ?? rulerFor(config, setting);
+    rulers.set(section, ruler);
+    return ruler;
+  }
+
+  function ruleAgain(ruler: Ruler, call: ToolCall, past: Past): void {
+    const now = ruler(call);
+    const { kind, rule } = now.ruling;
+    replayed++;
+    // A rule that allows a custom tool does not answer it.
+    if (kind !== past.kind && !(kind === "allow" && past.words === "answered")) {
+      const heading = `${FUTURE[kind]}, was ${past.words}:`;
+      const what = `${label(call.tool)}  ${targetOf(call.tool, call.input)}  (${rule})${whyItAsks(now)}`;
+      changes.set(heading, add(changes.get(heading) ?? new Map(), what));
+    }
+    if (past === PAST.decision?.allow) for (const line of stillAsking(ruler, call, now)) add(allowed, line);
+  }
 
   for await (const row of rows) {
-    const past = PAST[`${row.action} ${row.outcome}`];
-    // A custom tool may be allowed and then answered.
-    if (!past || seen.has(`${row.run} ${row.call}`)) continue;
-    seen.add(`${row.run} ${row.call}`);
-    const { agent = "", channel = "", run = "" } = row;
-    const mayFitPattern = hasPatterns && !(channel in config.channels);
-    if (mayFitPattern && !places.has(run)) places.set(run, await placeOfRun?.(run));
-    const place = mayFitPattern ? places.get(run) : { channel };
-    const setting = { channel, ...place, agent };
+    onRow?.(++read, row);
+    const past = pastOf(row);
+    if (!past) continue;
+    const run = runs.get(row.run) ?? { ruler: await rulerOf(row), seen: new Set() };
+    if (run.seen.has(row.call)) continue;
+    runs.set(row.run, run);
+    run.seen.add(row.call);
     const call = callOf(row);
-    if (isAgentGone(config, setting)) add(skipped, `the config has no agent ${label(setting.agent)}`);
-    else if (!place) add(skipped, "the run has expired, and with it the name that its channel had");
+    if (typeof run.ruler === "string") add(skipped, run.ruler);
     else if (!call.input) add(skipped, "the audit does not hold the whole input");
-    else {
-      const section = `${agent} ${sectionKey(config, setting)}`;
-      const ruleAgain = rulers.get(section) ?? rulerFor(config, setting);
-      rulers.set(section, ruleAgain);
-      const { now, why } = ruleAgain(call);
-      // A rule that allows a custom tool does not answer it.
-      if (now.kind !== past.kind && !(now.kind === "allow" && past.words === "answered")) {
-        const heading = `${FUTURE[now.kind]}, was ${past.words}:`;
-        const what = `${label(call.tool)}  ${targetOf(call.tool, call.input)}  (${now.rule})${why}`;
-        changes.set(heading, add(changes.get(heading) ?? new Map(), what));
-      }
-      if (row.outcome === "allow") for (const prefix of stillAsking(ruleAgain, call)) add(allowed, prefix);
-    }
+    else ruleAgain(run.ruler, call, past);
   }
 
   const changed = [...changes.values()].reduce((sum, tally) => sum + total(tally), 0);
   return [
-    `${plural(seen.size - total(skipped), "call")} replayed, of which ${changed} would change.`,
+    `${plural(replayed, "call")} replayed, of which ${changed} would change.`,
     ...[...changes.keys()].sort().flatMap((heading) => listing(heading, changes.get(heading))),
     ...listing(
       "Commands that people most often allowed, and that would still ask:",
@@ -105,33 +123,33 @@ function callOf({ tool = "", server, caller = "", input = "" }: AuditRow): ToolC
   return { tool, server, caller: caller.replace(/ #\d+$/, ""), input: jsonObject(input) };
 }
 
-/** `why` names the first word that kept a command from being allowed, if the call asks for such a reason. */
-function rulerFor(config: Config, setting: AgentInChannel): Ruler {
-  const lists = ruleLists(config, setting);
-  const { reach } = unaskedWrites(lists);
-  const { approvers } = channelPolicy(config, setting);
-  return (call) => {
-    const parts = ruledParts(lists, call, reach);
-    const now = rulingOn(parts, call.tool, approvers);
-    if (now.kind !== "ask") return { now, why: "" };
-    const [misfit] = askedFor(parts).pieces.flatMap(
-      (piece) => (piece.kind === "command" && piece.misfit) || [],
-    );
-    return { now, why: misfit ? `: ${misfitText(misfit, label)}` : "" };
-  };
+/** Names the first word that kept a command from being allowed, if the call asks for such a reason. */
+function whyItAsks({ ruling, parts }: Ruled): string {
+  if (ruling.kind !== "ask") return "";
+  const [misfit] = askedFor(parts).pieces.flatMap(
+    (piece) => (piece.kind === "command" && piece.misfit) || [],
+  );
+  return misfit ? `: ${misfitText(misfit, label)}` : "";
 }
 
 /** The script's programs, each with its subcommand if it seems to have one, as `commands` would list them. */
-function stillAsking(ruleAgain: Ruler, call: ToolCall): Set<string> {
+function stillAsking(ruler: Ruler, call: ToolCall, whole: Ruled): Set<string> {
+  const lines = new Set<string>();
   const { command } = call.input as { command?: unknown };
-  if (call.tool !== "bash" || call.server || typeof command !== "string") return new Set();
-  const lines = (readScript(command).commands ?? []).flatMap((words) => {
-    const alone = words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
-    const { now, why } = ruleAgain({ ...call, input: { command: alone } });
-    const [name = "", next = ""] = withoutLeadingFlags({ words });
-    return now.kind === "ask" ? label(/^[a-z][a-z-]*$/.test(next) ? `${name} ${next}` : name) + why : [];
-  });
-  return new Set(lines);
+  if (call.tool !== "bash" || call.server || typeof command !== "string") return lines;
+  const { commands = [] } = readScript(command);
+  const [only] = whole.parts.length === 1 ? whole.parts : [];
+  for (const words of commands) {
+    const alone = only?.command ? whole : ruler({ ...call, input: { command: words.map(quoted).join(" ") } });
+    if (alone.ruling.kind !== "ask") continue;
+    const [name = "", next = ""] = withoutLeadingFlags(only?.command ?? commandOf(words));
+    lines.add(label(/^[a-z][a-z-]*$/.test(next) ? `${name} ${next}` : name) + whyItAsks(alone));
+  }
+  return lines;
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function add(tally: Tally, name: string): Tally {

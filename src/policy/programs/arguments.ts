@@ -14,9 +14,6 @@ export interface Invocation extends Arguments {
 
 const VALUE_COUNTS = { "": 0, "=?": 0, "=": 1, "==": 2 };
 
-// Every command is held against every prefix, each time that its card is drawn.
-const known = new WeakMap<string[], Invocation>();
-
 export function programNamed(name: string): Program | undefined {
   return own<Program>(PROGRAMS, name);
 }
@@ -24,9 +21,7 @@ export function programNamed(name: string): Program | undefined {
 /** Undefined if the program has no table. One that is given by path has none, since it could be anything. */
 export function invocationOf(words: string[]): Invocation | undefined {
   const program = programNamed(words[0] ?? "");
-  if (!program) return undefined;
-  if (known.get(words)?.program !== program) known.set(words, read(program, words.slice(1)));
-  return known.get(words);
+  return program && read(program, words.slice(1));
 }
 
 function read(program: Program, args: string[]): Invocation {

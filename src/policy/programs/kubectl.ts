@@ -31,15 +31,20 @@ const LISTED = new Map(
 );
 
 /** kubectl takes a kind's singular, plural or short name in any case, with or without its version and group. */
-function kindOf(type: string): { stem: string; isListed: boolean } {
-  const [name = ""] = type.toLowerCase().split(".");
-  const listed = LISTED.get(name);
-  return { stem: listed ?? stem(name), isListed: listed !== undefined && BUILT_IN_GROUP.test(type) };
+function nameIn(type: string): string {
+  const dot = type.indexOf(".");
+  return (dot < 0 ? type : type.slice(0, dot)).toLowerCase();
+}
+
+/** The same for every name of one kind. */
+function kindOf(type: string): string {
+  const name = nameIn(type);
+  return LISTED.get(name) ?? stem(name);
 }
 
 const type: Check = (word) => {
-  const kind = kindOf(word);
-  return kind.stem === "secret" ? "secret" : kind.isListed ? undefined : "resource";
+  if (kindOf(word) === "secret") return "secret";
+  return LISTED.has(nameIn(word)) && BUILT_IN_GROUP.test(word) ? undefined : "resource";
 };
 
 /** It has no comma, since kubectl reads `pods ,secrets` as one list. */
@@ -83,7 +88,7 @@ export const kubectl: Program = {
       // To describe a service account, kubectl fetches every Secret in its namespace.
       together: ({ operands }) =>
         operands
-          .filter((word) => word.split(/[,/]/).some((each) => kindOf(each).stem === "serviceaccount"))
+          .filter((word) => word.split(/[,/]/).some((each) => kindOf(each) === "serviceaccount"))
           .map((word) => ({ word, cause: "secret" })),
     },
     events: {
@@ -117,6 +122,6 @@ export const kubectl: Program = {
     word
       .split(/[,/]/)
       .filter(Boolean)
-      .map((each) => kindOf(each).stem)
+      .map(kindOf)
       .map((kind) => (kind === "all" ? [kind, ...WORKLOADS.map(([plural = ""]) => stem(plural))] : [kind])),
 };

@@ -1,6 +1,7 @@
 /** The shape of what Switchboard knows about a program. Whatever a table does not list does not fit. */
 import type { WriteReach } from "../../run/calls/file-tools.js";
 import type { Misfit } from "../../run/calls/piece.js";
+import { memoised } from "../memoised.js";
 
 /** Says what is wrong with a word, if anything. */
 export type Check = (word: string) => Misfit["cause"] | undefined;
@@ -81,9 +82,7 @@ export function given({ flags }: Arguments, ...names: string[]): GivenFlag[] {
   return flags.filter(({ name }) => names.includes(name));
 }
 
-const parsed = new WeakMap<Flags, Flag[]>();
-
-export function flagsIn(table: Flags): Flag[] {
+export const flagsIn = memoised((table: Flags): Flag[] => {
   const read = (list = "", isGuarded = false): Flag[] =>
     (list.match(/\S+/g) ?? []).map((entry) => {
       const [, spelt = "", takes = ""] = /^([^=]+)(.*)$/.exec(entry) ?? [];
@@ -91,7 +90,5 @@ export function flagsIn(table: Flags): Flag[] {
       const check = table.values?.[names[0] ?? ""];
       return { names, takes: takes as Flag["takes"], isGuarded, isGlobal: "subcommands" in table, check };
     });
-  const flags = parsed.get(table) ?? [...read(table.flags), ...read(table.guarded, true)];
-  parsed.set(table, flags);
-  return flags;
-}
+  return [...read(table.flags), ...read(table.guarded, true)];
+});

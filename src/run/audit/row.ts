@@ -33,7 +33,10 @@ export interface AuditRow extends Partial<Record<Exclude<(typeof AUDIT_COLUMNS)[
 
 export type Subject = Partial<Pick<Run, "id" | "phase" | "channel" | "agent">>;
 
-const rowSchema = z.record(z.string(), z.string());
+// A record schema would copy each row, which doubles the cost of reading the log.
+const rowSchema = z.custom<AuditRow>(
+  (row) => row?.constructor === Object && Object.values(row).every((cell) => typeof cell === "string"),
+);
 
 export function rowOf(subject: Subject, { action, who, outcome, rule, record }: AuditEntry): AuditRow {
   return {

@@ -18,10 +18,39 @@ const HASH_MARK = "sha256:";
 /** Undefined if it has been erased or has expired, and null if what is stored is damaged. */
 export async function readText(redis: Redis, name: string): Promise<string | null | undefined> {
   const gzip = await redis.hgetBuffer(name, "gzip");
+  return gzip ? (gunzip(gzip)?.toString() ?? null) : undefined;
+}
+
+const READ_TEXTS = `
+local texts = {}
+for index, name in ipairs(KEYS) do texts[index] = redis.call("HGET", name, "gzip") end
+return texts`;
+
+/** Those that can be read, by name. For short texts, a command and a zlib stream each would be most of the work. */
+export async function readTexts(redis: Redis, names: string[]): Promise<Map<string, string | undefined>> {
+  const replies = (await redis.callBuffer("EVAL", READ_TEXTS, names.length, ...names)) as (Buffer | null)[];
+  const texts = gunzipAll(replies.filter((gzip) => gzip !== null));
+  return new Map(names.filter((_, index) => replies[index]).map((name, index) => [name, texts[index]]));
+}
+
+/** Joined gzip files are one file, and each ends with the length of its text. */
+function gunzipAll(gzips: Buffer[]): (string | undefined)[] {
+  const whole = gunzip(Buffer.concat(gzips));
+  let end = 0;
+  const texts = gzips.map((gzip) => {
+    const start = end;
+    end += gzip.length < 4 ? NaN : gzip.readUInt32LE(gzip.length - 4);
+    return whole?.toString("utf8", start, end);
+  });
+  // One that is damaged must not hide the rest.
+  return end === whole?.length ? texts : gzips.map((gzip) => gunzip(gzip)?.toString());
+}
+
+function gunzip(gzip: Buffer): Buffer | undefined {
   try {
-    return gzip ? gunzipSync(gzip).toString() : undefined;
+    return gunzipSync(gzip);
   } catch {
-    return null;
+    return undefined;
   }
 }
 

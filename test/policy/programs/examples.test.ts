@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../../src/config/settings.js";
 import { askedFor } from "../../../src/policy/parts.js";
-import { partsByConfig, ruleLists } from "../../../src/policy/rules.js";
+import { rulerFor } from "../../../src/policy/rules.js";
 import { EXAMPLES } from "./examples.js";
 
 const config = parseConfig(`
 agents: { lead: { id: agent_1, environment: env_1, rules: [{ tool: bash, read_only: true, allow: true }] } }`);
-const lists = ruleLists(config, { agent: "lead", channel: "C1" });
+const ruler = rulerFor(config, { agent: "lead", channel: "C1" });
 
 function outcome(command: string) {
-  const [piece] = askedFor(partsByConfig(lists, { tool: "bash", caller: "Lead", input: { command } })).pieces;
+  const [piece] = askedFor(ruler({ tool: "bash", caller: "Lead", input: { command } }).parts).pieces;
   return piece ? `${command} # ${piece.kind === "command" && piece.misfit?.word}` : command;
 }
 

@@ -98,6 +98,21 @@ test("an input must be the one that was chained, and may be gone only if an eras
   expect((await verifyAudit(redis)).fault).toBeUndefined();
 });
 
+test("each entry is read with its own text, whichever others are gone or damaged", async () => {
+  const redis = (await newRedis())();
+  const texts = ["ls", "é😀".repeat(20_000), "rm a", "pwd"];
+  for (const input of texts) await appendAt(redis, Date.now(), { run: "r1", input });
+  const read = async () => (await rowsIn(redis)).map(({ input }) => input);
+  expect(await read()).toEqual(texts);
+
+  const name = key.auditText("r1", sha256("rm a"));
+  const whole = gzipSync("rm a");
+  for (const damaged of ["", "x", Buffer.alloc(20), whole.subarray(0, -9), whole.subarray(4), undefined]) {
+    await (damaged === undefined ? redis.del(name) : redis.hset(name, "gzip", damaged));
+    expect(await read()).toEqual(texts.with(2, undefined));
+  }
+});
+
 test("a chain that was rewritten whole, or cut short, fails against a head from outside", async () => {
   const { redis, links } = await setUp();
   const forged = links.slice(0, 2);
