@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { backoffMs, sleep, withDeadline } from "../../support/async.js";
+import { retry, withDeadline } from "../../support/async.js";
 import { OperatorError } from "../../support/errors.js";
 import { API_LIMITS, problemSchema, type Report, reportSchema, type StartBody } from "./model/schemas.js";
 
@@ -21,49 +21,56 @@ export interface Client {
   stop(id: string, signal: AbortSignal): Promise<Report>;
 }
 
-type Attempt = { report: Report } | { cause: string; retryAfterMs?: number };
+/** The server may only be restarting. */
+class Outage extends OperatorError {
+  constructor(
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super("unreachable", message);
+  }
+}
 
-/** Every request is safe to repeat, and is repeated for as long as the server may only be restarting. */
+/** Every request is safe to repeat, and is repeated through an outage. */
 export function createClient({ url, token, fetch, onOutage }: ClientOptions): Client {
-  async function attempt(path: string, init: RequestInit, signal: AbortSignal): Promise<Attempt> {
-    try {
-      const response = await fetch(`${url.replace(/\/+$/, "")}/v1/runs${path}`, {
-        ...init,
-        headers: { ...init.headers, authorization: `Bearer ${token}` },
-        redirect: "manual",
-        signal: withDeadline(signal, REQUEST_MS),
-      });
-      return outcomeOf(response, await response.text());
-    } catch (error) {
-      if (error instanceof OperatorError || signal.aborted) throw error;
-      const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-      return { cause: `${url} does not answer (${cause?.code ?? cause?.message ?? message}).` };
-    }
+  function unanswered({ message, cause }: Error & { cause?: NodeJS.ErrnoException }): never {
+    throw new Outage(`${url} does not answer (${cause?.code ?? cause?.message ?? message}).`);
   }
 
-  function outcomeOf({ ok, status, headers }: Response, text: string): Attempt {
-    const json = parseJson(text);
+  async function attempt(path: string, init: RequestInit, signal: AbortSignal): Promise<Report> {
+    const response = await fetch(`${url.replace(/\/+$/, "")}/v1/runs${path}`, {
+      ...init,
+      headers: { ...init.headers, authorization: `Bearer ${token}` },
+      redirect: "manual",
+      signal: withDeadline(signal, REQUEST_MS),
+    }).catch(unanswered);
+    // A proxy's error page is no JSON.
+    const json = await response
+      .json()
+      .catch((error) => (error instanceof SyntaxError ? {} : unanswered(error)));
+    const { ok, status, headers } = response;
     const report = reportSchema.safeParse(json).data;
-    if (ok && report) return { report };
+    if (ok && report) return report;
+
     const problem = problemSchema.safeParse(json).data;
     const cause =
       problem?.detail ?? `${url} answers with status ${status}, and not as Switchboard's API does.`;
     if (status >= 500 || status === 429)
-      return { cause, retryAfterMs: Number(headers.get("retry-after")) * 1000 || undefined };
+      throw new Outage(cause, Number(headers.get("retry-after")) * 1000 || undefined);
     throw problem
       ? new OperatorError(problem.code, cause)
       : new OperatorError("no_api", `${cause} Check SWITCHBOARD_URL, and that the config has api_clients.`);
   }
 
-  async function request(path: string, init: RequestInit, signal: AbortSignal): Promise<Report> {
+  function request(path: string, init: RequestInit, signal: AbortSignal): Promise<Report> {
     const giveUpAt = Date.now() + OUTAGE_MS;
-    for (let failures = 1; ; failures++) {
-      const result = await attempt(path, init, signal);
-      if ("report" in result) return result.report;
-      if (Date.now() > giveUpAt) throw new OperatorError("unreachable", result.cause);
-      if (failures === 1) onOutage(result.cause);
-      await sleep(result.retryAfterMs ?? backoffMs(failures), signal);
-    }
+    let failures = 0;
+    return retry(() => attempt(path, init, signal), {
+      signal,
+      isFinal: (error) => !(error instanceof Outage) || Date.now() > giveUpAt,
+      pauseMs: (error) => (error as Outage).retryAfterMs,
+      onRetry: (error) => failures++ === 0 && onOutage((error as Outage).message),
+    });
   }
 
   return {
@@ -74,13 +81,4 @@ export function createClient({ url, token, fetch, onOutage }: ClientOptions): Cl
     read: (id, waitSeconds, signal) => request(`/${id}?wait=${waitSeconds}s`, {}, signal),
     stop: (id, signal) => request(`/${id}/stop`, { method: "POST" }, signal),
   };
-}
-
-/** A proxy's error page is no JSON. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
 import { type Command, InvalidArgumentError } from "commander";
-import { z } from "zod";
 import { parseUsd } from "../../config/money.js";
 import { httpUrl } from "../../config/values.js";
 import { OperatorError } from "../../support/errors.js";
@@ -39,17 +38,14 @@ interface Options {
   json?: boolean;
 }
 
+const urlSchema = httpUrl.refine((url) => !/[?#@]/.test(url));
 const URL_PROBLEM = "Set SWITCHBOARD_URL to the server's address, such as https://switchboard.example.com.";
 const TOKEN_PROBLEM = "Set SWITCHBOARD_TOKEN to an API client's token, with nothing around it.";
 
 /** No `.env` is read: in CI the folder holds the code under test, which must not choose where the token goes. */
 function readEnvironment(): { url: string; token: string } {
-  const url = httpUrl.refine((each) => !/[?#@]/.test(each)).safeParse(process.env.SWITCHBOARD_URL).data;
-  const token = z
-    .string()
-    .trim()
-    .regex(/^[!-~]+$/)
-    .safeParse(process.env.SWITCHBOARD_TOKEN).data;
+  const url = urlSchema.safeParse(process.env.SWITCHBOARD_URL).data;
+  const token = /^[!-~]+$/.exec(process.env.SWITCHBOARD_TOKEN?.trim() ?? "")?.[0];
   if (url && token) return { url, token };
   throw new OperatorError(
     "bad_environment",
@@ -128,6 +124,7 @@ const duration = parsed(
   (text) => Math.min(Math.ceil(parseDuration(text) ?? 0), MAX_TIMEOUT_MS),
   "Give a time with its unit, such as 90s or 20m.",
 );
+const collect = (name: string, all: string[] = []): string[] => [...all, name];
 const count = parsed(Number, "Give a whole number.");
 const key = parsed((text) => /^[!-~][ -~]*$/.exec(text)?.[0], "Give text in ASCII, on one line.");
 
@@ -141,10 +138,7 @@ export function registerRun(program: Command): void {
     .option("--runbook <name>", "a saved prompt; give its parameters as key=value in place of a prompt")
     .option("--agent <name>", "default: the channel's")
     .option("--budget <dollars>", "default: the channel's", dollars)
-    .option("--repo <name>", "a repository to mount; repeat it for more", (name, all: string[] = []) => [
-      ...all,
-      name,
-    ])
+    .option("--repo <name>", "a repository to mount; repeat it for more", collect)
     .option("--rubric <name or words>", "have the work graded")
     .option("--attempts <number>", "how often it is graded, at most", count)
     .option("--key <text>", "a command that repeats this key gets the same run", key)

@@ -6,13 +6,13 @@ import type { SlackProbe } from "../feature.js";
 export function checkClients({ config, env }: Settings): Finding[] {
   const names = Object.keys(config.api_clients);
   if (names.length === 0) return [];
+  const found = ok(
+    `${names.join(", ")} can start runs at ${env.publicUrl ?? `port ${env.port} of ${env.host}`}`,
+  );
+  if (env.metricsToken) return [found];
   return [
-    ok(`${names.join(", ")} can start runs at ${env.publicUrl ?? `port ${env.port} of ${env.host}`}`),
-    ...(env.metricsToken
-      ? []
-      : [
-          warn("With api_clients, /metrics is not served without a token.", "Set SWITCHBOARD_METRICS_TOKEN."),
-        ]),
+    found,
+    warn("With api_clients, /metrics is not served without a token.", "Set SWITCHBOARD_METRICS_TOKEN."),
   ];
 }
 

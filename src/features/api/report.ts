@@ -17,7 +17,7 @@ import { callsOf, denialsOf, outcomeOf, stateOf } from "./model/report.js";
 import type { Report } from "./model/schemas.js";
 import { Problem } from "./problems.js";
 import { apiStore } from "./store.js";
-import { detailOf } from "./view.js";
+import { DETAILS } from "./view.js";
 
 const READ_MS = 10_000;
 /** The answer is the last of the agent's messages, unless the session has been continued since. */
@@ -64,12 +64,8 @@ async function answerOf(
     )
     .catch(missing)
     .catch((cause) => {
-      throw new Problem(
-        503,
-        "answer_unread",
-        "The run has finished, but Anthropic did not give its answer.",
-        { cause },
-      );
+      const detail = "The run has finished, but Anthropic did not give its answer.";
+      throw new Problem(503, "answer_unread", detail, { cause });
     });
   if (!page) return null;
   if (mayChange && page.data[0]?.id !== id) return undefined;
@@ -101,7 +97,7 @@ export async function reportOn(services: Services, snapshot: Snapshot, signal: A
     id: run.id,
     state,
     outcome,
-    detail: decodeSlackText([detailOf(outcome ?? state), ...causes].filter(Boolean).join(" ")),
+    detail: decodeSlackText([DETAILS[outcome ?? state], ...causes].filter(Boolean).join(" ")),
     answer: answer ?? null,
     cost_usd: costCents / 100,
     budget_usd: Number.isFinite(budgetCents) ? budgetCents / 100 : null,

@@ -1,13 +1,13 @@
-import { createRoute, OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { z } from "zod";
-import { type ClientActor, clientActor } from "../../operations/actor.js";
+import { clientActor } from "../../operations/actor.js";
 import { bears } from "../../support/bearer.js";
 import type { Serving } from "../feature.js";
 import {
   API_LIMITS,
   idSchema,
+  KEY,
   keySchema,
   messageSchema,
   type Operation,
@@ -17,12 +17,11 @@ import {
   startSchema,
   waitSchema,
 } from "./model/schemas.js";
-import { awaitRun, sendMessage, startRunOnce, stopOwnRun } from "./operations.js";
+import { awaitRun, type Caller, sendMessage, startRunOnce, stopOwnRun } from "./operations.js";
 import { invalidRequest, PROBLEM_TYPE, Problem, problemResponse } from "./problems.js";
-import { reportOn } from "./report.js";
 import { apiStore } from "./store.js";
 
-type Api = Serving & { Variables: { client: ClientActor } };
+type Api = Serving & { Variables: { caller: Caller } };
 
 const authenticate: MiddlewareHandler<Api> = async ({ env, req, set }, next) => {
   const { config, secrets } = env.services;
@@ -32,7 +31,7 @@ const authenticate: MiddlewareHandler<Api> = async ({ env, req, set }, next) => 
     throw new Problem(401, "bad_token", "Send an API client's token, as Authorization: Bearer.", {
       headers: { "www-authenticate": "Bearer" },
     });
-  set("client", clientActor(name));
+  set("caller", { ...env.services, client: clientActor(name), signal: req.raw.signal });
   await next();
 };
 
@@ -40,7 +39,7 @@ const authenticate: MiddlewareHandler<Api> = async ({ env, req, set }, next) => 
 function limitRate(operation: Operation): MiddlewareHandler<Api> {
   const limit = API_LIMITS.perMinute[operation];
   return async ({ env: { services }, get }, next) => {
-    const name = `${get("client").name}:${operation}`;
+    const name = `${get("caller").client.name}:${operation}`;
     const { count, leftMs } = await apiStore(services).countRequest(name, services.timing.minuteMs);
     if (count > limit)
       throw new Problem(429, "rate_limited", `A client may make ${limit} such requests a minute.`, {
@@ -50,24 +49,19 @@ function limitRate(operation: Operation): MiddlewareHandler<Api> {
   };
 }
 
-function refuseBody(headers?: Record<string, string>): never {
-  throw new Problem(413, "body_too_large", `A body may have ${API_LIMITS.bodyBytes} bytes.`, { headers });
-}
-
-/** The rest of a body that was read in part stays unread, so its connection can carry no other request. */
-const limitChunks = bodyLimit({
-  maxSize: API_LIMITS.bodyBytes,
-  onError: () => refuseBody({ connection: "close" }),
-});
-
-const limitBody: MiddlewareHandler<Api> = (context, next) => {
-  const { req } = context;
-  if (Number(req.header("content-length")) > API_LIMITS.bodyBytes) refuseBody();
-  if (!req.header("transfer-encoding")) return next();
-  // The limit copies the request, which fails for the imitation of one that the Node adapter makes.
-  const { url, method, headers, body, signal } = req.raw;
-  req.raw = new Request(url, { method, headers, body, signal, duplex: "half" });
-  return limitChunks(context, next);
+/** A body that is too large is still read to its end: a connection that is cut sooner can take the refusal with it. */
+const limitBody: MiddlewareHandler<Api> = async ({ req }, next) => {
+  const { url, method, headers, body } = req.raw;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes <= API_LIMITS.bodyBytes) chunks.push(chunk);
+  }
+  if (bytes > API_LIMITS.bodyBytes)
+    throw new Problem(413, "body_too_large", `A body may have ${API_LIMITS.bodyBytes} bytes.`);
+  if (body) req.raw = new Request(url, { method, headers, body: Buffer.concat(chunks) });
+  await next();
 };
 
 function json<Schema extends z.ZodType>(schema: Schema) {
@@ -103,62 +97,50 @@ routes.use("/v1/*", async (context, next) => {
 });
 
 routes.openapi(
-  createRoute({
+  {
     ...operation("startRun", 201, "Start a run"),
     method: "post",
     path: "/v1/runs",
     request: { headers: keySchema, body: json(startSchema) },
-  }),
-  async ({ env: { services }, req, get, json }) => {
-    const key = req.valid("header")["Idempotency-Key"];
-    const snapshot = await startRunOnce(services, get("client"), req.valid("json"), key);
-    return json(await reportOn(services, snapshot, req.raw.signal), 201);
   },
+  async ({ req, get, json }) =>
+    json(await startRunOnce(get("caller"), req.valid("json"), req.valid("header")[KEY]), 201),
 );
 
 routes.openapi(
-  createRoute({
+  {
     ...operation("getRun", 200, "Read a run, or wait for it"),
     method: "get",
     path: "/v1/runs/{id}",
     request: { params: idSchema, query: waitSchema },
-  }),
-  async ({ env: { services }, req, get, json }) => {
+  },
+  async ({ req, get, json }) => {
     const waitMs = parseDuration(req.valid("query").wait ?? "") ?? 0;
-    return json(await awaitRun(services, get("client"), req.valid("param").id, waitMs, req.raw.signal), 200);
+    return json(await awaitRun(get("caller"), req.valid("param").id, waitMs), 200);
   },
 );
 
 routes.openapi(
-  createRoute({
+  {
     ...operation("sendMessage", 202, "Send the agent a message"),
     method: "post",
     path: "/v1/runs/{id}/messages",
     request: { params: idSchema, headers: keySchema, body: json(messageSchema) },
-  }),
-  async ({ env: { services }, req, get, json }) => {
+  },
+  async ({ req, get, json }) => {
     const message = { run: req.valid("param").id, text: req.valid("json").text };
-    const snapshot = await sendMessage(
-      services,
-      get("client"),
-      message,
-      req.valid("header")["Idempotency-Key"],
-    );
-    return json(await reportOn(services, snapshot, req.raw.signal), 202);
+    return json(await sendMessage(get("caller"), message, req.valid("header")[KEY]), 202);
   },
 );
 
 routes.openapi(
-  createRoute({
+  {
     ...operation("stopRun", 202, "Stop a run"),
     method: "post",
     path: "/v1/runs/{id}/stop",
     request: { params: idSchema },
-  }),
-  async ({ env: { services }, req, get, json }) => {
-    const snapshot = await stopOwnRun(services, get("client"), req.valid("param").id);
-    return json(await reportOn(services, snapshot, req.raw.signal), 202);
   },
+  async ({ req, get, json }) => json(await stopOwnRun(get("caller"), req.valid("param").id), 202),
 );
 
 routes.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });

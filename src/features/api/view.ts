@@ -4,7 +4,7 @@ import type { Denial, Outcome, Report } from "./model/schemas.js";
 
 const LINE_CHARS = 500;
 
-const DETAILS: Record<Report["state"] | Outcome, string> = {
+export const DETAILS: Record<Report["state"] | Outcome, string> = {
   starting: "Starting.",
   working: "Working.",
   needs_decision: "Waiting for a person to decide, in Slack.",
@@ -18,10 +18,6 @@ const DETAILS: Record<Report["state"] | Outcome, string> = {
   stopped: "Stopped.",
   failed: "Failed.",
 };
-
-export function detailOf(standing: keyof typeof DETAILS): string {
-  return DETAILS[standing];
-}
 
 /** An agent's text must not drive the terminal that shows it. */
 export function printable(text: string): string {

@@ -1,7 +1,7 @@
 import { settingsIn } from "../../operations/channel-settings.js";
 import type { Services } from "../../operations/services.js";
 import { patternsFor, sectionKey } from "../../policy/channel.js";
-import type { SettingChange } from "../../run/channel-record.js";
+import { changesOf, type SettingChange } from "../../run/channel-record.js";
 import { channelsOf } from "../../slack/directory/channels.js";
 import { channelStore } from "../../store/channels.js";
 import { type Finding, fail, ok, warn } from "../../support/findings.js";
@@ -71,9 +71,7 @@ async function checkChannel(services: Services, channel: string): Promise<Findin
 
   const lines = [
     ...(await checkedRows(services, settings)).map(rowLine),
-    ...settings.changes.flatMap((change) =>
-      change.setting === "runbook" ? `Runbook ${change.name} (${madeBy(change)})` : [],
-    ),
+    ...changesOf(settings.changes, "runbook").map((change) => `Runbook ${change.name} (${madeBy(change)})`),
   ];
   return [ok([`${subject} goes by channels.${key}`, ...lines].join("\n        ")), ...findings];
 }

@@ -38,19 +38,17 @@ const openSettingForm = aboutChannel(refSchema, async (intake, { actor, channel,
   return { form: settingForm(settings, row) };
 });
 
-export const submitSetting = aboutChannel(
-  refSchema,
-  async (intake, { actor, answers, channel, setting, name }) => {
-    const settings = await authoriseOwner(intake, actor, channel);
-    const text = answers.text?.trim() ?? "";
-    if (!text && setting === "prompt") throw new Refusal(START.noPrompt);
-    const edit: SettingEdit =
-      setting === "budget"
-        ? { setting, name, value: typedBudgetFor(settings, text) }
-        : { setting, name, value: text };
-    return changeAndShow(intake, actor, channel, edit, overviewFor);
-  },
-);
+export const submitSetting = aboutChannel(refSchema, async (intake, form) => {
+  const { actor, answers, channel, setting, name } = form;
+  const settings = await authoriseOwner(intake, actor, channel);
+  const text = answers.text?.trim() ?? "";
+  if (!text && setting === "prompt") throw new Refusal(START.noPrompt);
+  const edit: SettingEdit =
+    setting === "budget"
+      ? { setting, name, value: typedBudgetFor(settings, text) }
+      : { setting, name, value: text };
+  return changeAndShow(intake, actor, channel, edit, overviewFor);
+});
 
 function editing(editOf: (ref: Ref) => SettingEdit): Button {
   return {

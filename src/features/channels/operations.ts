@@ -6,7 +6,7 @@ import { sectionKey } from "../../policy/channel.js";
 import type { ChannelSettings } from "../../policy/channel-settings.js";
 import { toldOfUnreachable } from "../../policy/unattended.js";
 import { SWITCHBOARD } from "../../run/author.js";
-import { mergeChanges } from "../../run/change.js";
+import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import type { SettingChange } from "../../run/channel-record.js";
 import { hasLiveWork } from "../../run/choose-run.js";
 import { newControl } from "../../run/controls/control.js";
@@ -14,6 +14,7 @@ import { requestStop } from "../../run/controls/stopping.js";
 import { note } from "../../run/inbox.js";
 import type { IdChange } from "../../slack/directory/channels.js";
 import { channelStore } from "../../store/channels.js";
+import type { Result } from "../../store/transact.js";
 import { editSummary } from "../../view/channel-settings.js";
 import { type CheckedRow, rowsOf } from "./model.js";
 import { erasedNotice, newIdNotice, stoppedForNewId } from "./view.js";
@@ -50,14 +51,10 @@ export async function eraseSettings(services: Services, user: string): Promise<s
       outcomes = theirs.map(({ setting, name }) => editSummary({ setting, name }).outcome);
       if (theirs.length === 0) return undefined;
       const audit = outcomes.map((outcome) => ({ action: "settings" as const, who: OPERATOR.id, outcome }));
+      const text = erasedNotice(theirs);
       return {
         record: { ...record, changes: record.changes.filter((each) => !isTheirText(each)) },
-        notice: {
-          id: `settings:${randomUUID()}`,
-          at: services.sharedNow(),
-          channel,
-          text: erasedNotice(theirs),
-        },
+        notice: { id: `settings:${randomUUID()}`, at: services.sharedNow(), channel, text },
         audit: await services.store.auditWrites({ channel }, audit),
       };
     });
@@ -99,25 +96,21 @@ async function stopRunsIn(
   { config, directory, store, transactions, clock }: Services,
   { from, to: newId }: IdChange,
 ): Promise<void> {
-  const runs = await store.readAll(await directory.live());
-  for (const { run } of runs.filter((each) => each.run.channel === from))
-    await transactions.update(
-      run.id,
-      (snapshot) => ({
-        change: hasLiveWork(snapshot)
-          ? mergeChanges([
-              {
-                // Or its next post would fail, and ask for the bot to be invited back.
-                run: { unseen: true },
-                put: toldOfUnreachable(config, snapshot.run).map((to) =>
-                  note(`new-id:${to}`, stoppedForNewId(snapshot.run, newId), { to, urgent: true }),
-                ),
-                audit: [{ action: "stop", who: "switchboard", outcome: "its channel has a new id" }],
-              },
-              requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, clock.now())),
-            ])
-          : undefined,
-      }),
-      [`new-id:${run.id}`],
-    );
+  function stopping(snapshot: Snapshot): Change {
+    const { run } = snapshot;
+    const text = stoppedForNewId(run, newId);
+    return mergeChanges([
+      {
+        // Or its next post would fail, and ask for the bot to be invited back.
+        run: { unseen: true },
+        put: toldOfUnreachable(config, run).map((to) => note(`new-id:${to}`, text, { to, urgent: true })),
+        audit: [{ action: "stop", who: "switchboard", outcome: "its channel has a new id" }],
+      },
+      requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, clock.now())),
+    ]);
+  }
+  const stopIfLive = (snapshot: Snapshot): Result =>
+    hasLiveWork(snapshot) ? { change: stopping(snapshot) } : {};
+  for (const { run } of await store.readAll(await directory.live()))
+    if (run.channel === from) await transactions.update(run.id, stopIfLive, [`new-id:${run.id}`]);
 }

@@ -3,19 +3,9 @@ import type { ChannelSettings } from "../../policy/channel-settings.js";
 import type { SettingChange } from "../../run/channel-record.js";
 import type { Run } from "../../run/run.js";
 import type { Mrkdwn } from "../../run/text.js";
-import {
-  actions,
-  code,
-  context,
-  excerpt,
-  plain,
-  quote,
-  safe,
-  section,
-  valueButton,
-} from "../../view/blocks.js";
+import { actions, code, context, excerpt, quote, safe, section, valueButton } from "../../view/blocks.js";
 import { asking, changedBy, deedOf, OPEN } from "../../view/channel-settings.js";
-import { modal, selectField, textField } from "../../view/forms/forms.js";
+import { hinted, modal, selectField, textField } from "../../view/forms/forms.js";
 import { LIMITS } from "../../view/text/limits.js";
 import { people, plural, usd } from "../../view/words.js";
 import type { CheckedRow, Row } from "./model.js";
@@ -144,16 +134,13 @@ export function settingsForm(overview: Overview): ModalView {
 export function settingForm(settings: ChannelSettings, row: Row): ModalView {
   const title = row.name ? "Trigger's prompt" : LABELS[row.setting];
   const blocks = [
-    ...fieldsFor(settings, row),
+    fieldFor(settings, row),
     context("The channel is told of the change. Runs that are open keep what they have."),
   ];
   return modal(title, blocks, { id: SETTING_FORM, submit: "Save", metadata: refOf(settings, row) });
 }
 
-function fieldsFor(settings: ChannelSettings, { setting, name, value }: Row): KnownBlock[] {
-  const hinted = (block: KnownBlock, hint: string): KnownBlock[] => [
-    { ...block, hint: plain(hint, LIMITS.inputChars) } as KnownBlock,
-  ];
+function fieldFor(settings: ChannelSettings, { setting, name, value }: Row): KnownBlock {
   // The config can hold more than a form can.
   const words = (value.length <= LIMITS.inputChars && value) || undefined;
   switch (setting) {

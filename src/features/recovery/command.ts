@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { recordFoundLoss } from "../../operations/recovery/after-loss.js";
 import type { Services } from "../../operations/services.js";
-import type { Era, Loss } from "../../run/recovery/era.js";
+import type { Loss } from "../../run/recovery/era.js";
 import { eraStore } from "../../store/era.js";
 import { OperatorError } from "../../support/errors.js";
 import { plural } from "../../view/words.js";
@@ -12,12 +12,6 @@ import { rebuild } from "./rebuild.js";
 import { outcomeLine, planLines } from "./view.js";
 
 const WHO = "operator";
-
-/** With no process running, nothing may have noticed it yet. */
-async function lossOf(services: Services, era: Era | undefined): Promise<Loss> {
-  if (era?.loss && era.loss.stage !== "over") return era.loss;
-  return (await recordFoundLoss(services, era)).loss as Loss;
-}
 
 async function recover(services: Services, isConfirmed: boolean): Promise<void> {
   const era = await eraStore(services).read();
@@ -32,8 +26,9 @@ async function recover(services: Services, isConfirmed: boolean): Promise<void> 
   let loss = pending && Promise.resolve(pending);
   const outcomes = await rebuild(services, suspects, {
     who: WHO,
-    async loss() {
-      loss ??= lossOf(services, era);
+    loss() {
+      // With no process running, nothing may have noticed it yet.
+      loss ??= recordFoundLoss(services, era).then((next) => next.loss as Loss);
       return loss;
     },
     onOutcome({ id, labels }, outcome) {

@@ -66,7 +66,7 @@ export async function provesLoss(
   signal: AbortSignal,
 ): Promise<boolean> {
   const { directory } = services;
-  // An older one's run may have expired. One of the first release is dear to look for, and matters only while it spends.
+  // An older one's run may have expired. One of the first release is expensive to look for, and matters only while it spends.
   const recent = suspects.filter(
     ({ createdAt, labels, isRunning }) =>
       createdAt > Date.now() - RUN_LIFETIME_MS && (labels.installation || isRunning),

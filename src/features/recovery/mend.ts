@@ -4,11 +4,8 @@ import { tellAdmins } from "../../operations/admins.js";
 import { recordFoundLoss } from "../../operations/recovery/after-loss.js";
 import type { Compared } from "../../operations/recovery/compare.js";
 import type { Services } from "../../operations/services.js";
-
 import { gapEntry } from "../../run/audit/row.js";
-
 import type { Snapshot } from "../../run/change.js";
-
 import { type Era, type Loss, mendsItself, standingOf } from "../../run/recovery/era.js";
 import { holdsAuthority } from "../../run/recovery/fail-closed.js";
 import { eraStore } from "../../store/era.js";

@@ -71,17 +71,16 @@ export function rebuild(
       isUpToDate(grounds.memo, session, idle?.at) &&
       activeAt < lostAt - DELIVERY_MS;
     const root = grounds.card.threadTs ?? grounds.card.ts;
+    const rebuilt = {
+      run,
+      who,
+      now: place.nowMs,
+      activeAt,
+      restsAt: rests ? session.fingerprint : undefined,
+    };
     const isStored = await inTurn(`${run.channel}:${root}`, async () => {
       const threadTs = (await leadsElsewhere(run, root)) ? undefined : root;
-      const restsAt = rests ? session.fingerprint : undefined;
-      return rebuiltStore(services).restore(store, {
-        run,
-        who,
-        now: services.sharedNow(),
-        activeAt,
-        threadTs,
-        restsAt,
-      });
+      return rebuiltStore(services).restore(store, { ...rebuilt, threadTs });
     });
     if (!isStored) return { kind: "known" };
     if (!rests) await queues.wake(run.id, 0);

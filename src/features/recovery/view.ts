@@ -21,18 +21,16 @@ export function lossNotice({ fromMs, toMs, isHaltKnown, stage, runs = 0 }: Loss)
     : fromMs === 0
       ? `lost all of Switchboard's data at about ${utcTime(toMs)}`
       : `lost the ${duration(Math.max(1_000, toMs - fromMs))} of Switchboard's writes before ${utcTime(toMs)}`;
+  const rebuilt = runs > 0 ? `, and ${plural(runs, "run")} rebuilt` : "";
+  const missing =
+    runs > 0 ? `It has no record of ${plural(runs, "run")}, whose agents may still be at work. ` : "";
   const next =
     stage === "over"
-      ? [
-          `Runs have been read back from Slack${runs > 0 ? `, and ${plural(runs, "run")} rebuilt` : ""}, so there is nothing to do.`,
-        ]
-      : [
-          runs > 0 && `It has no record of ${plural(runs, "run")}, whose agents may still be at work.`,
-          "Alerts and schedules start nothing until the operator runs `switchboard recover`.",
-        ];
+      ? `Runs have been read back from Slack${rebuilt}, so there is nothing to do.`
+      : `${missing}Alerts and schedules start nothing until the operator runs \`switchboard recover\`.`;
   const dropped =
     "Standing allowances, votes and people added to runs are dropped, in case they had been withdrawn.";
-  return [`⚠️ Redis ${extent}.`, ...next, dropped].filter(Boolean).join(" ");
+  return `⚠️ Redis ${extent}. ${next} ${dropped}`;
 }
 
 interface Planned {
@@ -47,32 +45,24 @@ export function planLines(sessions: Planned[], loss: Loss | undefined): string[]
   const older = sessions.length - ours.length;
   const rows = [...new Set(ours.map(({ labels }) => labels.channel ?? ""))].map((channel) => {
     const here = ours.filter(({ labels }) => labels.channel === channel);
+    const running = here.filter(({ isRunning }) => isRunning);
     const costCents = here.reduce((sum, each) => sum + each.costCents, 0);
-    return [
-      label(channel),
-      String(here.length),
-      String(here.filter(({ isRunning }) => isRunning).length),
-      usd(costCents),
-    ];
+    return [label(channel), String(here.length), String(running.length), usd(costCents)];
   });
   return [
     ours.length > 0
       ? `Redis lacks ${plural(ours.length, "run")}. Each is rebuilt in its own thread, if its card in Slack bears it out.`
       : "Redis lacks no run that can be rebuilt.",
     ...(rows.length > 0 ? alignColumns([["CHANNEL", "RUNS", "RUNNING", "COST"], ...rows]) : []),
-    ...(older > 0
-      ? [
-          `${plural(older, "session")} of an earlier release cannot be rebuilt. Any of ours that is at work or waits for a person is stopped.`,
-        ]
-      : []),
-    ...(loss?.stage === "held" ? ["Alerts and schedules may then start runs again."] : []),
-    ...(loss?.isHaltKnown
-      ? []
-      : ["A halt may have been lost. If one was in force, first run `switchboard runs stop --all` again."]),
+    older > 0 &&
+      `${plural(older, "session")} of an earlier release cannot be rebuilt. Any of ours that is at work or waits for a person is stopped.`,
+    loss?.stage === "held" && "Alerts and schedules may then start runs again.",
+    !loss?.isHaltKnown &&
+      "A halt may have been lost. If one was in force, first run `switchboard runs stop --all` again.",
     "",
     "What cannot come back:",
     ...GONE.map((line) => `- ${line}`),
-  ];
+  ].filter((line) => line !== false);
 }
 
 /** Undefined for what needs no word of its own. */

@@ -1,6 +1,6 @@
 import type { ModalView } from "@slack/types";
 import { z } from "zod";
-import { findRunbook, paramsOf, RUNBOOK_LIMITS, RUNBOOK_NAME } from "../../config/runbook.js";
+import { findRunbook, paramsOf, RUNBOOK_LIMITS, RUNBOOK_NAME, type Runbook } from "../../config/runbook.js";
 import type { Intake } from "../../intake/context.js";
 import { aboutChannel, changeAndShow } from "../../intake/interactions/changing-settings.js";
 import { type Button, FieldRefusal, under } from "../../intake/interactions/interaction.js";
@@ -9,6 +9,7 @@ import type { PersonActor } from "../../operations/actor.js";
 import { authoriseOwner, viewSettings } from "../../operations/change-setting.js";
 import { typedBudgetFor } from "../../operations/starting/run-options.js";
 import { runbookFor } from "../../operations/starting/runbook.js";
+import type { ChannelSettings } from "../../policy/channel-settings.js";
 import { Refusal } from "../../support/errors.js";
 import { OPEN } from "../../view/channel-settings.js";
 import { PICK_RUNBOOK } from "../../view/forms/run-form.js";
@@ -33,40 +34,37 @@ const openRunbookForm = aboutChannel(refSchema, async (intake, { actor, channel,
   return { form: runbookForm(settings, name, name ? runbookFor(settings, name) : undefined) };
 });
 
-export const submitRunbook = aboutChannel(
-  refSchema,
-  async (intake, { actor, answers, channel, name: edited }) => {
-    const settings = await authoriseOwner(intake, actor, channel);
-    const answer = (field: string): string => answers[field]?.trim() ?? "";
-    const [name, prompt, description] = [
-      edited || nameFrom(answer("name")),
-      answer("prompt"),
-      answer("description"),
-    ];
+/** Throws a `Refusal`, under the field that is at fault. */
+function runbookFrom(settings: ChannelSettings, answer: (field: string) => string): Runbook {
+  const [prompt, description] = [answer("prompt"), answer("description")];
+  const [agent, budget] = [answer("agent"), answer("budget")];
+  if (!prompt) throw new Refusal(START.noPrompt);
+  if (paramsOf({ prompt, params: {} }).length > RUNBOOK_LIMITS.params) throw new Refusal(SAVING.manyParams);
+  if (description.length > RUNBOOK_LIMITS.descriptionChars)
+    throw new FieldRefusal("description", SAVING.longDescription);
+  const params = readChoices(prompt, answer("choices"));
+  if (typeof params === "string") throw new FieldRefusal("choices", SAVING.badChoices(params));
+  return {
+    description: description || undefined,
+    prompt,
+    params,
+    agent: agent === DEFAULT_AGENT ? undefined : agent,
+    budget_cents: budget ? under("budget", () => typedBudgetFor(settings, budget)) : undefined,
+  };
+}
 
-    const nameField = edited ? "prompt" : "name";
-    if (!RUNBOOK_NAME.test(name)) throw new FieldRefusal(nameField, SAVING.badName);
-    if (findRunbook({ ...intake.config.runbooks, ...(!edited && settings.runbooks) }, name))
-      throw new FieldRefusal(nameField, SAVING.nameTaken(name));
-    if (!prompt) throw new Refusal(START.noPrompt);
-    if (paramsOf({ prompt, params: {} }).length > RUNBOOK_LIMITS.params) throw new Refusal(SAVING.manyParams);
-    if (description.length > RUNBOOK_LIMITS.descriptionChars)
-      throw new FieldRefusal("description", SAVING.longDescription);
-    const params = readChoices(prompt, answer("choices"));
-    if (typeof params === "string") throw new FieldRefusal("choices", SAVING.badChoices(params));
-
-    const runbook = {
-      description: description || undefined,
-      prompt,
-      params,
-      agent: answer("agent") === DEFAULT_AGENT ? undefined : answer("agent"),
-      budget_cents: answer("budget")
-        ? under("budget", () => typedBudgetFor(settings, answer("budget")))
-        : undefined,
-    };
-    return changeAndShow(intake, actor, channel, { setting: "runbook", name, value: runbook }, listFor);
-  },
-);
+export const submitRunbook = aboutChannel(refSchema, async (intake, form) => {
+  const { actor, answers, channel, name: edited } = form;
+  const settings = await authoriseOwner(intake, actor, channel);
+  const answer = (field: string): string => answers[field]?.trim() ?? "";
+  const name = edited || nameFrom(answer("name"));
+  const nameField = edited ? "prompt" : "name";
+  if (!RUNBOOK_NAME.test(name)) throw new FieldRefusal(nameField, SAVING.badName);
+  if (findRunbook({ ...intake.config.runbooks, ...(!edited && settings.runbooks) }, name))
+    throw new FieldRefusal(nameField, SAVING.nameTaken(name));
+  const value = runbookFrom(settings, answer);
+  return changeAndShow(intake, actor, channel, { setting: "runbook", name, value }, listFor);
+});
 
 const useRunbook = aboutChannel(refSchema, (intake, { actor, channel, name }) =>
   openRunForm(intake, actor, { channel, runbook: name }),

@@ -44,6 +44,10 @@ export function textField(name: string, text: string, multiline: boolean, initia
   });
 }
 
+export function hinted(block: InputBlock, hint: string): InputBlock {
+  return { ...block, hint: plain(hint, LIMITS.inputChars) };
+}
+
 export function option(text: string, value: string): PlainTextOption {
   return { text: plain(text), value };
 }

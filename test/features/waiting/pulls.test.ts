@@ -1,6 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../../../src/config/settings.js";
-import { createGitHub } from "../../../src/features/waiting/github/client.js";
 import { afterLook } from "../../../src/features/waiting/model/pull-changes.js";
 import { accessTo, type PullAddress, parsePull } from "../../../src/features/waiting/model/pulls.js";
 import { lookAt } from "../../../src/features/waiting/pulls.js";
@@ -77,10 +76,7 @@ async function watching({
   const pull = github.addRepository("acme/api", people).openPull(author, "Widen the pool");
   const slack = { pacer: { take: async () => {} } };
   const services = { config, secrets, env: { githubApiUrl: github.url }, fetch, slack, timing: TIMING };
-  const [client, how] = [
-    createGitHub(),
-    { priority: PRIORITY.progress, signal: new AbortController().signal },
-  ];
+  const how = { priority: PRIORITY.progress, signal: new AbortController().signal };
   const wait = { id: "c1", calledAt: 1, note: "", since: Date.now() - 5_000, until: Infinity };
   let snapshot = aSnapshot({ createdAt: Date.now() - 10_000, wait });
   return {
@@ -92,7 +88,7 @@ async function watching({
     },
     withheld: () => snapshot.run.pulls?.[pull.url]?.withheld,
     async look() {
-      const found = await lookAt(services as unknown as Services, client, snapshot.run, pull.url, how);
+      const found = await lookAt(services as unknown as Services, snapshot.run, pull.url, how);
       const after = applyChange(snapshot, afterLook(snapshot, pull.url, found, 1) ?? {});
       snapshot = { ...after, inbox: [] };
       return unreadUpdates(after).map(

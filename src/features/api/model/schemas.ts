@@ -53,8 +53,9 @@ export const messageSchema = z.strictObject({ text: words }).meta({ id: "Message
 
 export const idSchema = z.object({ id: z.string() });
 
+export const KEY = "Idempotency-Key";
 export const keySchema = z.object({
-  "Idempotency-Key": z
+  [KEY]: z
     .string()
     .min(1)
     .max(255)

@@ -32,58 +32,52 @@ export interface How {
   signal: AbortSignal;
 }
 
-export type GitHub = (adapters: Adapters, token: string, how: How) => Reader;
-
 /** Every request is conditional, since an answer of 304 does not count against the token's hourly limit. */
-export function createGitHub(): GitHub {
-  const answers = new LRUCache<string, { etag?: string; body: unknown }>({
-    maxSize: CACHE_CHARS,
-    sizeCalculation: (answer, name) => name.length + JSON.stringify(answer).length,
-  });
-  /** One token's limit must not hold up the others, so its requests fail at once and do not wait. */
-  const limitedUntil = new Map<string, number>();
+const answers = new LRUCache<string, { etag?: string; body: unknown }>({
+  maxSize: CACHE_CHARS,
+  sizeCalculation: (answer, name) => name.length + JSON.stringify(answer).length,
+});
+/** One token's limit must not hold up the others, so its requests fail at once and do not wait. */
+const limitedUntil = new Map<string, number>();
 
-  return ({ env, fetch, log, slack, timing }, token, { priority, signal }) => {
-    async function get<Body>(path: string, params: Params, schema: z.ZodType<Body>): Promise<Body> {
-      if (Date.now() < (limitedUntil.get(token) ?? 0))
-        throw new Error("GitHub's rate limit has been reached");
-      await slack.pacer.take([GITHUB_READS], priority, signal);
-      const name = JSON.stringify([token, path, params]);
-      const known = answers.get(name);
-      try {
-        const { data, headers } = await request(`GET ${path}`, {
-          ...params,
-          baseUrl: env.githubApiUrl,
-          headers: {
-            authorization: `Bearer ${token}`,
-            "x-github-api-version": "2022-11-28",
-            "if-none-match": known?.etag,
-          },
-          request: { fetch, log, signal: withDeadline(signal, timing.requestMs) },
-        });
-        const body = schema.parse(data);
-        answers.set(name, { etag: headers.etag, body });
-        return body;
-      } catch (error) {
-        if (!(error instanceof RequestError)) throw error;
-        if (error.status === 304 && known) return known.body as Body;
-        const until = endOfLimit(error, timing.minuteMs);
-        if (until) limitedUntil.set(token, until);
-        throw !until && error.status < 500 ? new GitHubRefusal(error.status) : error;
-      }
+export function gitHubReader({ env, fetch, log, slack, timing }: Adapters, token: string, how: How): Reader {
+  async function get<Body>(path: string, params: Params, schema: z.ZodType<Body>): Promise<Body> {
+    if (Date.now() < (limitedUntil.get(token) ?? 0)) throw new Error("GitHub's rate limit has been reached");
+    await slack.pacer.take([GITHUB_READS], how.priority, how.signal);
+    const name = JSON.stringify([token, path, params]);
+    const known = answers.get(name);
+    try {
+      const { data, headers } = await request(`GET ${path}`, {
+        ...params,
+        baseUrl: env.githubApiUrl,
+        headers: {
+          authorization: `Bearer ${token}`,
+          "x-github-api-version": "2022-11-28",
+          "if-none-match": known?.etag,
+        },
+        request: { fetch, log, signal: withDeadline(how.signal, timing.requestMs) },
+      });
+      const body = schema.parse(data);
+      answers.set(name, { etag: headers.etag, body });
+      return body;
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      if (error.status === 304 && known) return known.body as Body;
+      const until = endOfLimit(error, timing.minuteMs);
+      if (until) limitedUntil.set(token, until);
+      throw !until && error.status < 500 ? new GitHubRefusal(error.status) : error;
     }
+  }
 
-    return {
-      get,
-      /** A 304 says nothing of the pages that follow, so it reads on until one is not full. */
-      async list<Item>(path: string, params: Params, schema: z.ZodType<Item[]>) {
-        const all: Item[] = [];
-        for (let page = 1; page <= MOST_PAGES && all.length === (page - 1) * PAGE_ITEMS; page++)
-          all.push(...(await get(path, { ...params, per_page: PAGE_ITEMS, page }, schema)));
-        return all;
-      },
-    };
-  };
+  /** A 304 says nothing of the pages that follow, so it reads on until one is not full. */
+  async function list<Item>(path: string, params: Params, schema: z.ZodType<Item[]>): Promise<Item[]> {
+    const all: Item[] = [];
+    for (let page = 1; page <= MOST_PAGES && all.length === (page - 1) * PAGE_ITEMS; page++)
+      all.push(...(await get(path, { ...params, per_page: PAGE_ITEMS, page }, schema)));
+    return all;
+  }
+
+  return { get, list };
 }
 
 /** A rate limit can be a 403, as a missing permission is. A secondary one may say so only in its message. */

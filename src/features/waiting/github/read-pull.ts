@@ -4,6 +4,7 @@ import type { PullAddress } from "../model/pulls.js";
 import { GitHubRefusal, type Reader } from "./client.js";
 
 const REPO = "/repos/{owner}/{repo}";
+type Repository = Pick<PullAddress, "owner" | "repo">;
 
 /** An account that has been deleted is null. */
 const login = z
@@ -103,11 +104,7 @@ export async function readPull(
   };
 }
 
-async function readChecks(
-  github: Reader,
-  of: { owner: string; repo: string },
-  sha: string,
-): Promise<Check[]> {
+async function readChecks(github: Reader, of: Repository, sha: string): Promise<Check[]> {
   const commit = { ...of, ref: sha };
   // A fine-grained token cannot be granted Checks, but it can be granted Actions.
   const runs =
@@ -116,30 +113,25 @@ async function readChecks(
   return [...runs, ...(await github.list(`${REPO}/commits/{ref}/status`, commit, statusesSchema))];
 }
 
+function wordsOf({ user, body, html_url }: z.output<typeof authored>): Pick<Remark, "by" | "text" | "url"> {
+  return { by: user, text: body ?? "", url: html_url };
+}
+
 async function readRemarks(github: Reader, of: Omit<PullAddress, "url">): Promise<Remark[]> {
   const reviews = await github.list(`${REPO}/pulls/{number}/reviews`, of, reviewsSchema);
   const comments = [
     ...(await github.list(`${REPO}/pulls/{number}/comments`, of, commentsSchema)),
     ...(await github.list(`${REPO}/issues/{number}/comments`, of, commentsSchema)),
   ];
-  const common = ({
-    user,
-    body,
-    html_url,
-  }: z.output<typeof authored>): Pick<Remark, "by" | "text" | "url"> => ({
-    by: user,
-    text: body ?? "",
-    url: html_url,
-  });
   return [
     // A draft has no time. A lone comment on a line comes inside an empty review.
     ...reviews.flatMap(({ state, submitted_at: at, ...review }) =>
       at && (review.body || state !== "COMMENTED")
-        ? { ...common(review), key: `review:${review.id}`, at, verdict: state }
+        ? { ...wordsOf(review), key: `review:${review.id}`, at, verdict: state }
         : [],
     ),
     ...comments.map(({ path, line, created_at, pull_request_review_id: review, ...comment }) => ({
-      ...common(comment),
+      ...wordsOf(comment),
       key: `${path ? "line" : "comment"}:${comment.id}`,
       // It was created with its review's draft, which may be long before anyone could see it.
       at: reviews.find(({ id }) => id === review)?.submitted_at ?? created_at,

@@ -64,11 +64,9 @@ export function afterLook(snapshot: Snapshot, url: string, look: Look, now: Shar
   const { run } = snapshot;
   const { seen = [], withheld = 0 } = run.pulls?.[url] ?? {};
   const isNew = ({ key }: { key: string }): boolean => !seen.includes(key);
-  const found = ("problem" in look ? problemOf(run, url, look.problem) : changesIn(run, url, look)).filter(
-    isNew,
-  );
-  const strangers =
-    "problem" in look ? [] : look.remarks.filter((each) => isNew(each) && !isHeard(look, each));
+  const isProblem = "problem" in look;
+  const found = (isProblem ? problemOf(run, url, look.problem) : changesIn(run, url, look)).filter(isNew);
+  const strangers = isProblem ? [] : look.remarks.filter((each) => isNew(each) && !isHeard(look, each));
   if (found.length + strangers.length === 0) return undefined;
 
   const progress = {
@@ -92,14 +90,10 @@ function problemOf({ wait }: Run, url: string, problem: string): Found[] {
 
 function changesIn(run: Run, url: string, pull: PullFacts): Found[] {
   const heard = pull.remarks.filter((each) => isHeard(pull, each)).sort((a, b) => a.at - b.at);
+  const remarks = heard.map((remark) => remarkOf(run, url, pull, remark));
   const how = pull.isMerged ? "merged" : "closed without being merged";
-  return [
-    ...finishedChecks(url, pull),
-    ...heard.map((remark) => remarkOf(run, url, pull, remark)),
-    ...(pull.closedAt === undefined
-      ? []
-      : [{ key: `${how}:${pull.closedAt}`, heading: `${url} was ${how}.` }]),
-  ];
+  const closing = { key: `${how}:${pull.closedAt}`, heading: `${url} was ${how}.` };
+  return [...finishedChecks(url, pull), ...remarks, ...(pull.closedAt === undefined ? [] : [closing])];
 }
 
 function isHeard({ writers }: PullFacts, { by = "" }: Remark): boolean {
