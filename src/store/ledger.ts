@@ -4,9 +4,9 @@
  */
 import type { Redis } from "ioredis";
 import { type Posted, postedSchema } from "../run/delivery.js";
-import type { Write } from "./commit.js";
 import { key } from "./keys.js";
 import { parseFields, parseRecord } from "./parse.js";
+import type { Write } from "./script.js";
 import { cardWrites, hset } from "./writes.js";
 
 export interface Ledger {

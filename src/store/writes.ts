@@ -4,8 +4,8 @@ import type { Posted } from "../run/delivery.js";
 import { type Run, requireSession } from "../run/run.js";
 import type { Sealing } from "../run/sealing.js";
 import type { SharedMs } from "../run/time.js";
-import type { Write } from "./commit.js";
 import { key, POINTER_LIFETIME_MS, RECORD_FIELD, RUN_LIFETIME_MS } from "./keys.js";
+import type { Write } from "./script.js";
 
 /** The writes that take a run from `before` to `after`, indexes included. */
 export function changeWrites(before: Run | undefined, after: Run, change: Change, now: SharedMs): Write[] {
