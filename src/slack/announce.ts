@@ -6,7 +6,7 @@ import { eraStore } from "../store/era.js";
 import { ONCE_LIFETIME_MS } from "../store/keys.js";
 import type { Timing } from "../support/timing.js";
 import { line } from "../view/blocks.js";
-import type { SlackApi } from "./api.js";
+import { AS_WRITTEN, type SlackApi } from "./api.js";
 import { troubleOf } from "./errors.js";
 import { METADATA_TYPE, readSince } from "./history.js";
 
@@ -63,9 +63,7 @@ async function post(slack: SlackApi, { id, channel, threadTs, text }: Announceme
       ...line(text),
       channel,
       thread_ts: threadTs,
-      parse: "none",
-      unfurl_links: false,
-      unfurl_media: false,
+      ...AS_WRITTEN,
       metadata: { event_type: METADATA_TYPE, event_payload: { run: "", id } },
     });
   } catch (error) {

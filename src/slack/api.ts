@@ -9,6 +9,9 @@ import { retryAfterMs, troubleOf } from "./errors.js";
 const TRIES = 3;
 const RETRY_MS = 200;
 
+/** For every post: Slack neither finds mentions in its text nor fetches its links. */
+export const AS_WRITTEN = { parse: "none", unfurl_links: false, unfurl_media: false } as const;
+
 export interface Calling {
   priority?: Priority;
   signal?: AbortSignal;

@@ -150,7 +150,11 @@ export async function stageFile(
   const { upload_url: url, file_id: id } = z.object({ upload_url: z.url(), file_id: z.string() }).parse(slot);
   const body = new FormData();
   body.append("body", blob, filename);
-  const response = await slack.fetch(url, { method: "POST", body, signal: AbortSignal.timeout(TRANSFER_MS) });
+  const response = await slack.fetch(url, {
+    method: "POST",
+    body,
+    signal: withDeadline(signal, TRANSFER_MS),
+  });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`Slack answered ${response.status} to an upload`);
   return id;

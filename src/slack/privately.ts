@@ -2,7 +2,7 @@ import { postLimits } from "../pacing/rate-limits.js";
 import { PRIORITY } from "../run/delivery.js";
 import type { Logger } from "../support/log.js";
 import type { Content } from "../view/text/limits.js";
-import type { Calling, SlackApi } from "./api.js";
+import { AS_WRITTEN, type Calling, type SlackApi } from "./api.js";
 
 const RESPONSE_MS = 5_000;
 
@@ -41,13 +41,7 @@ export async function tellPrivately(slack: SlackApi, to: Recipient, contents: Co
 
   async function dm(content: Content): Promise<void> {
     await slack.pacer.take(postLimits(user), PRIORITY.request);
-    await slack.web.chat.postMessage({
-      ...content,
-      channel: user,
-      parse: "none",
-      unfurl_links: false,
-      unfurl_media: false,
-    });
+    await slack.web.chat.postMessage({ ...content, channel: user, ...AS_WRITTEN });
   }
 
   for (const content of contents) {

@@ -4,6 +4,7 @@ import { type CallRecord, callSchema } from "../run/calls/call.js";
 import type { Change, Snapshot } from "../run/change.js";
 import type { Era } from "../run/recovery/era.js";
 import type { Sealing } from "../run/sealing.js";
+import { retry } from "../support/async.js";
 import { redisNow } from "./clock.js";
 import type { CommitResult, Guards, Write } from "./commit.js";
 import { connectionTo } from "./database.js";
@@ -37,6 +38,11 @@ return { redis.call("HINCRBY", KEYS[1], "epoch", 1), redis.call("HGET", "${key.e
 
 export class FencedError extends Error {
   override name = "FencedError";
+}
+
+/** For the record of something that has been done outside, which would be done again if its step began anew. */
+export function insistOn(write: () => Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+  return retry(write, { signal, isFinal: (error) => error instanceof FencedError });
 }
 
 /** One owner's right to write to a run. Every method throws `FencedError` once another has taken over, or a new era has begun. */

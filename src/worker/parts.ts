@@ -1,7 +1,5 @@
-import { setMaxListeners } from "node:events";
 import type { Compared } from "../operations/recovery/compare.js";
 import type { InForce, Services } from "../operations/services.js";
-import { repeat } from "../support/async.js";
 import type { Loop, Owner } from "./runtime/context.js";
 import type { SessionReader } from "./session/reader.js";
 import type { ToolHandlers } from "./tools.js";
@@ -31,17 +29,4 @@ export interface WorkerParts {
   loops?: Record<string, (owner: Owner, reader: SessionReader) => Loop>;
   /** By name: what answers the tools of `config/builtin-tools.ts`. */
   tools?: ToolHandlers;
-}
-
-/** Runs the jobs until the signal aborts. */
-export function startJobs(inForce: InForce, jobs: PeriodicJob[], closing: AbortSignal): void {
-  const { timing, log } = inForce();
-  // Each job sleeps on it.
-  setMaxListeners(0, closing);
-  for (const { name, perMinute, run } of jobs) {
-    const report = (err: unknown): void => {
-      if (!closing.aborted) log.warn({ err, job: name }, "a periodic job failed");
-    };
-    void repeat(timing.minuteMs / perMinute, closing, () => run(inForce(), closing), report);
-  }
 }

@@ -15,7 +15,7 @@ import { memoryLedger } from "./memory-ledger.js";
 const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 20 });
 
 /** The reconciler against the stand-in, with its ledger in memory and no pacing. */
-async function setUp() {
+async function setUp(ledger = memoryLedger()) {
   const slack = await startSlack();
   const life = new AbortController();
   onTestFinished(() => {
@@ -31,7 +31,7 @@ async function setUp() {
     sharedNow: Date.now,
     runId: "run",
     slack: api,
-    ledger: memoryLedger(),
+    ledger,
     timing: { ...TIMING, doubtMs: 0, progressMs: 0 },
     signal: life.signal,
     persist,
@@ -63,6 +63,17 @@ test("ten questions in one message can all be answered at length", async () => {
   for (const key of keys) show(key, `Answered ${key.at(-1)} ${"é".repeat(400)}`, { role: "request" });
   await slack.waitForEdit(message, "Answered 9");
   expect([slack.log.length, message.blocks.length, refused]).toEqual([1, 10, []]);
+});
+
+test("a post is not repeated when Redis refuses the record that it landed", async () => {
+  let saves = 0;
+  const refuseSecond = (effect) => async (args) =>
+    ++saves === 2 ? Promise.reject(new Error("OOM")) : effect(args);
+  const { slack, show, shown } = await setUp(memoryLedger(new Map(), refuseSecond));
+  show("first", "First");
+  show("second", "Second");
+  await slack.waitForMessage("Second");
+  expect(shown()).toEqual([" > First", " > Second"]);
 });
 
 test("a table of emoji can be edited", async () => {

@@ -50,7 +50,6 @@ export interface People {
   channel(id: string): Promise<Channel | undefined>;
   /** The id of the bot's channel of that name, in the workspace of the channel `near`. */
   channelNamed(name: string, near: string): Promise<string | undefined>;
-  members(channel: string): Promise<string[]>;
   isIn(user: string, channel: string): Promise<boolean>;
   /** Whether the channel is known to hold no guest and no outsider. */
   hasOnlyMembers(channel: string): Promise<boolean>;
@@ -194,7 +193,6 @@ export function createPeople(
     },
     knownName: (id) => names.get(id),
     learnName: (id) => (id.startsWith("S") ? handles("") : /^[UW]/.test(id) ? users(id) : channels(id)),
-    members: async (channel) => [...((await members(channel)) ?? [])],
     groupMembers,
     channel: channels,
     isIn,

@@ -6,6 +6,7 @@ import { keyOf } from "../../session/state.js";
 import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import type { Item } from "../../view/item.js";
+import { AS_WRITTEN } from "../api.js";
 import { codeOf, isFinal, troubleOf } from "../errors.js";
 import { readSince, type SlackMessage } from "../history.js";
 import { openDm } from "../privately.js";
@@ -121,9 +122,7 @@ async function post(
       thread_ts: address.threadTs,
       text,
       ...(asText ? {} : { blocks }),
-      parse: "none",
-      unfurl_links: false,
-      unfurl_media: false,
+      ...AS_WRITTEN,
       metadata: metadataOf(state.runId, intent, batch),
     });
   } catch (error) {

@@ -2,7 +2,7 @@ import { EDITS } from "../../pacing/rate-limits.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { sleep } from "../../support/async.js";
 import type { Item } from "../../view/item.js";
-import { isFinal } from "../errors.js";
+import { unlessFinal } from "../errors.js";
 import { edit } from "./edit.js";
 import type { Message, ReconcileState } from "./state.js";
 
@@ -43,9 +43,7 @@ export async function deletePreview(state: ReconcileState, message: Message): Pr
       await ledger.save([message.posted]);
       return slack.web.chat.delete({ channel, ts });
     };
-    await slack.call("chat.delete", remove, { priority: PRIORITY.answer, signal }).catch((error) => {
-      if (!isFinal(error)) throw error;
-    });
+    await slack.call("chat.delete", remove, { priority: PRIORITY.answer, signal }).catch(unlessFinal);
     await ledger.remove(id);
   });
 }

@@ -1,5 +1,6 @@
 import { type Posted, PRIORITY, type Where } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
+import { insistOn } from "../../store/lease.js";
 import { createMutex } from "../../support/async.js";
 import { type Item, withFallback } from "../../view/item.js";
 import { refresh } from "./edit.js";
@@ -52,7 +53,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
     withdraw,
     dropPreview,
     async confirm(posted) {
-      await ledger.save([posted]);
+      await insistOn(() => ledger.save([posted]), signal);
       const message = track(posted, state.sharedNow());
       for (const key of posted.keys) delivered(key);
       freshen(message);
@@ -277,7 +278,7 @@ export async function createReconciler(options: ReconcileOptions): Promise<Recon
         .map(({ posted }) => posted)
         .filter(({ keys, sealed }) => !sealed && keys.every(isFinished));
       for (const posted of finished) posted.sealed = true;
-      await options.persist(() => ledger.save(finished));
+      await insistOn(() => ledger.save(finished), signal);
     },
   };
 }

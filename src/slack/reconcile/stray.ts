@@ -1,6 +1,6 @@
 import type { Posted } from "../../run/delivery.js";
 import { keyOf } from "../../session/state.js";
-import { isFinal } from "../errors.js";
+import { unlessFinal } from "../errors.js";
 import type { ReconcileState } from "./state.js";
 
 /**
@@ -14,11 +14,7 @@ export async function settleStray(state: ReconcileState, stray: Posted & { ts: s
   const isUnderOurs = where.underKey !== undefined || parent?.posted.ts === threadTs;
   if (!isUnderOurs) return state.confirm({ ...stray, threadTs: undefined });
 
-  await slack
-    .call("chat.delete", (web) => web.chat.delete({ channel, ts }), { signal })
-    .catch((error) => {
-      if (!isFinal(error)) throw error;
-    });
+  await slack.call("chat.delete", (web) => web.chat.delete({ channel, ts }), { signal }).catch(unlessFinal);
   if (parent && parent.posted.ts === threadTs) await state.forget(parent);
   await state.ledger.remove(stray.id);
 }

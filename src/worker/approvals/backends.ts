@@ -32,7 +32,6 @@ export function backendOf(config: Config, run: Run, tool: string): Service | Bui
 /** Answers the custom tools that have a backend. The reply is stored as a decision, and sent like any other. */
 export function backendsLoop(owner: Owner, reader: SessionReader, handlers: ToolHandlers): Loop {
   const { cache, loops, signal } = owner;
-  const underWay = new Set<string>();
 
   async function post(
     { secrets }: Pass,
@@ -109,30 +108,19 @@ export function backendsLoop(owner: Owner, reader: SessionReader, handlers: Tool
   }
 
   /** The reply is kept across retries, so that a failure to store it does not call the backend again. */
-  async function answer(record: CallRecord): Promise<void> {
+  function answer(record: CallRecord): void {
     let reply: ToolAnswer | undefined;
-    await loops.persist(async () => {
-      const isStillOpen = (): boolean => cache.record(record.id)?.stage.kind === "open";
-      reply ??= isStillOpen() ? await call(owner.inForce(), record) : undefined;
+    loops.spawn(async () => {
+      if (cache.record(record.id)?.stage.kind === "open") reply ??= await call(owner.inForce(), record);
       await cache.change((snapshot) => reply && recorded(snapshot, record.id, reply, owner.sharedNow()));
-      underWay.delete(record.id);
-    });
+    }, record.id);
   }
 
   return async () => {
     if (!reader.ready) return undefined;
-    for (const record of cache.snapshot.calls.values()) {
-      if (
-        !record.silent ||
-        !isOpen(record) ||
-        underWay.has(record.id) ||
-        pendingStop(cache.snapshot, record.thread)
-      )
-        continue;
-      underWay.add(record.id);
-      void answer(record);
-    }
-    return underWay.size > 0 ? owner.sharedNow() + owner.timing.settleMs : undefined;
+    for (const record of cache.snapshot.calls.values())
+      if (record.silent && isOpen(record) && !pendingStop(cache.snapshot, record.thread)) answer(record);
+    return undefined;
   };
 }
 

@@ -1,57 +1,34 @@
-import { retrieveThread } from "../../agents/sessions.js";
-import type { Config } from "../../config/schema.js";
-import { termsDigest } from "../../policy/changes.js";
 import { decideAlone } from "../../policy/decide.js";
-import { groupsIn } from "../../policy/people.js";
-import { audienceOf, needsOwnApproval, peopleIn, termsOf } from "../../policy/terms.js";
 import {
   awaitsPerson,
   type CallRecord,
   decisionOf,
   isOpen,
   recordId,
-  type Step,
   settledAs,
   wentOut,
 } from "../../run/calls/call.js";
 import { settleCall } from "../../run/calls/call-steps.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { stopCall, stopperOf } from "../../run/controls/stopping.js";
-import { PRIORITY } from "../../run/delivery.js";
-import { asRecalled, recalledSteps } from "../../run/recovery/recalled-calls.js";
-import { hasEnded, requireSession } from "../../run/run.js";
+import { asRecalled } from "../../run/recovery/recalled-calls.js";
+import { hasEnded } from "../../run/run.js";
 import { settlingUpdates } from "../../run/waiting/wait-steps.js";
-import { asks, needOf } from "../../session/calls.js";
-import { labelOf } from "../../session/progress.js";
-import { type Call, drain, MAIN } from "../../session/state.js";
-import { questionIn } from "../../view/requests/question.js";
-import { inputPreview, targetOf } from "../../view/text/tool-input.js";
-import type { Loop, Owner, Pass } from "../runtime/context.js";
+import { drain } from "../../session/state.js";
+import type { Loop, Owner } from "../runtime/context.js";
 import { earliest } from "../runtime/loops.js";
 import type { SessionReader } from "../session/reader.js";
-import { backendOf } from "./backends.js";
+import { createDrafting } from "./drafts.js";
 import { vouchedAllowance } from "./givers.js";
 import { shownAt } from "./shown.js";
 
 /** Calls that open this close together are one burst, which notifies once. */
 export const BURST_MS = 30_000;
 
-/** Whom a request or a reminder mentions. */
-export async function audienceFor({ config, cache, people }: Pass, record: CallRecord): Promise<string[]> {
-  const { run } = cache.snapshot;
-  const terms = termsOf(config, run, record);
-  if (!run.requester) return audienceOf(terms, record.votes, run, undefined);
-  const alone = { id: run.requester, name: "", standing: "member" as const, groups: [] };
-  const groups = groupsIn(peopleIn(terms));
-  const needsLookUp = groups.length > 0 && audienceOf(terms, record.votes, run, alone)[0] !== run.requester;
-  // If the lookup fails the approvers are told, and the click is checked anyway.
-  const requester = needsLookUp ? await people.person(run.requester, groups).catch(() => alone) : alone;
-  return audienceOf(terms, record.votes, run, requester);
-}
-
 /** Stores a record for each call that needs us, and settles records as the session's events close them. */
 export function callsLoop(owner: Owner, reader: SessionReader): Loop {
-  const { agents, cache, state } = owner;
+  const { cache, state } = owner;
+  const { draft, restored } = createDrafting(owner);
   const touched = new Set<string>();
   /** An event that comes late may still correct these, and any that merely looked closed. */
   const settledHere = new Set<string>();
@@ -60,94 +37,6 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
   /** Calls that look closed although our decision went out, and when its echo must be listable. */
   const doubted = new Map<string, number>();
   let lookedAt = 0;
-  const strangers = new Map<string, string>();
-
-  /** Rules match on the caller's name, so a thread that has not introduced itself is looked up. */
-  async function callerOf(thread: string): Promise<string> {
-    const { run } = cache.snapshot;
-    const known =
-      thread === MAIN ? run.agentName : (state.threads.get(thread)?.origin?.name ?? strangers.get(thread));
-    if (known) return known;
-    const found = await retrieveThread(agents, requireSession(run), thread, {
-      priority: PRIORITY.request,
-      signal: owner.signal,
-    });
-    strangers.set(thread, found?.name ?? "An agent");
-    return callerOf(thread);
-  }
-
-  function stepOf(config: Config, call: Call, need: Step, caller: string): Step {
-    const gate = cache.record(recordId("gate", call.id));
-    if (need === "confirm" || settledAs(gate) === "allowed" || cache.record(recordId(need, call.id)))
-      return need;
-    const { run } = cache.snapshot;
-    const { ruling, agentGone } = termsOf(config, run, { ...call, step: need, caller });
-    return gate ||
-      (!asks(state, call) &&
-        (agentGone || needsOwnApproval(ruling, !!backendOf(config, run, call.tool), run)))
-      ? "gate"
-      : need;
-  }
-
-  async function draft(pass: Pass, call: Call): Promise<CallRecord | undefined> {
-    const { config } = pass;
-    const need = needOf(state, call);
-    if (!need) return undefined;
-    const caller = await callerOf(call.thread);
-    const step = stepOf(config, call, need, caller);
-    if (cache.record(recordId(step, call.id))) return undefined;
-    const record = recordOf(config, call, step, caller);
-    if (record.silent) return record;
-    const terms = termsDigest(config, cache.snapshot.run, record);
-    const audience = await audienceFor(pass, record);
-    return { ...record, notifies: audience, asked: { terms, audience } };
-  }
-
-  /** A loss can take the record of a call that is over. Its card may share a message with one that is not. */
-  async function restored({ config }: Pass, call: Call): Promise<Change[]> {
-    const steps = recalledSteps(state, cache.marks, call).filter(
-      (step) => !cache.record(recordId(step, call.id)),
-    );
-    const caller = steps.length > 0 ? await callerOf(call.thread) : "";
-    return steps.flatMap((step) => {
-      const record = asRecalled(state, cache.marks, {
-        ...recordOf(config, call, step, caller),
-        silent: false,
-      });
-      const settled = settleCall(state, cache.snapshot.run, record);
-      return settled ? { calls: [settled], inputs: { [call.id]: call.input } } : [];
-    });
-  }
-
-  function recordOf(config: Config, call: Call, step: Step, caller: string): CallRecord {
-    const { run } = cache.snapshot;
-    const { tool, server, input, thread } = call;
-    const asked = tool === "ask_human" && step === "respond" ? questionIn(input) : undefined;
-    const preview = inputPreview(tool, input);
-    const hasBackend = step === "respond" && !!backendOf(config, run, tool);
-    const wasApproved = asks(state, call) || !!cache.record(recordId("gate", call.id));
-    return {
-      id: recordId(step, call.id),
-      call: call.id,
-      step,
-      stage: { kind: "open" },
-      workflow: state.threads.get(thread)?.origin?.workflow,
-      thread,
-      caller,
-      tool,
-      server,
-      input,
-      label: strangers.has(thread) ? caller : labelOf(state, thread, run.agentName ?? run.agent),
-      target: targetOf(tool, input),
-      preview: asked ? { ...preview, cut: asked.isCut } : preview,
-      question: asked?.question,
-      openedAt: owner.sharedNow(),
-      silent: hasBackend,
-      unapproved: (step === "respond" && !hasBackend && !wasApproved) || undefined,
-      notifies: [],
-      votes: [],
-    };
-  }
 
   /** The decision on an open call that a Stop, the newest config or the clock makes. */
   function withoutPeople(record: CallRecord, snapshot: Snapshot): Change | undefined {
@@ -176,19 +65,11 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
         const inputs = { [record.call]: record.input };
         const alone = withoutPeople(record, snapshot);
         const decided = alone?.calls?.[0];
-        // A call that config allows shows only in Activity; one that it denies gets a card that says why.
-        if (decided)
-          return {
-            ...alone,
-            inputs,
-            calls: [
-              {
-                ...decided,
-                notifies: [],
-                silent: decisionOf(decided)?.result === "allow" || (record.silent && !!decided.stoppedBy),
-              },
-            ],
-          };
+        if (decided) {
+          // A call that config allows shows only in Activity; one that it denies gets a card that says why.
+          const silent = decisionOf(decided)?.result === "allow" || (record.silent && !!decided.stoppedBy);
+          return { ...alone, inputs, calls: [{ ...decided, notifies: [], silent }] };
+        }
         const notifies = record.notifies.filter((who) => !notified.has(who));
         for (const who of notifies) notified.add(who);
         return { inputs, calls: [{ ...record, notifies }] };
@@ -207,7 +88,7 @@ export function callsLoop(owner: Owner, reader: SessionReader): Loop {
     const dueAt = earliest([...doubted.values()].filter((at) => at > lookedAt));
     if (dueAt === undefined || owner.sharedNow() < dueAt) return dueAt;
     lookedAt = owner.sharedNow();
-    void owner.loops.persist(() => reader.catchUp());
+    owner.loops.spawn(() => reader.catchUp());
     return nextLook();
   }
 

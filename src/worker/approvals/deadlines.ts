@@ -3,13 +3,13 @@ import { channelPolicy } from "../../policy/channel.js";
 import { peopleIn, stillNeeded, termsOf } from "../../policy/terms.js";
 import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import { type NoteCommand, note } from "../../run/inbox.js";
-import type { Overdue } from "../../view/notes.js";
-import { escalationNote, reminderNote } from "../../view/notes.js";
+import { escalationNote, type Overdue, reminderNote } from "../../view/notes.js";
 import { forwardedKey } from "../../view/requests/forwarded.js";
 import type { Loop, Owner, Pass } from "../runtime/context.js";
 import { earliest } from "../runtime/loops.js";
-import { audienceFor, BURST_MS } from "./calls.js";
-import { usersIn } from "./forward.js";
+import type { SessionReader } from "../session/reader.js";
+import { audienceFor, usersIn } from "./audience.js";
+import { BURST_MS } from "./calls.js";
 import { shownAt } from "./shown.js";
 
 /** When an open call next needs looking at: for a reminder, an escalation or its expiry. */
@@ -30,7 +30,7 @@ export function nextDeadline(config: Config, owner: Owner): number | undefined {
 }
 
 /** Reminds and escalates. Each is stored in the same step as its flag, so it happens once across restarts. */
-export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
+export function deadlinesLoop(owner: Owner, reader: SessionReader): Loop {
   const { cache, reconciler } = owner;
 
   /** The calls whose time has come, and the rest of their burst. */
@@ -97,7 +97,7 @@ export function deadlinesLoop(owner: Owner, isReady: () => boolean): Loop {
   return async (pass) => {
     const { config } = pass;
     // Before the replay, a call that looks open may have been settled elsewhere.
-    if (!isReady() || cache.snapshot.calls.size === 0) return undefined;
+    if (!reader.ready || cache.snapshot.calls.size === 0) return undefined;
     const policy = channelPolicy(config, cache.snapshot.run);
     const reminders = due("reminded", policy.remind_after_ms);
     if (reminders) await remind(pass, reminders);

@@ -2,8 +2,12 @@ import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isAccessProblem, isSpendLimit } from "../../agents/errors.js";
 import { overrule } from "../../policy/decide.js";
 import { asSent, type CallRecord, decisionOf, isOpen, withAttempt } from "../../run/calls/call.js";
-import type { DecisionStep } from "../../run/calls/call-steps.js";
-import { givenUpOn, maySendDecision, nextForDecision } from "../../run/calls/call-steps.js";
+import {
+  type DecisionStep,
+  givenUpOn,
+  maySendDecision,
+  nextForDecision,
+} from "../../run/calls/call-steps.js";
 import type { Change, Snapshot } from "../../run/change.js";
 import { note } from "../../run/inbox.js";
 import type { UserEvent } from "../../session/events.js";

@@ -4,18 +4,11 @@ import { admitted, groupsIn } from "../../policy/people.js";
 import { peopleIn, termsOf } from "../../policy/terms.js";
 import { awaitsPerson, type CallRecord } from "../../run/calls/call.js";
 import { unlessFinal } from "../../slack/errors.js";
-import type { Loop, Owner, Pass } from "../runtime/context.js";
+import type { Loop, Pass } from "../runtime/context.js";
+import { usersIn } from "./audience.js";
 
 /** A large group would use up the posts that all requests share. The rest of it has Home. */
 const MOST_DMS = 20;
-
-/** The people in a list of users and groups. A group that is gone has none. */
-export async function usersIn({ people }: Owner, entries: string[]): Promise<string[]> {
-  const lists = entries.map((entry) =>
-    entry.startsWith("S") ? people.groupMembers(entry).catch(unlessFinal) : [entry],
-  );
-  return [...new Set((await Promise.all(lists)).flatMap((list) => list ?? []))];
-}
 
 async function recipientsOf(
   pass: Pass,

@@ -8,7 +8,7 @@ import { note } from "../../run/inbox.js";
 import { newApproversNote } from "../../view/requests/config-changes.js";
 import type { Loop, Owner } from "../runtime/context.js";
 import type { SessionReader } from "../session/reader.js";
-import { audienceFor } from "./calls.js";
+import { audienceFor } from "./audience.js";
 
 type Asked = NonNullable<CallRecord["asked"]>;
 
@@ -24,7 +24,7 @@ function newcomersTo({ asked }: CallRecord, audience: string[]): string[] {
 
 /** Redraws the open cards whose terms the config has changed. An edit notifies nobody, so new approvers get a note. */
 export function newTermsLoop(owner: Owner, reader: SessionReader): Loop {
-  const { cache, loops, reconciler, slack, signal, timing } = owner;
+  const { cache, loops, reconciler, slack, signal } = owner;
   /** Each record is compared with the config once, and again after a reload. */
   const verdicts = new Map<string, { config: Config; isOutdated: boolean }>();
   let turn: Turn | undefined;
@@ -41,12 +41,11 @@ export function newTermsLoop(owner: Owner, reader: SessionReader): Loop {
   function queueForTurn(): Turn {
     const queued = { leave: new AbortController(), hasCome: false };
     const left = queued.leave.signal;
-    void loops.persist(async () => {
+    loops.spawn(async () => {
       await slack.pacer
         .take([REDRAWS], PRIORITY.progress, AbortSignal.any([signal, left]))
         .catch((error) => left.aborted || Promise.reject(error));
       queued.hasCome = true;
-      loops.tick();
     });
     return queued;
   }
@@ -76,8 +75,7 @@ export function newTermsLoop(owner: Owner, reader: SessionReader): Loop {
       return undefined;
     }
     turn ??= queueForTurn();
-    // Asking to look again keeps the run from resting.
-    if (!turn.hasCome) return owner.sharedNow() + timing.settleMs;
+    if (!turn.hasCome) return undefined;
     const asking = new Map<string, Asked>();
     for (const record of outdated(config)) {
       const terms = termsDigest(config, cache.snapshot.run, record);

@@ -1,4 +1,4 @@
-import { isFinal } from "../../slack/errors.js";
+import { unlessFinal } from "../../slack/errors.js";
 import type { Pass } from "../runtime/context.js";
 import { joined, type Quoted, remark } from "./quote.js";
 import { quoteThread } from "./thread.js";
@@ -15,9 +15,7 @@ export async function quoteEarlier(pass: Pass, latestFirst: string[], beforeMs: 
   let earlier = remark("");
   for (const threadTs of latestFirst) {
     if (earlier.text.length > ENOUGH_CHARS) break;
-    const thread = await quoteThread(pass, { channel, threadTs, after: "0", beforeMs }).catch((error) => {
-      if (!isFinal(error)) throw error;
-    });
+    const thread = await quoteThread(pass, { channel, threadTs, after: "0", beforeMs }).catch(unlessFinal);
     earlier = joined([remark(thread?.text ?? ""), earlier]);
   }
   return earlier;

@@ -60,7 +60,7 @@ export function quote({ config, cache, people }: Pass, said: Said, maxChars = In
 
 export async function quoteScreened(screening: Screening, said: Said, maxChars = Infinity): Promise<Quoted> {
   const { authorId, ts, text, files, forwards = [] } = said;
-  const author = authorId ? await findUser(screening, authorId) : undefined;
+  const author = authorId ? await screening.user(authorId).catch(unlessFinal) : undefined;
   const kind = author?.kind ?? (authorId ? "unknown" : "app");
   if (!mayBeQuoted(screening.policy, kind))
     return remark(`(a message from ${STRANGERS[kind]} is left out)`, { kind: "not-admitted" });
@@ -78,9 +78,4 @@ export async function quoteScreened(screening: Screening, said: Said, maxChars =
   );
   // Outside the quote, so that no message can give itself another time.
   return { ...whole, text: (ts ? `[${utcTime(msOf(ts))}]\n` : "") + asQuote(whole.text) };
-}
-
-/** Undefined if Slack says for good that it does not know them. */
-function findUser({ user }: Screening, id: string): Promise<User | undefined> {
-  return user(id).catch(unlessFinal);
 }

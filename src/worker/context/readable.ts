@@ -2,16 +2,8 @@ import type { Services } from "../../operations/services.js";
 import { channelPolicy } from "../../policy/channel.js";
 import { mayQuoteThread } from "../../policy/quoting.js";
 import type { Run } from "../../run/run.js";
-import { CENSUS_PAGES_PER_MINUTE } from "../../slack/directory/census.js";
 import { isOpenTo } from "../../slack/directory/channels.js";
 import { allFresh } from "../../slack/directory/lookup-cache.js";
-import type { PeriodicJob } from "../parts.js";
-
-export const CENSUS: PeriodicJob = {
-  name: "census",
-  perMinute: CENSUS_PAGES_PER_MINUTE,
-  run: ({ people }, closing) => people.readCensus(closing),
-};
 
 export type Access = "readable" | "unreadable" | "wider-audience";
 

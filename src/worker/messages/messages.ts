@@ -20,7 +20,7 @@ import { isWake } from "../../run/waiting/wait-steps.js";
 import { goalStanding } from "../../session/goals.js";
 import { budgetCents, isAtBudget, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
-import { isFinal } from "../../slack/errors.js";
+import { unlessFinal } from "../../slack/errors.js";
 import { backoffMs } from "../../support/async.js";
 import { unsentUpdateNote } from "../../view/alert.js";
 import { HELD, refusedMessageNote, undeliverableNote } from "../../view/notes.js";
@@ -31,8 +31,7 @@ import type { CoverageCheck } from "../session/coverage.js";
 import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 import { prepareMessage } from "./prepare.js";
-import { tellAuthor } from "./tell-author.js";
-import { tellClient } from "./tell-client.js";
+import { tellAuthor, tellClient } from "./tell-author.js";
 
 /** Just after a call is settled or a turn is interrupted, the session may still refuse for a moment. */
 const REFUSALS = 4;
@@ -199,9 +198,7 @@ export function reactionsLoop({ cache, slack, lease, signal }: Owner): Loop {
           priority: PRIORITY.result,
           signal,
         })
-        .catch((error) => {
-          if (!isFinal(error)) throw error;
-        });
+        .catch(unlessFinal);
     }
     await cache.change(() => ({ done: [message.id] }));
     return undefined;

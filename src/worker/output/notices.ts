@@ -5,8 +5,7 @@ import { markedSince, sealedBefore } from "../../run/sealing.js";
 import { budgetCents } from "../../session/progress.js";
 import { DAY_MS } from "../../store/keys.js";
 import { BUDGET_REMOVED, foreignMessageNote, SANDBOX_GONE } from "../../view/notes.js";
-import type { Loop } from "../runtime/context.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { type Loop, noteOnce, type Owner } from "../runtime/context.js";
 import type { SessionReader } from "../session/reader.js";
 
 const SANDBOX_LIFETIME_MS = 30 * DAY_MS;

@@ -1,6 +1,5 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain, isBadKey, isRefusal } from "../../agents/errors.js";
-import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { codeOf, isFinal } from "../../slack/errors.js";
 import { shareFile, stageFile } from "../../slack/files.js";
@@ -9,8 +8,7 @@ import { sleep } from "../../support/async.js";
 import { stampAttempt } from "../../support/attempt.js";
 import { TransferError } from "../../support/errors.js";
 import { NOT_TRANSFERRED, notFetchedNote } from "../../view/notes.js";
-import { withMentions } from "../../view/unattended.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { noteFailureOnce, type Owner } from "../runtime/context.js";
 
 /** A share's mark is this, or the Slack file, a word of the caller's and the time of a share that may have landed. */
 export const DONE = "done";
@@ -67,7 +65,6 @@ export async function causeOfLoss(owner: Owner, error: unknown, tries: Tries): P
       return NOT_TRANSFERRED.anthropicWithheld(error.apiMessage);
     tries.forbiddenAt ??= owner.sharedNow();
   }
-  const told = toldOfFailure(owner.inForce().config, owner.cache.snapshot.run);
-  await noteOnce(owner, "files:bad-key", withMentions(notFetchedNote(explain(error)), told));
+  await noteFailureOnce(owner, "files:bad-key", notFetchedNote(explain(error)));
   throw error;
 }

@@ -1,8 +1,5 @@
 import { toldOfUnreachable } from "../../policy/unattended.js";
-import { SWITCHBOARD } from "../../run/author.js";
 import { mergeChanges } from "../../run/change.js";
-import { newControl } from "../../run/controls/control.js";
-import { requestStop } from "../../run/controls/stopping.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, sessionOf } from "../../run/run.js";
 import { keyOf } from "../../session/state.js";
@@ -11,6 +8,7 @@ import type { Item } from "../../view/item.js";
 import { START_FAILED, unreachableNote } from "../../view/notes.js";
 import type { Pass } from "../runtime/context.js";
 import { failStart } from "../session/start.js";
+import { ownStop } from "../session/stopper.js";
 
 /** What follows when Slack will not take an item. Mostly nothing: the rest of the run goes on without it. */
 export async function afterRefusedItem(pass: Pass, item: Item, error: unknown): Promise<void> {
@@ -39,7 +37,7 @@ export async function afterRefusedItem(pass: Pass, item: Item, error: unknown): 
         put: told.map((to) => note(`unseen:${pass.sharedNow()}:${to}`, text, { to, urgent: true })),
         audit: [{ action: "stop", who: "switchboard", outcome: `channel unreachable (${code})` }],
       },
-      requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, pass.clock.now())),
+      ownStop(snapshot, pass.clock),
     ]);
   });
 }

@@ -94,9 +94,9 @@ export function createWholeTexts(owner: Owner): WholeTexts {
       if (!isOwed(mark) || owed.has(mark)) return;
       owed.set(mark, { looks: 0, nextAt: 0 });
       // At once, since a subagent that Slack has all of is never read again.
-      void loops.persist(async () => {
-        await cache.change(() => (cache.marks.has(mark) ? undefined : { marks: { [mark]: WANTED } }));
-      });
+      loops.spawn(() =>
+        cache.change(() => (cache.marks.has(mark) ? undefined : { marks: { [mark]: WANTED } })),
+      );
     },
     async loop() {
       const times = [];

@@ -21,7 +21,7 @@ import {
 } from "../../slack/history.js";
 import { type Recalled, recalledFrom } from "../../slack/reconcile/metadata.js";
 import type { Address } from "../../slack/reconcile/state.js";
-import { FencedError, type Lease } from "../../store/lease.js";
+import { FencedError, insistOn, type Lease } from "../../store/lease.js";
 import { sleep } from "../../support/async.js";
 import type { RunCache } from "../runtime/run-cache.js";
 
@@ -137,7 +137,7 @@ export async function readBack(reading: Reading): Promise<void> {
 
 /** For every other place where a run posts: what a loss has hidden there is read before the next post. */
 export async function recallPlace(reading: Reading, address: Address): Promise<Recalled["posted"][]> {
-  const { lease, cache, directory } = reading;
+  const { lease, cache, directory, signal } = reading;
   const { id, recalledAt, startedIn, summary } = cache.snapshot.run;
   if (!recalledAt) return [];
   const { channel, threadTs } = address;
@@ -148,8 +148,8 @@ export async function recallPlace(reading: Reading, address: Address): Promise<R
 
   const found = await readPlace(reading, address);
   const missing = missingFrom(await directory.ledgerOf(id), found);
-  await lease.ledger.save(missing);
-  await cache.change(() => ({ marks: { [mark]: "read" } }));
+  await insistOn(() => lease.ledger.save(missing), signal);
+  await insistOn(() => cache.change(() => ({ marks: { [mark]: "read" } })), signal);
   return missing;
 }
 

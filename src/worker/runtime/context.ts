@@ -1,14 +1,14 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import type { Adapters, Services } from "../../operations/services.js";
+import { toldOfFailure } from "../../policy/unattended.js";
 import { note } from "../../run/inbox.js";
 import type { Mrkdwn } from "../../run/text.js";
 import type { SharedMs } from "../../run/time.js";
 import type { SessionState } from "../../session/state.js";
-import { type Recipient, tryToTell } from "../../slack/privately.js";
 import type { Reconciler } from "../../slack/reconcile/reconciler.js";
 import type { Lease } from "../../store/lease.js";
 import type { Mutex } from "../../support/async.js";
-import { handBack } from "../../view/hand-back.js";
+import { withMentions } from "../../view/unattended.js";
 import type { Deliveries } from "../session/deliveries.js";
 import type { Loops } from "./loops.js";
 import type { RunCache } from "./run-cache.js";
@@ -49,8 +49,8 @@ export async function noteOnce({ cache, reconciler }: Owner, id: string, text: s
   );
 }
 
-/** A private word can be neither looked up nor guaranteed, so nothing may depend on it. */
-export async function tell(owner: Owner, to: Recipient, mrkdwn: Mrkdwn, handedBack?: string): Promise<void> {
-  await owner.lease.check();
-  await tryToTell(owner, to, handBack(mrkdwn, handedBack));
+/** The same for a failure, of which somebody must hear even if the run has no requester. */
+export function noteFailureOnce(owner: Owner, id: string, text: Mrkdwn): Promise<void> {
+  const told = toldOfFailure(owner.inForce().config, owner.cache.snapshot.run);
+  return noteOnce(owner, id, withMentions(text, told));
 }

@@ -12,10 +12,17 @@ export interface Loops<Context> {
   add(name: string, loop: Step<Context>, options?: { background: boolean }): void;
   /** Has every loop look again. */
   tick(): void;
-  /** Whether no loop but the background ones is at work or has more to do. */
+  /**
+   * Runs a task beside the loops until it succeeds, and then has them look again. It does nothing while a task with
+   * the same id is under way.
+   */
+  spawn(task: () => Promise<unknown>, id?: string): void;
+  /** Whether no task is under way, and no loop but the background ones is at work or has more to do. */
   isIdle(): boolean;
-  /** Runs a task until it succeeds or the owner stops. */
-  persist(task: () => Promise<void>): Promise<void>;
+  /** Runs a task until it succeeds or the owner stops, for a caller that keeps count of its own tasks. */
+  persist(task: () => Promise<unknown>): Promise<void>;
+  /** Stops the owner if the error is one that no retry can mend. */
+  stopIfFatal(error: unknown): void;
   /** Resolves when the tasks under way have ended. */
   finished(): Promise<unknown>;
 }
@@ -40,14 +47,19 @@ export function createLoops<Context>(
   const { signal } = stop;
   const slots: Slot<Context>[] = [];
   const tasks = new Set<Promise<void>>();
+  const spawned = new Set<unknown>();
   let ticking = false;
 
-  async function retry(task: () => Promise<void>, name?: string): Promise<void> {
+  function stopIfFatal(error: unknown): void {
+    if (error instanceof FencedError || error instanceof UnreadableRunError) stop.abort(error);
+  }
+
+  async function retry(task: () => Promise<unknown>, name?: string): Promise<void> {
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        return await task();
+        return void (await task());
       } catch (err) {
-        if (err instanceof FencedError || err instanceof UnreadableRunError) stop.abort(err);
+        stopIfFatal(err);
         if (signal.aborted) return;
         log().warn({ err, loop: name }, "step failed; trying again");
         await (waitAfter(err) ?? sleep(backoffMs(failures), signal).catch(() => {}));
@@ -55,14 +67,14 @@ export function createLoops<Context>(
     }
   }
 
-  function persist(task: () => Promise<void>, name?: string): Promise<void> {
+  function persist(task: () => Promise<unknown>, name?: string): Promise<void> {
     const running: Promise<void> = retry(task, name).finally(() => tasks.delete(running));
     tasks.add(running);
     return running;
   }
 
   const isIdle = (): boolean =>
-    !ticking && slots.every((slot) => slot.background || !(slot.running || slot.timer));
+    !ticking && spawned.size === 0 && slots.every((slot) => slot.background || !(slot.running || slot.timer));
 
   function run(slot: Slot<Context>): void {
     slot.again = true;
@@ -98,6 +110,15 @@ export function createLoops<Context>(
     tick,
     isIdle,
     persist,
+    stopIfFatal,
+    spawn(task, id) {
+      if (spawned.has(id ?? task)) return;
+      spawned.add(id ?? task);
+      void persist(task).then(() => {
+        spawned.delete(id ?? task);
+        tick();
+      });
+    },
     finished: () => Promise.all(tasks),
     add(name, loop, options) {
       slots.push({ name, loop, background: options?.background ?? false, running: false, again: false });

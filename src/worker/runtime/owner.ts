@@ -6,6 +6,7 @@ import { createState } from "../../session/state.js";
 import { createReconciler } from "../../slack/reconcile/reconciler.js";
 import type { Renderer } from "../../slack/render/renderer.js";
 import type { Lease } from "../../store/lease.js";
+import { UnreadableRunError } from "../../store/parse.js";
 import { createMutex, within } from "../../support/async.js";
 import { derived } from "../../support/derived.js";
 import { backendsLoop } from "../approvals/backends.js";
@@ -27,8 +28,7 @@ import { controlsLoop } from "../session/controls.js";
 import { createCoverageCheck } from "../session/coverage.js";
 import { createDeliveries } from "../session/deliveries.js";
 import { labelLoop } from "../session/label.js";
-import type { SessionReader } from "../session/reader.js";
-import { createSessionReader } from "../session/reader.js";
+import { createSessionReader, type SessionReader } from "../session/reader.js";
 import { createSender } from "../session/sender.js";
 import { createSpendLimit } from "../session/spend-limit.js";
 import { startLoop } from "../session/start.js";
@@ -93,13 +93,15 @@ export async function ownRun(
     loops.tick();
   };
 
-  const cache = await openRunCache(services.store, lease, runId, () => {
+  function nameSession(): void {
     const session = sessionOf(cache.snapshot.run);
     if (session && !log.bindings().session) log = log.child({ session });
+  }
+  const cache = await openRunCache(services.store, lease, runId, () => {
+    nameSession();
     loops.tick();
   });
-  const session = sessionOf(cache.snapshot.run);
-  if (session) log = log.child({ session });
+  nameSession();
   const reading = { ...services, lease, cache, signal };
   await readBack(reading);
   const reconciler = await createReconciler({
@@ -117,7 +119,7 @@ export async function ownRun(
     onUnrendered: (item, err) => log.warn({ err, item: item.key }, "an item goes as plain text"),
     onRefused(item, err) {
       log.warn({ err, item: item.key }, "Slack refused an item");
-      void loops.persist(() => afterRefusedItem(owner.inForce(), item, err));
+      loops.spawn(() => afterRefusedItem(owner.inForce(), item, err));
     },
   });
   const owner: Owner = {
@@ -178,11 +180,7 @@ export async function ownRun(
   for (const [name, create] of worker.loops) loops.add(name, create(owner, reader));
   loops.add("notices", noticesLoop(owner, reader));
   loops.add("summary", summaryLoop(owner, reader, sender));
-  loops.add(
-    "deadlines",
-    deadlinesLoop(owner, () => reader.ready),
-    { background: true },
-  );
+  loops.add("deadlines", deadlinesLoop(owner, reader), { background: true });
   loops.add("wake", wakeLoop(owner, reader, coverage), { background: true });
   loops.add("channel", audience.channelLoop, { background: true });
   loops.add("companion", audience.companionLoop, { background: true });
@@ -197,6 +195,7 @@ export async function ownRun(
   await stopped;
   clearInterval(inboxTimer);
   await within(HANDOVER_MS, loops.finished()).catch(() => {});
+  if (signal.reason instanceof UnreadableRunError) throw signal.reason;
   log.info({ rested }, "run let go");
   return rested;
 }

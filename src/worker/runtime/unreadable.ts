@@ -1,11 +1,11 @@
 import { isRefusal } from "../../agents/errors.js";
 import { sendEvent } from "../../agents/sessions.js";
 import type { Adapters } from "../../operations/services.js";
-import { type Announcement, announce } from "../../slack/announce.js";
-import { isFinal } from "../../slack/errors.js";
+import { announce } from "../../slack/announce.js";
+import { isFinal, unlessFinal } from "../../slack/errors.js";
 import type { Lease } from "../../store/lease.js";
 import type { UnreadableRunError } from "../../store/parse.js";
-import { backoffMs, sleep } from "../../support/async.js";
+import { retry } from "../../support/async.js";
 import { unreadableNote } from "../../view/notes.js";
 
 /**
@@ -34,15 +34,10 @@ export async function stopUnreadable(
   if (!first) return;
   const text = `⚠️ ${unreadableNote(run)}`;
   const notice = { id: `unreadable:${run}`, channel: first.channel, threadTs: first.ts, text };
+  async function tellThread(): Promise<void> {
+    if (!(await announce(services, notice, signal))) throw new Error("An earlier attempt may yet land");
+  }
+  const onRetry = (failure: unknown): void => log.warn({ err: failure }, "a write to Slack failed");
   // Tried again here, since a job that failed would interrupt the session again.
-  for (let failures = 1; !(await isTold(services, notice, signal)); failures++)
-    await sleep(backoffMs(failures), signal);
-}
-
-/** True also if Slack will never take it. */
-function isTold(services: Adapters, notice: Announcement, signal: AbortSignal): Promise<boolean> {
-  return announce(services, notice, signal).catch((err) => {
-    if (!signal.aborted) services.log.warn({ err }, "a write to Slack failed");
-    return isFinal(err);
-  });
+  await retry(tellThread, { signal, isFinal, onRetry }).catch(unlessFinal);
 }

@@ -9,17 +9,14 @@ import { UnreadableRunError } from "../../store/parse.js";
 import { QUEUE, type RunJob } from "../../store/queues.js";
 import { onEraChange } from "../../store/witness.js";
 import { repeat, sleep, within } from "../../support/async.js";
-import { CENSUS } from "../context/readable.js";
+import { startJobs } from "../jobs.js";
 import type { WorkerParts } from "../parts.js";
-import { startJobs } from "../parts.js";
-import { USAGE_UPKEEP } from "../spending/upkeep.js";
-import { createSweep } from "../sweep.js";
 import { type Ownership, ownRun } from "./owner.js";
 import { fireTimer } from "./timers.js";
 import { stopUnreadable } from "./unreadable.js";
 import { wakeRunsBehind } from "./wake-behind.js";
 
-const SWEEP_MS = 2_000;
+const FORGOTTEN_WAKES_MS = 2_000;
 const TOKEN_CHECK_MS = 5_000;
 const AFTER_FAILURE_MS = 1_000;
 /** Work is limited where it is admitted. A job that waited here could hold a Stop or a Deny. */
@@ -52,7 +49,7 @@ export async function startWorker(
   });
   const takeLease = createLeases(store);
   const owned = new Map<string, Ownership & { job?: string }>();
-  let draining = false;
+  const closing = new AbortController();
 
   async function own(job: Job<RunJob>): Promise<boolean> {
     const { run } = job.data;
@@ -66,7 +63,7 @@ export async function startWorker(
       if (!lease) return true;
       return await ownRun(worker, run, lease, ownership).catch(async (error) => {
         if (!(error instanceof UnreadableRunError)) throw error;
-        await stopUnreadable(adapters, lease, error, ownership.stop.signal);
+        await stopUnreadable(adapters, lease, error, closing.signal);
         return true;
       });
     } catch (err) {
@@ -84,7 +81,7 @@ export async function startWorker(
 
   async function process(job: Job<RunJob>, token?: string): Promise<void> {
     // A closing worker's pending fetch can take back a job that it has just given up.
-    if (!draining && (await own(job))) return;
+    if (!closing.signal.aborted && (await own(job))) return;
     // This fails if the lock is lost, in which case the job is already someone else's.
     await job.moveToWait(token).catch(() => {});
     throw new WaitingError();
@@ -108,10 +105,10 @@ export async function startWorker(
     for (const { job, stop } of owned.values()) if (job && jobs.includes(job)) stop.abort();
   });
 
-  const stopJobs = new AbortController();
-  const jobs = [USAGE_UPKEEP, CENSUS, createSweep(parts), ...parts.flatMap((each) => each.jobs ?? [])];
-  startJobs(inForce, jobs, stopJobs.signal);
-  void repeat(SWEEP_MS, stopJobs.signal, queues.wakeForgotten, (err) => log.debug({ err }, "sweep failed"));
+  startJobs(inForce, parts, closing.signal);
+  void repeat(FORGOTTEN_WAKES_MS, closing.signal, queues.wakeForgotten, (err) =>
+    log.debug({ err }, "could not look for forgotten wakes"),
+  );
 
   let waking = new AbortController();
   function wakeWaitingRuns(): void {
@@ -123,19 +120,18 @@ export async function startWorker(
 
   return {
     reconfigure() {
-      if (draining) return;
+      if (closing.signal.aborted) return;
       for (const ownership of owned.values()) ownership.reconfigure?.();
       for (const daemon of daemons) daemon.reconfigure?.();
       wakeWaitingRuns();
     },
     async close() {
-      draining = true;
+      closing.abort();
       waking.abort();
-      stopJobs.abort();
       unsubscribe();
-      const closing = Promise.all([runs.close(), timers.close(), ...daemons.map((each) => each.close())]);
+      const closed = Promise.all([runs.close(), timers.close(), ...daemons.map((each) => each.close())]);
       for (const { stop } of owned.values()) stop.abort();
-      await closing;
+      await closed;
     },
   };
 }

@@ -1,5 +1,4 @@
 import { channelPolicy, isBarredAsShared } from "../../policy/channel.js";
-import { note } from "../../run/inbox.js";
 import { hasEnded } from "../../run/run.js";
 import { unlessFinal } from "../../slack/errors.js";
 import { CHANNEL_NOW_SHARED } from "../../view/notes.js";
@@ -81,14 +80,8 @@ export function createAudienceCheck(owner: Owner, reader: SessionReader): Audien
     async channelLoop() {
       if (hasEnded(cache.snapshot.run)) return undefined;
       const nextAt = await lookAtChannel();
-      if (isBarred() && reader.ready && stopper.isDue()) {
-        await stopper.stop((id) => ({
-          put: [note(`shared:${id}`, CHANNEL_NOW_SHARED, { urgent: true })],
-          audit: [
-            { action: "stop", who: "switchboard", outcome: "channel shared with another organisation" },
-          ],
-        }));
-      }
+      if (isBarred() && reader.ready && stopper.isDue())
+        await stopper.stop({ text: CHANNEL_NOW_SHARED, outcome: "channel shared with another organisation" });
       return nextAt;
     },
 

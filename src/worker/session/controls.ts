@@ -40,7 +40,6 @@ export function controlsLoop(
   const { agents, cache, deliveries, loops, state, signal, timing } = owner;
   const how = { priority: PRIORITY.request, signal };
   const session = (): string => requireSession(cache.snapshot.run);
-  const underWay = new Set<string>();
 
   const facts = (): ControlFacts => ({
     state: reader.ready ? state : undefined,
@@ -180,16 +179,11 @@ export function controlsLoop(
   const circumstances = (step: ControlStep): string =>
     [step.do, threadStatus(state, MAIN)?.id, state.echoes.size, openWorkflows(state).length].join();
 
-  function start(control: Control): void {
-    underWay.add(control.id);
-    void loops.persist(async () => {
-      const step = stepFor(control.id, cache.snapshot);
-      const until = step && (await carryOut(control, step).catch((err) => afterFailure(control, err)));
-      if (step && until) waits.set(control.id, { until, since: circumstances(step) });
-      else waits.delete(control.id);
-      underWay.delete(control.id);
-      loops.tick();
-    });
+  async function takeStep(control: Control): Promise<void> {
+    const step = stepFor(control.id, cache.snapshot);
+    const until = step && (await carryOut(control, step).catch((err) => afterFailure(control, err)));
+    if (step && until) waits.set(control.id, { until, since: circumstances(step) });
+    else waits.delete(control.id);
   }
 
   function dueAt({ id }: Control, step: ControlStep): number {
@@ -200,12 +194,11 @@ export function controlsLoop(
 
   return async () => {
     const times = cache.snapshot.inbox.filter(isControl).map((control) => {
-      const step = underWay.has(control.id) ? undefined : stepFor(control.id, cache.snapshot);
+      const step = stepFor(control.id, cache.snapshot);
       if (step && owner.sharedNow() < dueAt(control, step)) return dueAt(control, step);
-      if (step) start(control);
+      if (step) loops.spawn(() => takeStep(control), control.id);
       return undefined;
     });
-    // A task under way keeps the run from resting.
-    return earliest([...times, underWay.size > 0 ? owner.sharedNow() + timing.settleMs : undefined]);
+    return earliest(times);
   };
 }

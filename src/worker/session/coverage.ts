@@ -6,10 +6,7 @@ import { rulesDigest } from "../../policy/changes.js";
 import { fileToolsOf } from "../../policy/file-tools.js";
 import { isAgentGone } from "../../policy/rules.js";
 import { toldOfHoldUp } from "../../policy/unattended.js";
-import { SWITCHBOARD } from "../../run/author.js";
 import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
-import { newControl } from "../../run/controls/control.js";
-import { requestStop } from "../../run/controls/stopping.js";
 import { PRIORITY } from "../../run/delivery.js";
 import { note } from "../../run/inbox.js";
 import { hasEnded, type NoWorkCause, type Run, requireSession } from "../../run/run.js";
@@ -19,7 +16,7 @@ import { rulesBypassedNote } from "../../view/requests/config-changes.js";
 import type { Loop, Owner, Pass } from "../runtime/context.js";
 import type { AudienceCheck } from "./audience.js";
 import type { SessionReader } from "./reader.js";
-import { createStopper } from "./stopper.js";
+import { createStopper, ownStop } from "./stopper.js";
 import { nameCredentials } from "./vaults.js";
 
 export interface CoverageCheck {
@@ -72,9 +69,6 @@ export function createCoverageCheck(
     throw new Error("The session could not be read");
   }
 
-  const stop = (snapshot: Snapshot): Change =>
-    requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, owner.clock.now()));
-
   function halt(snapshot: Snapshot, gaps: string[]): Change {
     const { run, revision, calls } = snapshot;
     const isStopping = isWorking(state) || calls.size > 0;
@@ -84,7 +78,7 @@ export function createCoverageCheck(
         put: [note(`rules-bypassed:${revision}`, text, { urgent: true })],
         audit: [{ action: "stop", who: "switchboard", outcome: `rules: ${gaps.join(" ")}` }],
       },
-      isStopping ? stop(snapshot) : {},
+      isStopping ? ownStop(snapshot, owner.clock) : {},
     ]);
   }
 

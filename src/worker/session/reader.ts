@@ -1,7 +1,6 @@
-import { explain, isAccessProblem, isBadKey, isSpendLimit, statusOf } from "../../agents/errors.js";
+import { explain, isAccessProblem, isBadKey, isSpendLimit, missing } from "../../agents/errors.js";
 import { listEvents, streamThread } from "../../agents/events.js";
 import { retrieveSession, type Session } from "../../agents/sessions.js";
-import { toldOfFailure } from "../../policy/unattended.js";
 import { PRIORITY, type Priority } from "../../run/delivery.js";
 import { end, hasEnded, requireSession, SESSION_ENDINGS, sessionOf } from "../../run/run.js";
 import type { SharedMs } from "../../run/time.js";
@@ -11,24 +10,26 @@ import { budgetCents, isWorking, threadStatus } from "../../session/progress.js"
 import { MAIN } from "../../session/state.js";
 import { latestTokens } from "../../session/tokens.js";
 import { badKeyNote } from "../../view/notes.js";
-import { withMentions } from "../../view/unattended.js";
-import type { Loop } from "../runtime/context.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { type Loop, noteFailureOnce, type Owner } from "../runtime/context.js";
 import { createSkim, type ListEvents } from "./skim.js";
 
 const COST_PATIENCE_MS = 1_000;
 
-/** Feeds the run's state from the session's streams and history. */
-export interface SessionReader {
+/** How far the session has been read. */
+interface Seen {
   /** Whether the state holds all that it needs of the session's history. Until then it must not be acted on. */
-  readonly ready: boolean;
+  ready: boolean;
   /** When the last new event arrived, and when the last complete look at the session began. */
-  readonly newsAt: number;
-  readonly checkedAt: number;
+  newsAt: number;
+  checkedAt: number;
   /** When the session was created. Infinity until it has been read. */
-  readonly createdAt: number;
+  createdAt: number;
   /** How the session stood when that look began. */
-  readonly fingerprint: string | undefined;
+  fingerprint?: string;
+}
+
+/** Feeds the run's state from the session's streams and history. */
+export interface SessionReader extends Readonly<Seen> {
   /** Throws if the session cannot be had, having ended the run if it was deleted. */
   retrieve(priority: Priority): Promise<Session>;
   /** Reads the session and all of its history again, to settle a doubt. */
@@ -60,18 +61,14 @@ export function createSessionReader(owner: Owner): SessionReader {
   const { phase } = cache.snapshot.run;
   /** This owner will create the session, and sends it nothing before its stream is open. */
   let hasNoHistory = phase.kind === "starting" && phase.attemptAt === undefined;
-  let ready = false;
-  let newsAt = owner.sharedNow();
-  let checkedAt = 0;
-  let createdAt = Infinity;
-  let fingerprint: string | undefined;
+  const seen: Seen = { ready: false, newsAt: owner.sharedNow(), checkedAt: 0, createdAt: Infinity };
   let costAskedAt = owner.sharedNow();
   let costKnownAt = costAskedAt;
   let stopStreaming: (() => void) | undefined;
   const skim = createSkim(owner.lease.bookmark);
 
   function take(thread: string, event: RunEvent): void {
-    if (fold(state, thread, event)) newsAt = owner.sharedNow();
+    if (fold(state, thread, event)) seen.newsAt = owner.sharedNow();
   }
 
   async function list(
@@ -80,10 +77,7 @@ export function createSessionReader(owner: Owner): SessionReader {
     { signal = owner.signal, whole = false } = {},
   ): Promise<void> {
     const read: ListEvents = (filter) => listEvents(agents, source(thread), { priority, signal }, filter);
-    const events = await (thread === MAIN && !whole ? skim(read) : read()).catch((error) => {
-      if (statusOf(error) !== 404) throw error;
-      return [];
-    });
+    const events = (await (thread === MAIN && !whole ? skim(read) : read()).catch(missing)) ?? [];
     const calls = events.flatMap((event) => ("input" in event ? event.id : []));
     await cache.loadSealed(calls.filter((id) => !state.calls.has(id)));
     // All at once: half a history would show calls as open that the other half closes.
@@ -94,7 +88,7 @@ export function createSessionReader(owner: Owner): SessionReader {
   function absorb(session: Session | undefined): void {
     state.costCents = Math.max(state.costCents, session?.costCents ?? 0);
     state.tokens = latestTokens(state.tokens, session?.tokens);
-    createdAt = session?.createdAt ?? createdAt;
+    seen.createdAt = session?.createdAt ?? seen.createdAt;
     const cap = session?.budgetCents ?? 0;
     if (cap > budgetCents(state)) noteBudget(state, cap, state.latestAt + 1);
   }
@@ -134,9 +128,9 @@ export function createSessionReader(owner: Owner): SessionReader {
     const session = await finding;
     await list(MAIN, priority, { whole });
     absorb(session);
-    ready = true;
-    checkedAt = startedAt;
-    fingerprint = session?.fingerprint;
+    seen.ready = true;
+    seen.checkedAt = startedAt;
+    seen.fingerprint = session?.fingerprint;
     await endIf(session?.status ?? "deleted");
     loops.tick();
   }
@@ -144,8 +138,8 @@ export function createSessionReader(owner: Owner): SessionReader {
   async function catchUpOnOpen(begun: Look | undefined): Promise<void> {
     if (!hasNoHistory) return look(urgency(MAIN), { begun });
     hasNoHistory = false;
-    ready = true;
-    createdAt = checkedAt = owner.sharedNow();
+    seen.ready = true;
+    seen.createdAt = seen.checkedAt = owner.sharedNow();
     loops.tick();
   }
 
@@ -156,7 +150,7 @@ export function createSessionReader(owner: Owner): SessionReader {
     // Node never frees a combined signal that keeps a listener, and this one would hold the whole run.
     signal.addEventListener("abort", () => clearTimeout(second), { once: true });
     const listAgain = (): void =>
-      void loops.persist(async () => {
+      loops.spawn(async () => {
         if (!signal.aborted) await list(thread, PRIORITY.progress);
       });
     // Only the history must wait for the stream to open.
@@ -180,16 +174,13 @@ export function createSessionReader(owner: Owner): SessionReader {
         },
         async onFailure(err) {
           begun = undefined;
+          loops.stopIfFatal(err);
           owner.log.info({ err, thread }, "stream broke");
           if (isSpendLimit(err)) return owner.waitOutSpendLimit(err);
           // A subagent's thread can be unknown for a moment, and a deleted session ends the run.
           if (!isAccessProblem(err) || (thread !== MAIN && !isBadKey(err)) || hasEnded(cache.snapshot.run))
             return;
-          const text = withMentions(
-            badKeyNote(explain(err)),
-            toldOfFailure(owner.inForce().config, cache.snapshot.run),
-          );
-          void loops.persist(() => noteOnce(owner, "bad-key", text));
+          loops.spawn(() => noteFailureOnce(owner, "bad-key", badKeyNote(explain(err))));
         },
       },
       signal,
@@ -209,29 +200,14 @@ export function createSessionReader(owner: Owner): SessionReader {
     loops.tick();
   }
 
-  return {
-    get ready() {
-      return ready;
-    },
-    get newsAt() {
-      return newsAt;
-    },
-    get checkedAt() {
-      return checkedAt;
-    },
-    get createdAt() {
-      return createdAt;
-    },
-    get fingerprint() {
-      return fingerprint;
-    },
-    async retrieve(priority) {
+  return Object.assign(seen, {
+    async retrieve(priority: Priority) {
       const session = await find(priority);
       if (session) return session;
       await endIf("deleted");
       throw new Error("The session has been deleted");
     },
-    catchUp: (priority = PRIORITY.answer) => look(priority, { whole: true }),
+    catchUp: (priority: Priority = PRIORITY.answer) => look(priority, { whole: true }),
     lookAgain: look,
     list,
     stream: startStreaming,
@@ -240,14 +216,14 @@ export function createSessionReader(owner: Owner): SessionReader {
       if (!sessionOf(run)) return;
       if (hasEnded(run)) {
         stopStreaming?.();
-        if (!ready) await look(PRIORITY.result);
+        if (!seen.ready) await look(PRIORITY.result);
         return;
       }
       stopStreaming ??= startStreaming(MAIN);
       await endIf(state.deleted ? "deleted" : threadStatus(state, MAIN)?.status);
-      if (!isWorking(state) || newsAt <= costKnownAt) return;
+      if (!isWorking(state) || seen.newsAt <= costKnownAt) return;
       if (owner.sharedNow() < costAskedAt + timing.costMs) return costAskedAt + timing.costMs;
       await refreshCost();
     },
-  };
+  });
 }

@@ -1,13 +1,10 @@
 import type { APIError } from "@anthropic-ai/sdk";
 import { explain } from "../../agents/errors.js";
-import { toldOfFailure } from "../../policy/unattended.js";
 import type { Snapshot } from "../../run/change.js";
 import { isControl, isUnsent } from "../../run/inbox.js";
 import { sleep } from "../../support/async.js";
 import { spendLimitNote } from "../../view/notes.js";
-import { withMentions } from "../../view/unattended.js";
-import type { Loop } from "../runtime/context.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { type Loop, noteFailureOnce, type Owner } from "../runtime/context.js";
 
 /** A spend limit at Anthropic can last for weeks, so what a run cannot give up waits here instead of retrying. */
 export interface SpendLimit {
@@ -37,11 +34,7 @@ export function createSpendLimit(owner: Owner): SpendLimit {
     const asked = askedOf(cache.snapshot);
     // Whoever asks for something gets an answer. Otherwise it is said once a month, which is how long limits last.
     const occasion = asked.at(-1) ?? new Date().toISOString().slice(0, 7);
-    const text = withMentions(
-      spendLimitNote(explain(error)),
-      toldOfFailure(owner.inForce().config, cache.snapshot.run),
-    );
-    void loops.persist(() => noteOnce(owner, `spend-limit:${occasion}`, text));
+    loops.spawn(() => noteFailureOnce(owner, `spend-limit:${occasion}`, spendLimitNote(explain(error))));
 
     const interrupt = new AbortController();
     const waitMs = Math.min(timing.lookInMs, timing.minuteMs * 2 ** pauses++);

@@ -20,8 +20,7 @@ import { OperatorError } from "../../support/errors.js";
 import { label } from "../../view/blocks.js";
 import { endingLine, SLOW_START, START_FAILED } from "../../view/notes.js";
 import { failureNotes } from "../../view/unattended.js";
-import type { Loop, Pass } from "../runtime/context.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { type Loop, noteOnce, type Owner, type Pass } from "../runtime/context.js";
 import { doubtsAbout } from "./doubts.js";
 import { vaultsFor } from "./vaults.js";
 

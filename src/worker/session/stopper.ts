@@ -1,17 +1,30 @@
+import { randomUUID } from "node:crypto";
 import { SWITCHBOARD } from "../../run/author.js";
-import { type Change, mergeChanges } from "../../run/change.js";
+import { type Change, mergeChanges, type Snapshot } from "../../run/change.js";
 import { newControl } from "../../run/controls/control.js";
 import { requestStop, stopsOf } from "../../run/controls/stopping.js";
+import { note } from "../../run/inbox.js";
+import type { Mrkdwn } from "../../run/text.js";
 import { isWorking, openWorkflows, threadStatus } from "../../session/progress.js";
 import { MAIN } from "../../session/state.js";
+import type { SlackClock } from "../../slack/clock.js";
 import type { Owner } from "../runtime/context.js";
+
+/** What the thread and the audit log are told of a Stop that no person asked for. */
+interface Grounds {
+  text: Mrkdwn;
+  outcome: string;
+}
+
+export function ownStop(snapshot: Snapshot, clock: SlackClock): Change {
+  return requestStop(snapshot, newControl({ type: "stop" }, SWITCHBOARD, clock.now()));
+}
 
 /** Stops a run that may not go on, and again whenever a raise or someone in the Console sets it going. */
 export interface Stopper {
   /** Whether it is working or asking, and no Stop is under way for that. */
   isDue(): boolean;
-  /** `also` is stored in the same step. It is handed the id of the Stop. */
-  stop(also?: (id: string) => Change): Promise<void>;
+  stop(grounds?: Grounds): Promise<void>;
 }
 
 export function createStopper({ cache, clock, state }: Owner): Stopper {
@@ -30,11 +43,14 @@ export function createStopper({ cache, clock, state }: Owner): Stopper {
 
   return {
     isDue,
-    async stop(also) {
+    async stop(grounds) {
       const status = threadStatus(state, MAIN)?.id ?? "";
-      const stop = newControl({ type: "stop" }, SWITCHBOARD, clock.now());
+      const told: Change | undefined = grounds && {
+        put: [note(`stopped:${randomUUID()}`, grounds.text, { urgent: true })],
+        audit: [{ action: "stop", who: "switchboard", outcome: grounds.outcome }],
+      };
       await cache.change((snapshot) =>
-        isDue() ? mergeChanges([requestStop(snapshot, stop), also?.(stop.id) ?? {}]) : undefined,
+        isDue() ? mergeChanges([ownStop(snapshot, clock), told ?? {}]) : undefined,
       );
       stoppedIn = status;
     },

@@ -16,9 +16,12 @@ interface Watch {
   rest?: { status: string; readAt: number; read?: boolean };
 }
 
-/** Streams each subagent while it works, and reads it until Slack has all of it. After that, never again. */
+/**
+ * Streams each subagent while it works, and reads it until Slack has all of it. After that, never again. Reads are
+ * tasks of their own, so that a slow one does not keep the next subagent from being streamed.
+ */
 export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
-  const { agents, cache, state, reconciler, timing, signal } = owner;
+  const { agents, cache, loops, state, reconciler, timing, signal } = owner;
   const watches = new Map<string, Watch>();
 
   async function costOf(thread: string): Promise<number | undefined> {
@@ -31,19 +34,9 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
     return found?.costCents;
   }
 
-  /** Reads run beside the loop, so that a slow one does not keep the next subagent from being streamed. */
-  let reads = 0;
-  function read(task: () => Promise<void>): void {
-    reads++;
-    void owner.loops.persist(task).then(() => {
-      reads--;
-      owner.loops.tick();
-    });
-  }
-
   function readForTheLastTime(thread: string, watch: Watch, rest: NonNullable<Watch["rest"]>): void {
     rest.readAt = Infinity;
-    read(async () => {
+    loops.spawn(async () => {
       const [costCents] = await Promise.all([costOf(thread), reader.list(thread, PRIORITY.result)]);
       if (watch.rest !== rest) return;
       watch.stopStreaming?.();
@@ -71,7 +64,7 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
       watches.delete(thread);
     } else if (watch.rest?.status !== statusId) {
       watch.rest = { status: statusId, readAt: owner.sharedNow() + timing.settleMs };
-      if (!watch.stopStreaming) read(() => reader.list(thread, PRIORITY.result));
+      if (!watch.stopStreaming) loops.spawn(() => reader.list(thread, PRIORITY.result));
     } else if (owner.sharedNow() >= watch.rest.readAt) {
       readForTheLastTime(thread, watch, watch.rest);
     } else if (watch.rest.read && state.changed.entries.size === 0 && reconciler.isIdle() && !run.unseen) {
@@ -86,7 +79,6 @@ export function subagentsLoop(owner: Owner, reader: SessionReader): Loop {
       if (state.entries.has(keyOf.subagent(thread)) && !watches.has(thread)) watches.set(thread, {});
     }
     for (const [thread, watch] of watches) await look(thread, watch);
-    const due = [...watches.values()].map(({ rest }) => rest?.readAt);
-    return earliest([...due, reads > 0 ? owner.sharedNow() + timing.settleMs : undefined]);
+    return earliest([...watches.values()].map(({ rest }) => rest?.readAt));
   };
 }

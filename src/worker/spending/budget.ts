@@ -4,15 +4,13 @@ import { budgetParam } from "../../agents/sessions.js";
 import { type Grant, reserveWhatIsLeft } from "../../operations/reserving.js";
 import { budgetToReserve, capsOn } from "../../policy/caps.js";
 import { PRIORITY } from "../../run/delivery.js";
-import { note } from "../../run/inbox.js";
 import { hasEnded, requireSession } from "../../run/run.js";
 import { wantedBudgetCents } from "../../run/spending/reservation.js";
 import { noteBudget } from "../../session/fold.js";
 import { budgetCents, isWorking } from "../../session/progress.js";
 import { createMutex } from "../../support/async.js";
 import { cappedNote, stoppedAtCapNote } from "../../view/spending.js";
-import type { Loop } from "../runtime/context.js";
-import { noteOnce, type Owner } from "../runtime/context.js";
+import { type Loop, noteOnce, type Owner } from "../runtime/context.js";
 import type { SessionReader } from "../session/reader.js";
 import type { Sender } from "../session/sender.js";
 import { createStopper } from "../session/stopper.js";
@@ -108,10 +106,7 @@ export function createBudgetKeeper(owner: Owner, reader: SessionReader): BudgetK
     if (!isWorking(state) || !(canBeLowered() || stopper.isDue())) return;
     const { cap, isEmpty } = (await oneAtATime(fitToCaps)) ?? {};
     if (!cap || !isEmpty || canBeLowered()) return;
-    await stopper.stop((id) => ({
-      put: [note(`cap:${id}`, stoppedAtCapNote(cap), { urgent: true })],
-      audit: [{ action: "stop", who: "switchboard", outcome: "a cap has nothing left" }],
-    }));
+    await stopper.stop({ text: stoppedAtCapNote(cap), outcome: "a cap has nothing left" });
   }
 
   const cover = async (): Promise<void> => void (await oneAtATime(fitToCaps));

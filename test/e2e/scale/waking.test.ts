@@ -88,4 +88,10 @@ scenario("what a run seals stays counted and erased, and a full replay repeats n
   expect(thread().slice(before.length).join()).not.toMatch(/rm |Two are gone|Clear the logs/);
   expect((await store.read(id))?.run.summary.recap).toMatchObject({ allowed: 2, denied: 1 });
   expect(await records()).toHaveLength(3);
+
+  // Only an owner that is already at work finds out that a sealed record is damaged.
+  for (const field of await redis.hkeys(key.run(id, "sealed")))
+    await redis.hset(key.run(id, "sealed"), field, "{");
+  await ana.say("And now?", { thread: card });
+  await slack.waitForMessage({ text: /cannot read what it stored/, thread: card });
 });
