@@ -122,7 +122,7 @@ function recast(config: Config, approvers: string[]): Config {
     all.map((rule) => (rule.approvers ? { ...rule, approvers } : rule));
   const agents = Object.entries(config.agents).map(([name, each]) => [
     name,
-    { ...each, rules: recastRules(each.rules) },
+    { ...each, starters: undefined, rules: recastRules(each.rules) },
   ]);
   return {
     ...config,

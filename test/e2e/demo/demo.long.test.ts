@@ -124,6 +124,7 @@ test.concurrent("--live runs the configured agents, with the demo's people as ap
   const own = {
     id: agents.addAgent({ name: "Own", tools }).id,
     environment: agents.addEnvironment().id,
+    starters: ["S0REALGROUP"],
     rules: [{ tool: "bash", approvers: ["S0REALGROUP"] }],
   };
   const { page, type, press } = await openDemo(context, {
