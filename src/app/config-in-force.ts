@@ -50,11 +50,15 @@ export function loadConfigInForce(source: SettingsSource, readAgain = readInThre
     return names.length > 0 ? names : ["ANTHROPIC_WORKSPACE_ID"];
   }
 
-  async function reread(mustHaveText: boolean): Promise<ReloadResult> {
+  function read(mustHaveText: boolean): Promise<Reading> {
     const before = versionsNow();
-    const next = await readAgain({ source, mustExist: hasFile, mustHaveText }).catch(
-      (error): Reading => ({ versions: before, problems: [`The config could not be read: ${error}`] }),
-    );
+    return readAgain({ source, mustExist: hasFile, mustHaveText }).catch((error) => ({
+      versions: before,
+      problems: [`The config could not be read: ${error}`],
+    }));
+  }
+
+  function apply(next: Reading): ReloadResult {
     versions = next.versions;
     if ("problems" in next)
       return { kind: "refused", config: digest, problems: next.problems, needRestart: [] };
@@ -67,14 +71,16 @@ export function loadConfigInForce(source: SettingsSource, readAgain = readInThre
 
   return {
     settings: () => settings,
-    reread: () => oneAtATime(() => reread(false)),
+    reread: () => oneAtATime(() => read(false).then(apply)),
     rereadIfSettled: () =>
       oneAtATime(async () => {
         const before = lastLook;
         lastLook = versionsNow();
-        const hasSettled = isDeepStrictEqual(lastLook, before) && !isDeepStrictEqual(lastLook, versions);
+        if (!isDeepStrictEqual(lastLook, before) || isDeepStrictEqual(lastLook, versions)) return undefined;
         // A shell's `>` empties the file long before a slow command fills it.
-        return hasSettled ? reread(hasText) : undefined;
+        const next = await read(hasText);
+        // If its writer went on while the thread started, this may be half a file.
+        return isDeepStrictEqual(versionsNow(), lastLook) ? apply(next) : undefined;
       }),
   };
 }

@@ -51,14 +51,9 @@ function dataOf(document: Document, file: string): unknown {
 
 function syntaxErrors(document: Document, yamlText: string): [offset: number, message: string][] {
   // After a comment, bare carriage returns raise no error: the whole file is read as that comment.
-  if (/\r[^\n]/.test(yamlText)) {
-    return [
-      [
-        yamlText.search(/\r[^\n]/),
-        "a bare carriage return ends this line. Save the file with LF or CRLF line ends.",
-      ],
-    ];
-  }
+  const bareReturn = yamlText.search(/\r[^\n]/);
+  if (bareReturn >= 0)
+    return [[bareReturn, "a bare carriage return ends this line. Save the file with LF or CRLF line ends."]];
   for (const [pattern, cause] of document.errors.length > 0 ? CAUSES : []) {
     const offset = yamlText.search(pattern);
     if (offset >= 0) return [[offset, cause]];

@@ -139,3 +139,16 @@ test("a .env that no longer names the config does not drop its rules", async () 
   expect(await looks()).toEqual(["refused"]);
   expect(config().defaults.rules).toHaveLength(1);
 });
+
+test("a file whose writer goes on during the reading is left for a later look", async () => {
+  const parts = ["admins: [U0BOB]\n"];
+  const { looks, save, config } = watch(folderWith({ "switchboard.yml": RULES }), async (request) => {
+    for (const part of parts.splice(0)) save("switchboard.yml", part);
+    return readConfig(request);
+  });
+  save("switchboard.yml", `admins: [U0ANA]\n${RULES}`);
+  expect(await looks()).toEqual([]);
+  save("switchboard.yml", `admins: [U0BOB]\n${RULES}`);
+  expect(await looks()).toEqual(["reloaded"]);
+  expect(config()).toMatchObject({ admins: ["U0BOB"], defaults: { rules: { length: 1 } } });
+});
