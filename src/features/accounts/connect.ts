@@ -8,7 +8,7 @@ import { authoriseAgent } from "../../operations/acting-as.js";
 import type { PersonActor } from "../../operations/actor.js";
 import { settingsIn } from "../../operations/channel-settings.js";
 import type { Services } from "../../operations/services.js";
-import { connectWords, offersIn } from "../../policy/connections.js";
+import { connectWords, isSameName, offersIn } from "../../policy/connections.js";
 import { Refusal } from "../../support/errors.js";
 import { linkStore } from "./store.js";
 import { CONNECTION } from "./view/messages.js";
@@ -30,7 +30,7 @@ export async function offerLink(
   const { config, env } = services;
   const { name } = await authorise(services, { channel, requester: actor.id }, actor, "start");
   const offers = offersIn(config, await settingsIn(services, channel));
-  const fits = (actual: string, typed = actual): boolean => actual.toLowerCase() === typed.toLowerCase();
+  const fits = (actual: string, typed = actual): boolean => isSameName(actual, typed);
   const meant = offers.filter((each) => fits(each.server, asked.server) && fits(each.agent, asked.agent));
   const [offer] = meant;
   if (!offer || meant.some(({ server }) => server !== offer.server))

@@ -19,6 +19,8 @@ import { SCOPES } from "../../support/addresses.js";
 import type { PinnedHttp } from "../../support/pinned-http.js";
 import { createGuard, type Guard, scopeOfServer } from "./mcp-addresses.js";
 
+const AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"] as const;
+
 /** What the callback needs to know of the sign-in that it ends. None of it is secret. */
 const grantSchema = z.object({
   serverUrl: z.string(),
@@ -27,7 +29,7 @@ const grantSchema = z.object({
   resource: z.string(),
   redirectUri: z.string(),
   clientId: z.string(),
-  authMethod: z.enum(["none", "client_secret_basic", "client_secret_post"]),
+  authMethod: z.enum(AUTH_METHODS),
   metadata: z.looseObject({
     issuer: z.string(),
     authorization_endpoint: z.string(),
@@ -81,15 +83,8 @@ export async function beginGrant(
   for (const [name, value] of Object.entries(request.authorization_params ?? {}))
     authorizationUrl.searchParams.set(name, value);
   const authMethod = selectClientAuthMethod(client, metadata.token_endpoint_auth_methods_supported ?? []);
-  const grant: Grant = {
-    serverUrl,
-    serverScope,
-    resource,
-    redirectUri,
-    clientId: client.client_id,
-    authMethod,
-    metadata,
-  };
+  const clientId = client.client_id;
+  const grant: Grant = { serverUrl, serverScope, resource, redirectUri, clientId, authMethod, metadata };
   return {
     location: authorizationUrl.href,
     grant: JSON.stringify(grant),
@@ -103,8 +98,8 @@ export async function tryDiscovery(
   request: ServerRequest,
 ): Promise<{ issuer: string; mayNeedSecret: boolean }> {
   const guard = createGuard(http, await scopeOfServer(http, request.serverUrl));
-  const { issuer, token_endpoint_auth_methods_supported: methods } = (await discover(guard, request))
-    .metadata;
+  const { metadata } = await discover(guard, request);
+  const { issuer, token_endpoint_auth_methods_supported: methods } = metadata;
   const hasSecret = !request.client || !!request.client.client_secret;
   // A server that lists no method takes a secret, by RFC 8414.
   return { issuer, mayNeedSecret: !hasSecret && !methods?.includes("none") };
@@ -234,9 +229,7 @@ function register(
     redirect_uris: [redirectUri],
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],
-    token_endpoint_auth_method: ["none", "client_secret_basic", "client_secret_post"].find((method) =>
-      methods.includes(method),
-    ),
+    token_endpoint_auth_method: AUTH_METHODS.find((method) => methods.includes(method)),
   };
   return registerClient(metadata.issuer, { metadata, clientMetadata, scope, fetchFn });
 }

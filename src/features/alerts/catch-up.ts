@@ -72,9 +72,8 @@ export function createAlertCatchUp(
     for (const threadTs of [...withReplies, ...older])
       messages.push(...(await read({ channel, threadTs, oldest })));
     const timeOf = ({ ts, edited }: SlackMessage): number => Number(edited?.ts ?? ts);
-    return [...new Map(messages.map((each) => [each.ts, each])).values()].sort(
-      (a, b) => timeOf(a) - timeOf(b),
-    );
+    const byTs = new Map(messages.map((each) => [each.ts, each]));
+    return [...byTs.values()].sort((a, b) => timeOf(a) - timeOf(b));
   }
 
   async function scan(channel: string, sinceMs: number): Promise<void> {

@@ -3,10 +3,10 @@ import { codeOf } from "../../slack/errors.js";
 import { messageSchema, type SlackMessage } from "../../slack/history.js";
 import { type Finding, ok, warn } from "../../support/findings.js";
 import type { SlackProbe } from "../feature.js";
+import { appOf } from "./listener.js";
 import { replay } from "./model/replay.js";
 import { listing, type Trigger } from "./model/triggers.js";
 import { mayBeAlert, readPost } from "./read-post.js";
-import { appOf } from "./senders.js";
 import { verdictLine } from "./view.js";
 
 const READ = { messages: 200, threads: 5 };
@@ -24,9 +24,8 @@ export async function replayLatest(
   } catch (error) {
     // Another check says how to let the app in.
     if (["not_in_channel", "channel_not_found"].includes(codeOf(error) ?? "")) return [];
-    return [
-      warn(`The messages of ${channel} cannot be read (${codeOf(error) ?? (error as Error).message}).`),
-    ];
+    const cause = codeOf(error) ?? (error as Error).message;
+    return [warn(`The messages of ${channel} cannot be read (${cause}).`)];
   }
 
   const apps = new Map<string, string>();
@@ -34,26 +33,19 @@ export async function replayLatest(
     apps.set(bot, await appOf(bot, slack.workspaces, (args) => slack.client.bots.info(args)).catch(() => ""));
   const posts = messages.map((message) => {
     const bot = message.bot_id ?? "";
-    return {
-      bot,
-      post: readPost(message),
-      triggers: listing(triggers, [bot, message.app_id ?? apps.get(bot) ?? ""]),
-    };
+    const senderIds = [bot, message.app_id ?? apps.get(bot) ?? ""];
+    return { bot, post: readPost(message), triggers: listing(triggers, senderIds) };
   });
   posts.sort((a, b) => a.post.at - b.post.at);
   const strangers = [...new Set(posts.flatMap(({ bot, triggers: own }) => (own.length > 0 ? [] : bot)))];
 
   const findings = triggers.map((trigger) => {
     const path = `channels.${channel}.triggers.${trigger.name}`;
-    const verdicts = replay(
-      trigger,
-      posts.filter((each) => each.triggers.includes(trigger)),
-    ).slice(-SHOWN);
-    if (verdicts.length === 0)
-      return ok(`${path} has no message from its senders among the latest ${READ.messages}`);
-    return ok(
-      [`${path} would take its latest messages like this:`, ...verdicts.map(verdictLine)].join("\n        "),
-    );
+    const own = posts.filter((each) => each.triggers.includes(trigger));
+    const lines = replay(trigger, own).slice(-SHOWN).map(verdictLine);
+    return lines.length === 0
+      ? ok(`${path} has no message from its senders among the latest ${READ.messages}`)
+      : ok([`${path} would take its latest messages like this:`, ...lines].join("\n        "));
   });
   const unlisted = `Messages in ${channel} from ${strangers.join(", ")} are ignored: no trigger has that sender in from`;
   return strangers.length > 0 ? [...findings, ok(unlisted)] : findings;

@@ -97,18 +97,16 @@ export async function countRepeat(
 export async function tellOnce(services: Services, arrival: Arrival, obstacle: Obstacle): Promise<void> {
   const { channel, trigger, once } = arrival;
   const approvers = approversToTell(services.config, { channel });
-  const [cause, text] =
+  const cause = obstacle === "capped" ? obstacle : obstacle.refusal.code;
+  const text =
     obstacle === "capped"
-      ? [obstacle, cappedNotice(trigger.name, trigger.max_per_hour, approvers)]
-      : [
-          obstacle.refusal.code,
-          refusedAlertNotice(trigger.name, obstacle.refusal.sentence, obstacle.isUpdate, approvers),
-        ];
+      ? cappedNotice(trigger.name, trigger.max_per_hour, approvers)
+      : refusedAlertNotice(trigger.name, obstacle.refusal.sentence, obstacle.isUpdate, approvers);
   if (!(await alertStore(services).ofTrigger(channel, trigger.name).isFirstTurnedAway(cause, once))) return;
-  const isOver = await announce(services, { id: once, channel, text }).catch((err) => {
+  const isTold = await announce(services, { id: once, channel, text }).catch((err) => {
     if (!isFinal(err)) throw err;
     services.log.warn({ err, channel }, "could not tell a channel that an alert reached no agent");
     return true;
   });
-  if (!isOver) throw new Error("The channel has yet to be told that an alert reached no agent");
+  if (!isTold) throw new Error("The channel has yet to be told that an alert reached no agent");
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { messageSchema } from "../../slack/history.js";
+import { messageSchema, type SlackMessage } from "../../slack/history.js";
 import type { Feature } from "../feature.js";
 import { createAlertCatchUp } from "./catch-up.js";
 import { checkTriggers } from "./doctor.js";
@@ -11,19 +11,15 @@ import { statusReactionsLoop } from "./status-reactions.js";
 const postSchema = messageSchema.extend({ channel: z.string() });
 const editSchema = postSchema.extend({ message: messageSchema, previous_message: messageSchema });
 
+const wordsOf = ({ text, blocks, attachments }: SlackMessage): unknown[] => [text, blocks, attachments];
+
 function offerIn(event: unknown): Offer | undefined {
   const edit = editSchema.safeParse(event).data;
   const post = postSchema.safeParse(event).data;
   if (!edit) return post && { channel: post.channel, message: post };
   // Slack also reports a change when a message gets a reply.
-  const [now, before] = [edit.message, edit.previous_message].map((each) => [
-    each.text,
-    each.blocks,
-    each.attachments,
-  ]);
-  return isDeepStrictEqual(now, before)
-    ? undefined
-    : { channel: edit.channel, message: edit.message, editedTs: edit.ts };
+  const isChanged = !isDeepStrictEqual(wordsOf(edit.message), wordsOf(edit.previous_message));
+  return isChanged ? { channel: edit.channel, message: edit.message, editedTs: edit.ts } : undefined;
 }
 
 /** A bot's message or a person's reaction starts a run, and the run follows its alert from then on. */

@@ -1,7 +1,10 @@
+import type { BotsInfoArguments, BotsInfoResponse } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import { settingsIn } from "../../operations/channel-settings.js";
 import type { InForce, Services } from "../../operations/services.js";
 import { isPaused } from "../../policy/channel-settings.js";
+import { fromAnyWorkspace } from "../../slack/directory/workspaces.js";
+import { unlessFinal } from "../../slack/errors.js";
 import type { SlackMessage } from "../../slack/history.js";
 import { createKeyedMutex } from "../../support/async.js";
 import { MAX_AGE_MS } from "./model/alert.js";
@@ -9,7 +12,6 @@ import { type Post, sightingOf } from "./model/sighting.js";
 import { alertTriggers, listing, misfitOf, type Trigger } from "./model/triggers.js";
 import { takeAlert } from "./operations.js";
 import { bearsReactionOf, contentOf, mayBeAlert, readPost } from "./read-post.js";
-import { appOf } from "./senders.js";
 
 export interface Offer {
   channel: string;
@@ -91,7 +93,17 @@ export function createAlertListener(inForce: InForce): AlertListener {
     if (triggers.length === 0 || !mayBeAlert(offer.message)) return;
     const post = readPost(offer.message, offer.editedTs);
     if (services.clock.now() - post.at >= MAX_AGE_MS.news) return;
-    // In turn, so that they keep their order whatever their lookups take.
+    // One at a time, so that they keep their order whatever their lookups take.
     return oneAtATime(offer.channel, () => take(services, offer, post, triggers));
   };
+}
+
+/** A webhook's message may not name its app. Empty if Slack knows of none. */
+export async function appOf(
+  bot: string,
+  workspaces: string[],
+  ask: (args: BotsInfoArguments) => Promise<BotsInfoResponse>,
+): Promise<string> {
+  const reply = await fromAnyWorkspace(workspaces, (team_id) => ask({ bot, team_id })).catch(unlessFinal);
+  return reply?.bot?.app_id ?? "";
 }

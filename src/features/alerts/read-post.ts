@@ -16,16 +16,10 @@ const LABELLED_LINK = /<[a-z][a-z0-9+.-]{0,20}:[^<>|]{0,4000}\|([^<>]*)>/gi;
 const CALLS_AND_DATES = /<!(?:here|channel|everyone|subteam\^|date\^)[^<>]*>|(?<![\w@])@(?:here|channel)\b/g;
 
 /** No Switchboard's own post counts, so that two of them cannot set each other off. A file in a thread is a graph. */
-export function mayBeAlert({
-  ts,
-  thread_ts: threadTs = ts,
-  subtype,
-  bot_id: botId,
-  metadata,
-}: SlackMessage): boolean {
-  return (
-    !!botId && !metadata && POSTED_SUBTYPES.includes(subtype) && (threadTs === ts || subtype !== "file_share")
-  );
+export function mayBeAlert(message: SlackMessage): boolean {
+  const { ts, thread_ts: threadTs = ts, subtype, bot_id: botId, metadata } = message;
+  const isGraph = threadTs !== ts && subtype === "file_share";
+  return !!botId && !metadata && POSTED_SUBTYPES.includes(subtype) && !isGraph;
 }
 
 /** Our reaction outlasts Redis, and shows that an agent has had the message. */

@@ -30,8 +30,8 @@ export function refusedAlertNotice(
   isUpdate: boolean,
   approvers: string[],
 ): Mrkdwn {
-  const deed = isUpdate ? "tell a run that its alert has changed" : "start a run for an alert";
-  return `⚠️ Trigger ${code(trigger)} could not ${deed}. ${why} ${mentions(approvers)}`.trim();
+  const what = isUpdate ? "tell a run that its alert has changed" : "start a run for an alert";
+  return `⚠️ Trigger ${code(trigger)} could not ${what}. ${why} ${mentions(approvers)}`.trim();
 }
 
 const IGNORED: Record<Ignored, string> = {

@@ -2,7 +2,7 @@ import { codeOf, type Reason } from "../../run/refusal.js";
 import type { Run } from "../../run/run.js";
 import { code, safe } from "../../view/blocks.js";
 import { reason } from "../../view/refusals/refusals.js";
-import { consoleLink, linkToRun, mention, mentions } from "../../view/words.js";
+import { consoleLink, linkToRun, localTime, mention, mentions } from "../../view/words.js";
 
 export const ATTACH = {
   usage: reason(
@@ -75,9 +75,8 @@ export function failedFiringLine(
   firing: { at: number; cause: string },
   approvers: string[],
 ): string {
-  const time = `<!date^${Math.floor(firing.at / 1000)}^{date_short_pretty} at {time}|${new Date(firing.at).toISOString()}>`;
   return [
-    `⚠️ The deployment *${safe(deployment.name)}* could not start its session (${time}): ${code(firing.cause, 300)}.`,
+    `⚠️ The deployment *${safe(deployment.name)}* could not start its session (${localTime(firing.at)}): ${code(firing.cause, 300)}.`,
     deployment.isPaused && "It is paused, and fires no more until someone resumes it in the Console.",
     mentions(approvers),
   ]

@@ -3,9 +3,9 @@ import { z } from "zod";
 import { identitySchema } from "./sighting.js";
 
 export const HOUR_MS = 3_600_000;
-/** How old a message may be when we see it, to start a turn and to say how its alert stands. */
+/** How old a message may be when we see it: `turn` to start a run, and `news` to update or resolve one. */
 export const MAX_AGE_MS = { turn: HOUR_MS, news: 24 * HOUR_MS };
-/** Of those that have reached an agent, and again of those that have not. */
+/** A trigger keeps this many alerts that have reached an agent, and as many that have not. */
 const MOST_KEPT = 100;
 
 export const alertSchema = identitySchema.extend({
@@ -38,10 +38,8 @@ export function turnsWithinHour(alerts: Alert[], now: number): number {
 /** Those that need not be remembered any longer. A storm of alerts without runs pushes out none that has one. */
 export function surplus(alerts: Alert[], cooldownMs: number, now: number): Alert[] {
   const newestFirst = alerts.toSorted((a, b) => b.stage.at - a.stage.at);
-  const [heard, unheard] = [
-    newestFirst.filter(({ heardAt }) => heardAt),
-    newestFirst.filter(({ heardAt }) => !heardAt),
-  ];
+  const heard = newestFirst.filter(({ heardAt }) => heardAt);
+  const unheard = newestFirst.filter(({ heardAt }) => !heardAt);
   const isSpent = ({ heardAt = 0 }: Alert): boolean => now - heardAt > cooldownMs + 2 * HOUR_MS;
   return [...unheard.slice(MOST_KEPT), ...heard.slice(MOST_KEPT).filter(isSpent)];
 }

@@ -2,7 +2,7 @@
 import type { Alert } from "./alert.js";
 import type { Identity, Sighting } from "./sighting.js";
 
-/** Two messages that differ in more pairs of lines than this are not about one alert. */
+/** This bounds the cost of comparing two messages line by line. Past it, they count as different alerts. */
 const MOST_PAIRS = 2_500;
 
 export function isWithin(part: string[], whole: string[]): boolean {

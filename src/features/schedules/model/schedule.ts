@@ -71,7 +71,7 @@ export type Start =
   | { kind: "started"; run: string }
   | { kind: "late" }
   | { kind: "creator-refused" }
-  /** A limit of the whole workspace or person is no failure of the schedule's. */
+  /** A limit of the workspace or the person does not count as a failure of the schedule. */
   | { kind: "refused"; why: string; isFailure: boolean };
 
 /** A firing that is owed stays owed, unless the times have changed. */

@@ -13,7 +13,7 @@ export const SCHEDULES_KEY = `${PREFIX}:schedules`;
 /** The workers hear here that a person has changed a schedule. */
 export const NEWS_CHANNEL = `${PREFIX}:schedule-news`;
 
-/** An empty string stands for no record, for any number of records, and for no news. */
+/** A compare-and-swap. An empty `before` or `after` is no record, and an empty `count` or `news` skips that step. */
 const SWAP = `${APPLY_WRITES}
 local id, before, after, count, lifetimeMs, channel, news = unpack(ARGV, 1, 7)
 if (redis.call("HGET", KEYS[1], id) or "") ~= before then return 0 end

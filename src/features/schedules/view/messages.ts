@@ -55,9 +55,8 @@ function comingTimes(schedule: Schedule): string[] {
 
 function taskOf({ prompt, options: { runbook, params = {} } }: Schedule): string {
   if (!runbook) return prompt;
-  return [`Runbook ${runbook}`, ...Object.entries(params).map(([name, value]) => `${name}: ${value}`)].join(
-    ", ",
-  );
+  const values = Object.entries(params).map(([name, value]) => `${name}: ${value}`);
+  return [`Runbook ${runbook}`, ...values].join(", ");
 }
 
 function titleOf(schedule: Schedule): string {
