@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { maySteer } from "../../operations/access.js";
 import { endedReason } from "../../operations/change-run.js";
 import { questionFor } from "../../operations/deciding/answer-by-reply.js";
-import { missingRunReason } from "../../operations/recovery/after-loss.js";
+import { missingRunReason, refuseIfBeforeLoss } from "../../operations/recovery/after-loss.js";
 import type { InForce } from "../../operations/services.js";
 import { startRun, threadClaim } from "../../operations/starting/start-run.js";
 import { skipMessage, steerRun } from "../../operations/steering/steer.js";
@@ -195,10 +195,11 @@ async function reply(intake: Intake, incoming: Incoming, snapshot: Snapshot, sai
   }
 
   const sharing = sharingIn(incoming);
-  if (sharing) return share(intake, run, incoming, sharing);
   const keyword = keywordOf(words);
-  if (keyword === "take-over" && user !== run.requester)
-    return void (await takeOver(intake, run, actor, [once]));
+  const isTakeover = keyword === "take-over" && user !== run.requester;
+  if (sharing || isTakeover) await refuseIfBeforeLoss(intake, msOf(said.ts));
+  if (sharing) return share(intake, run, incoming, sharing);
+  if (isTakeover) return void (await takeOver(intake, run, actor, [once]));
   if (keyword === "stop") {
     await stopByWord(intake, run, actor, said);
     return void (await intake.directory.first(once));

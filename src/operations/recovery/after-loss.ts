@@ -37,6 +37,12 @@ export async function requireWholeStore(services: Asking): Promise<void> {
   }
 }
 
+/** A thread is read again after a loss, but what a message then gave someone may have been taken back since. */
+export async function refuseIfBeforeLoss(services: Asking, typedAt: number): Promise<void> {
+  const loss = (await eraStore(services).read())?.loss;
+  if (loss && typedAt < loss.toMs) throw new Refusal(LOSS.typedBefore);
+}
+
 /** Why the store lacks a run that Slack shows. */
 export async function missingRunReason(services: Asking): Promise<Reason> {
   await lookForLoss(services.db);

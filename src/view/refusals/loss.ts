@@ -19,6 +19,10 @@ export const LOSS = {
     "recovering",
     "Switchboard has lost its record of this run. It will work again once the operator has run `switchboard recover`. Its agent has not been stopped.",
   ),
+  typedBefore: reason(
+    "run_lost",
+    "Switchboard has lost some of its records, so it has not repeated an earlier change to who runs or steers this run. Ask again if you still want it.",
+  ),
   runLostOrExpired: reason(
     "run_lost",
     "Switchboard has no record of this run: it has expired, or was lost and could not be rebuilt. Start a new one.",

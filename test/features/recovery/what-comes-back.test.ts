@@ -34,6 +34,7 @@ scenario(
     await world.start();
     const sleeping = await world.run("watch the deploy");
     await ana.mention("add <@U0CAT>", { thread: sleeping.card });
+    const adding = slack.events.filter((event) => JSON.stringify(event).includes("add <@U0CAT>"));
     await slack.waitForMessage("can now steer");
     await fallsAsleep(sleeping.session);
     await slack.waitForEdit(sleeping.card, "💤");
@@ -61,6 +62,9 @@ scenario(
     outside.says("CI is green.");
     await slack.waitForMessage({ text: "CI is green.", thread: outsideCard });
 
+    // A catch-up offers it again too, if it happens to run now.
+    for (const event of adding) await slack.redeliver(event);
+    await ana.waitForPrivate("has not repeated an earlier change");
     await cat.mention("go on", { thread: sleeping.card });
     await cat.waitForPrivate("can steer this run");
     await ana.click(sleeping.card, "Wake now");

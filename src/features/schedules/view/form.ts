@@ -1,9 +1,8 @@
-import type { InputBlock, ModalView } from "@slack/types";
-import { context, plain, safe } from "../../../view/blocks.js";
-import { modal, selectField, textField } from "../../../view/forms/forms.js";
+import type { ModalView } from "@slack/types";
+import { context, safe } from "../../../view/blocks.js";
+import { hinted, modal, selectField, textField } from "../../../view/forms/forms.js";
 import { optionFields, type RunFormData } from "../../../view/forms/run-form.js";
 import { taskFields } from "../../../view/forms/task.js";
-import { LIMITS } from "../../../view/text/limits.js";
 import type { Schedule } from "../model/schedule.js";
 import { WEEKDAYS } from "./cron-words.js";
 import { scheduleSummary } from "./messages.js";
@@ -18,10 +17,6 @@ interface ScheduleFormData extends RunFormData {
   isEdit?: boolean;
   /** The answers that give its times, if it has any yet. */
   times?: Record<string, string>;
-}
-
-function hinted(block: InputBlock, hint: string): InputBlock {
-  return { ...block, hint: plain(hint, LIMITS.inputChars) };
 }
 
 export function scheduleForm(data: ScheduleFormData): ModalView {
