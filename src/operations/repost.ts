@@ -1,4 +1,4 @@
-import { stamp } from "../run/stored.js";
+import { stamp } from "../run/command.js";
 import type { Adapters } from "./services.js";
 
 /** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */

@@ -1,7 +1,7 @@
-import { userOf } from "../run/author.js";
 /** The lists of who may do what to a run, beyond those that the config names outright (`whoMay`). */
 
 import type { Config } from "../config/schema.js";
+import { userOf } from "../run/author.js";
 import type { CallRecord } from "../run/calls/call.js";
 import type { MessageCommand } from "../run/messages/message.js";
 import type { Run } from "../run/run.js";

@@ -11,35 +11,14 @@ export type Place = Pick<Run, "channel" | "channelName" | "channelCreator" | "wa
 /** `label` says where the rule is in the config, such as `defaults.rules[0]`. */
 export type LabelledRule = Rule & { label: string };
 
+type Defaults = Config["defaults"];
+type Defaulted = "agents" | "max_budget_cents" | "starters" | "steerers" | "stoppers" | "budget_raisers";
+
 /** The settings in force in one channel or DM. */
-export interface ChannelPolicy {
-  agent: string | undefined;
-  agents: string[];
-  instructions?: string;
-  budget_cents: number;
-  max_budget_cents: number;
-  daily_budget_cents?: number;
-  monthly_budget_cents?: number;
-  exempt_from_workspace_cap?: boolean;
-  starters: string[];
-  approvers: string[];
-  steerers: string[];
-  stoppers: string[];
-  budget_raisers: string[];
-  attachers?: string[];
-  owners?: string[];
-  reads?: string[];
-  allow_guests: boolean;
-  allow_outsiders: boolean;
-  allow_shared_channels: boolean;
-  /** `here`, or a channel id. */
-  subagent_threads: string;
-  wake_on: string[];
-  remind_after_ms: number;
-  escalate_after_ms?: number;
-  escalate_to: string[];
-  escalation_may_approve?: boolean;
-  expire_after_ms?: number;
+export interface ChannelPolicy
+  extends Omit<Defaults, Defaulted>,
+    Required<Pick<Defaults, Defaulted>>,
+    Partial<Pick<Config["channels"][string], "owners" | "reads">> {
   rules: LabelledRule[];
 }
 
@@ -73,7 +52,6 @@ export function channelPolicy(config: Config, place: Place): ChannelPolicy {
   const merged = { ...config.defaults, ...channel };
   const agents = merged.agents ?? Object.keys(config.agents);
   const involved = [...new Set(["requester", ...merged.approvers])];
-  const onlyAgent = agents.length === 1 ? agents[0] : undefined;
   return {
     max_budget_cents: Math.max(DEFAULT_MAX_BUDGET_CENTS, merged.budget_cents),
     starters: merged.allow_guests || merged.allow_outsiders ? ["anyone"] : ["members"],
@@ -82,12 +60,17 @@ export function channelPolicy(config: Config, place: Place): ChannelPolicy {
     budget_raisers: involved,
     ...merged,
     agents,
-    agent: merged.agent && agents.includes(merged.agent) ? merged.agent : onlyAgent,
+    agent: defaultAgent(agents, merged.agent),
     rules: [
       ...labelled(channel?.rules ?? [], `channels.${key}`),
       ...labelled(config.defaults.rules, "defaults"),
     ],
   };
+}
+
+/** The one that is named, if it may run, or else the only one that may. */
+export function defaultAgent(agents: string[], named: string | undefined): string | undefined {
+  return agents.length === 1 ? agents[0] : agents.find((agent) => agent === named);
 }
 
 /** Whether nothing of a run may be shown in a channel, since another organisation can read it. */

@@ -1,6 +1,7 @@
 /** What an API client may do. It is in no list of people, so it decides no call and raises no budget. */
 import type { Config } from "../config/schema.js";
 import type { Run } from "../run/run.js";
+import { defaultAgent } from "./channel.js";
 import type { ChannelSettings } from "./channel-settings.js";
 import type { Act } from "./people.js";
 
@@ -13,12 +14,11 @@ export function clientPolicy(
   const client = config.api_clients[name];
   if (!client?.channels.includes(policy.place.channel)) return undefined;
   const agents = policy.agents.filter((agent) => client.agents.includes(agent));
-  const onlyAgent = agents.length === 1 ? agents[0] : undefined;
   const maxCents = Math.min(policy.max_budget_cents, client.max_budget_cents ?? Infinity);
   return {
     ...policy,
     agents,
-    agent: agents.find((agent) => agent === policy.agent) ?? onlyAgent,
+    agent: defaultAgent(agents, policy.agent),
     budget_cents: Math.min(policy.budget_cents, maxCents),
     max_budget_cents: maxCents,
   };

@@ -2,8 +2,9 @@ import { channelSections } from "../config/channels.js";
 import type { Roster, RosterAgent } from "../config/roster.js";
 import type { Config } from "../config/schema.js";
 import { AGENT_TOOLSET } from "../config/tools.js";
-import { channelPolicy, type LabelledRule, labelled } from "./channel.js";
+import { channelPolicy, type LabelledRule } from "./channel.js";
 import { fits } from "./names.js";
+import { agentRules } from "./rules.js";
 import { namesIn, policyOf } from "./toolsets.js";
 
 /** A rule that can match no call, and so protects nothing. */
@@ -37,10 +38,6 @@ export function unmatchedRules(config: Config, rosters: Map<string, Roster>): Id
     ),
     ...channelRules(config).flatMap((rule) => unmatched(rule, [...rosters.values()])),
   ];
-}
-
-function agentRules(config: Config, name: string): LabelledRule[] {
-  return labelled(config.agents[name]?.rules ?? [], `agents.${name}`);
 }
 
 function channelRules(config: Config): LabelledRule[] {

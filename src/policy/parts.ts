@@ -163,7 +163,6 @@ export function askedFor(parts: Part[]): Needs["asking"] {
     fields: open.flatMap(({ rules }) =>
       rules.flatMap(({ allow, input }) => (allow ? [] : Object.keys(input ?? {}))),
     ),
-    isOneCommand:
-      new Set(parts.map(({ piece }) => piece).filter(({ kind }) => kind === "command")).size === 1,
+    isOneCommand: parts.filter(({ command }) => command).length === 1,
   };
 }

@@ -1,5 +1,4 @@
 import type { Config } from "../config/schema.js";
-import type { Quorum } from "../run/calls/ruling.js";
 import type { ChannelPolicy } from "./channel.js";
 
 export interface Person {
@@ -67,11 +66,4 @@ export function calledOn(people: string[], requesterId: string | undefined): str
   if (!requesterId) return mentionable(people);
   const requester: Person = { id: requesterId, name: "", standing: "member", groups: [] };
   return isAmong(people, requester, requesterId) ? [requesterId] : people;
-}
-
-/** The indexes of the quorums that this person's Allow counts towards. */
-export function quorumsOf(quorums: Quorum[], person: Person, requesterId: string | undefined): number[] {
-  return quorums.flatMap(({ approvers, selfApproval }, index) =>
-    (selfApproval || person.id !== requesterId) && isAmong(approvers, person, requesterId) ? [index] : [],
-  );
 }

@@ -27,13 +27,13 @@ export function isAgentGone(config: Config, { agent }: Pick<AgentInChannel, "age
   return !Object.hasOwn(config.agents, agent);
 }
 
+export function agentRules(config: Config, agent: string): LabelledRule[] {
+  return labelled(config.agents[agent]?.rules ?? [], `agents.${agent}`);
+}
+
 /** The agent's rules and the channel's. Each list has a say of its own. */
 export function ruleLists(config: Config, setting: AgentInChannel): LabelledRule[][] {
-  const { agent } = setting;
-  return [
-    labelled(config.agents[agent]?.rules ?? [], `agents.${agent}`),
-    channelPolicy(config, setting).rules,
-  ];
+  return [agentRules(config, setting.agent), channelPolicy(config, setting).rules];
 }
 
 export function quorumFor(rule: Partial<Rule>, channelApprovers: string[]): Quorum {

@@ -5,7 +5,7 @@ import type { Run } from "../run/run.js";
 import { channelPolicy } from "./channel.js";
 import { withConsent } from "./consent.js";
 import { askedFor, type Part, partsOf } from "./parts.js";
-import { isAmong, mentionable, type Person, quorumsOf, withRequester } from "./people.js";
+import { isAmong, mentionable, type Person, withRequester } from "./people.js";
 import { isAgentGone, quorumFor, ruleLists, rulingOn } from "./rules.js";
 import { authorsOf } from "./sharing.js";
 import { dependsOnWrites, writesIn } from "./unasked-writes.js";
@@ -67,11 +67,11 @@ export function needsOwnApproval(ruling: Ruling, hasBackend: boolean, run: Run):
   return hasBackend || quorums.length > 1 || quorums.some(({ approvals }) => approvals > 1);
 }
 
-/** The quorums that this person's Allow counts towards. Nobody stops being a run's author. */
-export function countsTowards({ quorums }: Terms, person: Person, run: Run): number[] {
+/** The indexes of the quorums that this person's Allow counts towards. Nobody stops being a run's author. */
+export function countsTowards({ quorums }: Pick<Terms, "quorums">, person: Person, run: Run): number[] {
   const isAuthor = authorsOf(run).includes(person.id);
-  return quorumsOf(quorums, person, run.requester).filter(
-    (index) => !isAuthor || quorums[index]?.selfApproval,
+  return quorums.flatMap(({ approvers, selfApproval }, index) =>
+    (selfApproval || !isAuthor) && isAmong(approvers, person, run.requester) ? index : [],
   );
 }
 
@@ -120,7 +120,6 @@ export function audienceOf(terms: Terms, votes: Vote[], run: Run, requester: Per
   const own = !requester || votes.some(({ user }) => user === requester.id) ? [] : [voteOf(requester)];
   const onlyRequester = requester ? [requester.id] : [];
   if (stillNeeded(terms, [...votes, ...own], run).length === 0) return onlyRequester;
-  const missing = peopleIn({ quorums });
-  const people = mentionable(withRequester(missing, run.requester));
+  const people = mentionable(withRequester(peopleIn({ quorums }), run.requester));
   return people.length > 0 ? [...new Set(people)] : onlyRequester;
 }

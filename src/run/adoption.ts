@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Tokens } from "../session/tokens.js";
-import { combineTokens, NO_TOKENS, tokensSchema } from "../session/tokens.js";
+import { combineTokens, NO_TOKENS, type Tokens, tokensSchema } from "../session/tokens.js";
 
 /** What a run knows of a session that was made elsewhere. */
 export const adoptionSchema = z.object({
@@ -25,14 +24,9 @@ interface Spending {
   adoption?: Adoption;
 }
 
-/** The part of a run's cost that counts towards the daily caps. */
-function chargedCents(run: Spending): number {
-  return Math.max(0, run.summary.costCents - (run.adoption?.earlierCostCents ?? 0));
-}
-
 /** The usage log has all of a followed session, and an attached one from when it was attached. */
-export function bookableCents(run: Spending): number {
-  return run.adoption?.via === "attach" ? chargedCents(run) : run.summary.costCents;
+export function bookableCents({ summary, adoption }: Spending): number {
+  return Math.max(0, summary.costCents - (adoption?.via === "attach" ? adoption.earlierCostCents : 0));
 }
 
 export function bookableTokens({ summary, adoption }: Spending): Tokens {

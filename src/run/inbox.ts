@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { commandFields } from "./command.js";
 import { type Control, controlSchema } from "./controls/control.js";
 import { type MessageCommand, messageCommandSchema } from "./messages/message.js";
-import { commandFields } from "./stored.js";
 import { type Mrkdwn, mrkdwnSchema } from "./text.js";
 import { updateSchema } from "./waiting/wait.js";
 
@@ -45,12 +45,4 @@ export function isControl(command: Command): command is Control {
 
 export function isUnsent(command: Command): command is MessageCommand {
   return command.type === "message" && command.stage.kind !== "sent";
-}
-
-export function heldReplies(inbox: Command[]): MessageCommand[] {
-  return inbox
-    .filter(isUnsent)
-    .filter(
-      ({ stage, author, automatic }) => stage.kind === "held" && author.kind !== "origin" && !automatic,
-    );
 }

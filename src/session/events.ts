@@ -13,14 +13,14 @@ export function toMicros(timestamp: string): number {
 }
 
 /** Null, absent and unreadable all mean "not given", so that one odd field never hides an event. */
-function optional<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
+export function optional<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
   return schema.optional().catch(undefined);
 }
 
 /** What an outcome gets if it names no number. */
 const DEFAULT_ATTEMPTS = 3;
 
-const blocks = z.array(z.object({ type: z.string(), text: optional(z.string()) })).catch([]);
+export const blocks = z.array(z.object({ type: z.string(), text: optional(z.string()) })).catch([]);
 
 /** Content blocks as one text. `omitted` counts the characters past `maxChars`. */
 function content(maxChars: number): z.ZodType<Text> {

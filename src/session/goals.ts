@@ -1,6 +1,5 @@
 /** The API's outcomes. They are goals here, since an `Outcome` is how a call ended. */
-import type { Goal, Grading, SessionState, Status } from "./state.js";
-import { MAIN } from "./state.js";
+import { type Goal, type Grading, MAIN, type SessionState, type Status } from "./state.js";
 import { firstAfter } from "./timeline.js";
 
 export type Verdict = "met" | "not-met" | "ungraded";

@@ -1,5 +1,12 @@
-import type { Workflow } from "./state.js";
-import { type Call, keyOf, MAIN, type SessionState, type Status, type Thread } from "./state.js";
+import {
+  type Call,
+  keyOf,
+  MAIN,
+  type SessionState,
+  type Status,
+  type Thread,
+  type Workflow,
+} from "./state.js";
 import { countUntil, firstAfter, latestAt, type SessionTime } from "./timeline.js";
 
 export function threadStatus(state: SessionState, thread: string): Status | undefined {

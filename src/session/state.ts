@@ -1,7 +1,6 @@
 import type { Failure, GoalRubric, Text } from "./events.js";
 import type { SessionTime, Timed } from "./timeline.js";
-import type { Tokens } from "./tokens.js";
-import { NO_TOKENS } from "./tokens.js";
+import { NO_TOKENS, type Tokens } from "./tokens.js";
 
 /** The coordinator's thread. Its events come on the session's own stream. */
 export const MAIN = "main";

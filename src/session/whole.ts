@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseEvent, type RunEvent } from "./events.js";
+import { blocks, optional, parseEvent, type RunEvent } from "./events.js";
 
 /** An event with all of its text, of which a run's state keeps only the opening. */
 export interface WholeEvent {
@@ -7,12 +7,10 @@ export interface WholeEvent {
   text: string;
 }
 
-const block = z.object({ type: z.string(), text: z.string().optional().catch(undefined) });
-const words = z.string().optional().catch(undefined);
 const textsSchema = z.object({
-  content: z.array(block).catch([]),
-  explanation: words,
-  deny_message: words,
+  content: blocks,
+  explanation: optional(z.string()),
+  deny_message: optional(z.string()),
 });
 
 export function parseWholeEvent(raw: unknown): WholeEvent | undefined {

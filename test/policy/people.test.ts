@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
 import { channelPolicy } from "../../src/policy/channel.js";
-import { admitted, groupsIn, isAmong, type Person, quorumsOf, whoMay } from "../../src/policy/people.js";
+import { admitted, groupsIn, isAmong, type Person, whoMay } from "../../src/policy/people.js";
+import { countsTowards } from "../../src/policy/terms.js";
+import { aRun } from "../run/records.js";
 
 const person = (standing: Person["standing"], groups: string[] = []): Person => ({
   id: "UANA",
@@ -52,6 +54,7 @@ test("a requester's Allow does not count where self-approval is off", () => {
     { approvers: ["SSRE"], approvals: 1, selfApproval: true },
     { approvers: ["UBEN"], approvals: 1, selfApproval: true },
   ];
-  expect(quorumsOf(quorums, person("member", ["SSRE"]), "UANA")).toEqual([1]);
-  expect(quorumsOf(quorums, person("member", ["SSRE"]), "UBEN")).toEqual([0, 1]);
+  const inRunOf = (requester: string) =>
+    countsTowards({ quorums }, person("member", ["SSRE"]), aRun({ requester }));
+  expect([inRunOf("UANA"), inRunOf("UBEN")]).toEqual([[1], [0, 1]]);
 });

@@ -5,7 +5,7 @@ import { type ChannelPolicy, channelPolicy, labelled } from "../../policy/channe
 import { restricts } from "../../policy/coverage.js";
 import type { ToolCall } from "../../policy/parts.js";
 import { PROGRAMS } from "../../policy/programs/index.js";
-import { quorumFor, rulingFor } from "../../policy/rules.js";
+import { agentRules, quorumFor, rulingFor } from "../../policy/rules.js";
 import type { Quorum, Ruling } from "../../run/calls/ruling.js";
 import { distinct, type Finding, fail, warn } from "../../support/findings.js";
 import { plural } from "../../view/words.js";
@@ -36,9 +36,7 @@ export async function checkRules(config: Config, headcount: Headcount): Promise<
   const findings: Finding[] = [];
   for (const { policy, where } of channelPolicies(config)) {
     if (policy.agents.length === 0) continue;
-    const ofAgents = policy.agents.flatMap((name) =>
-      labelled(config.agents[name]?.rules ?? [], `agents.${name}`),
-    );
+    const ofAgents = policy.agents.flatMap((name) => agentRules(config, name));
     findings.push(
       ...(await checkQuorum(`Every call in ${where}`, quorumFor({}, policy.approvers), policy, headcount)),
     );

@@ -9,11 +9,11 @@ import {
 } from "../../policy/sharing.js";
 import { runPolicy } from "../../policy/unattended.js";
 import { type Change, mergeChanges } from "../../run/change.js";
+import { stamp } from "../../run/command.js";
 import { note } from "../../run/inbox.js";
 import type { Utterance } from "../../run/messages/talk.js";
 import type { Reason } from "../../run/refusal.js";
 import type { Run } from "../../run/run.js";
-import { stamp } from "../../run/stored.js";
 import { Refusal } from "../../support/errors.js";
 import { ACCESS } from "../../view/refusals/refusals.js";
 import { ALLOWANCES_ENDED, addedNote, handedNote, SHARING } from "../../view/sharing.js";

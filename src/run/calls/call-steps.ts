@@ -3,8 +3,7 @@ import type { UserEvent } from "../../session/events.js";
 import type { SessionState } from "../../session/state.js";
 import type { Change, Snapshot } from "../change.js";
 import { pendingStop, stopCall } from "../controls/stopping.js";
-import type { Run } from "../run.js";
-import { hasEnded } from "../run.js";
+import { hasEnded, type Run } from "../run.js";
 import type { SharedMs } from "../time.js";
 import {
   asSent,

@@ -13,11 +13,11 @@ import { ADVISOR, MAIN, type SessionState } from "../../session/state.js";
 import type { SessionTime } from "../../session/timeline.js";
 import { type Change, mergeChanges, type Snapshot } from "../change.js";
 import { ASIDE, echoMark } from "../echoes.js";
-import { heldReplies, isControl, isUnsent } from "../inbox.js";
+import { isControl, isUnsent } from "../inbox.js";
+import { heldReplies } from "../messages/held.js";
 import { automaticMessage } from "../messages/message.js";
 import { hasEnded, type NoWorkCause, withSubagent } from "../run.js";
-import type { SharedMs } from "../time.js";
-import { roughlyShared } from "../time.js";
+import { roughlyShared, type SharedMs } from "../time.js";
 import { type Control, type ControlOf, type ControlStage, newControl } from "./control.js";
 import { isClosing, pendingStop, requestStop, stopCalls, stopsOf, stopWorkflowCalls } from "./stopping.js";
 
@@ -59,6 +59,8 @@ export type ControlStep =
   | { do: "raise"; control: ControlOf<"raise"> }
   | { do: "archive-thread"; control: ControlOf<"archive-thread"> };
 
+/** Once the session's history has been read. */
+type ReadFacts = ControlFacts & { state: SessionState };
 type Stop = ControlOf<"stop" | "stop-thread">;
 
 /** What to do next about one control. Undefined while it waits for news. */
@@ -185,7 +187,7 @@ function confirmStop(
   snapshot: Snapshot,
   stop: Stop,
   accepted: Extract<ControlStage, { kind: "accepted" }>,
-  facts: ControlFacts & { state: SessionState },
+  facts: ReadFacts,
 ): ControlStep | undefined {
   const { state } = facts;
   const processedAt = state.echoes.get(accepted.echo)?.at;
@@ -218,7 +220,7 @@ function hasRestedSince(state: SessionState, thread: string, at: SessionTime): b
   return (state.threads.get(thread)?.turnEnds.at(-1)?.at ?? 0) >= at;
 }
 
-function stopped(snapshot: Snapshot, stop: Stop, facts: ControlFacts & { state: SessionState }): Progress {
+function stopped(snapshot: Snapshot, stop: Stop, facts: ReadFacts): Progress {
   const { run, inbox } = snapshot;
   const { by, at } = stop;
   const { state } = facts;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Stopper, stopperSchema } from "../author.js";
-import { commandFields, stamp } from "../stored.js";
+import { commandFields, stamp } from "../command.js";
 import { type SharedMs, type SlackMs, sharedMsSchema } from "../time.js";
 
 /** A control stays in the inbox, through failures and restarts, until it has taken effect or been refused. */

@@ -4,8 +4,7 @@ import type { Author, Stopper } from "../author.js";
 import { asStopped, type CallRecord, decisionOf } from "../calls/call.js";
 import { type Change, mergeChanges, type Snapshot } from "../change.js";
 import { isControl, isUnsent } from "../inbox.js";
-import type { SharedMs, SlackMs } from "../time.js";
-import { roughlyShared } from "../time.js";
+import { roughlyShared, type SharedMs, type SlackMs } from "../time.js";
 import { NOT_WAITING } from "../waiting/wait-steps.js";
 import { type Control, newControl } from "./control.js";
 

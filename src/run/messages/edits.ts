@@ -1,8 +1,8 @@
 /** A reply follows its Slack message, through edits and deletion, for as long as its words have not left. */
 import { MAIN } from "../../session/state.js";
 import type { Change, Snapshot } from "../change.js";
+import { stamp } from "../command.js";
 import { isUnsent } from "../inbox.js";
-import { stamp } from "../stored.js";
 import { waitingReplies } from "./held.js";
 import type { MessageCommand } from "./message.js";
 import { unlessEmpty } from "./quoted-context.js";

@@ -15,12 +15,19 @@ export function isRemainder({ id }: MessageCommand): boolean {
   return id.endsWith(REMAINDER);
 }
 
+function unsentReplies(inbox: Command[]): MessageCommand[] {
+  return inbox.filter(isUnsent).filter(({ author, automatic }) => author.kind !== "origin" && !automatic);
+}
+
+export function heldReplies(inbox: Command[]): MessageCommand[] {
+  return unsentReplies(inbox).filter(({ stage }) => stage.kind === "held");
+}
+
 /** Replies whose words have yet to leave, in the order typed. */
 export function waitingReplies(inbox: Command[]): MessageCommand[] {
-  return inbox
-    .filter(isUnsent)
-    .filter((each) => each.author.kind !== "origin" && !each.automatic && !isRemainder(each))
-    .filter(({ stage }) => ["queued", "held"].includes(stage.kind));
+  return unsentReplies(inbox).filter(
+    (each) => ["queued", "held"].includes(each.stage.kind) && !isRemainder(each),
+  );
 }
 
 /**

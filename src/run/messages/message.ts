@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { alertUpdateSchema } from "../alert.js";
 import { type Author, authorSchema } from "../author.js";
-import { commandFields, stamp } from "../stored.js";
+import { commandFields, stamp } from "../command.js";
 import { rawTextSchema } from "../text.js";
 import { type SlackMs, sharedMsSchema } from "../time.js";
 import { quotedContextSchema } from "./quoted-context.js";

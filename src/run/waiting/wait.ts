@@ -1,8 +1,8 @@
 /** What a run stores about waiting. `wait-steps.ts` has the lifecycle. */
 
 import { z } from "zod";
+import { commandFields } from "../command.js";
 import { forwardSchema } from "../messages/quoted-context.js";
-import { commandFields } from "../stored.js";
 import { mrkdwnSchema, rawTextSchema } from "../text.js";
 import { sessionTimeSchema, sharedMsSchema, slackMsSchema } from "../time.js";
 

@@ -1,8 +1,8 @@
 import type { Button, KnownBlock } from "@slack/types";
 import { awaitsPerson } from "../../run/calls/call.js";
-import { arePlacesShort } from "../../run/places.js";
 import { type Allowance, hasEnded, type Run, sessionOf } from "../../run/run.js";
 import { canBeStopped } from "../../run/run-state.js";
+import { areSlotsShort } from "../../run/subagent-slots.js";
 import { isBusy, isRunning, threadStatus, wasInterrupted } from "../../session/progress.js";
 import { keyOf, MAIN } from "../../session/state.js";
 import { ACTION } from "../actions.js";
@@ -165,7 +165,7 @@ function subagentButton(
   if (hasEnded(run) || standing === "archived" || standing === "stopping") return undefined;
   if (isBusy(status)) return button("Stop", ACTION.stopThread, ref);
   if (standing === "paused") return button("Archive", ACTION.confirmArchive, ref);
-  return status?.status === "idle" && arePlacesShort(state, run)
+  return status?.status === "idle" && areSlotsShort(state, run)
     ? button("Archive", ACTION.archiveThread, ref)
     : undefined;
 }

@@ -49,7 +49,7 @@ export function projectionLoop(
       return needsOf(termsOf(config(), run, record), record.votes, run);
     },
   };
-  let shown: Basis = { run: cache.snapshot.run, controlled: [], placesAreShort: false };
+  let shown: Basis = { run: cache.snapshot.run, controlled: [], slotsAreShort: false };
   let runCardBasis = "";
   let offersRevision = 0;
   const isHeldBack = (): boolean => state.subagents.length > 0 && !audience.areSubagentsPlaced();

@@ -1,7 +1,7 @@
 /** The fold marks the entries that an event changes. These are the ones that a change to the stored run does. */
 import type { Snapshot } from "../../run/change.js";
-import { arePlacesShort } from "../../run/places.js";
 import { hasEnded, type Run } from "../../run/run.js";
+import { areSlotsShort } from "../../run/subagent-slots.js";
 import { keyOf, type SessionState } from "../../session/state.js";
 
 /** What entries are drawn from, besides the session's state. */
@@ -9,12 +9,12 @@ export interface Basis {
   run: Run;
   /** The subagents that someone has asked to stop or archive. */
   controlled: string[];
-  placesAreShort: boolean;
+  slotsAreShort: boolean;
 }
 
 export function basisOf({ run, inbox }: Snapshot, state: SessionState): Basis {
   const controlled = inbox.flatMap((each) => ("thread" in each ? each.thread : []));
-  return { run, controlled, placesAreShort: arePlacesShort(state, run) };
+  return { run, controlled, slotsAreShort: areSlotsShort(state, run) };
 }
 
 /** The keys of the entries that must be drawn again. */
@@ -22,7 +22,7 @@ export function staleEntries(state: SessionState, before: Basis, now: Basis): st
   return [
     ...(affectsEveryEntry(before.run, now.run) ? state.entries.keys() : []),
     ...changedSubagents(before, now).flatMap((thread) => [keyOf.subagent(thread), keyOf.advisor(thread)]),
-    ...(now.placesAreShort === before.placesAreShort
+    ...(now.slotsAreShort === before.slotsAreShort
       ? []
       : state.subagents.map(({ id }) => keyOf.subagent(id))),
     ...(now.run.stops === before.run.stops ? [] : [...state.workflows.keys()].map(keyOf.workflow)),
