@@ -1,8 +1,9 @@
 /** A standing allowance holds only under the rules that it was granted under. */
-import { createHash } from "node:crypto";
+import { sha256 } from "../run/audit/chain.js";
 import type { CallRecord } from "../run/calls/call.js";
 import type { Allowance } from "../run/run.js";
 import type { LabelledRule } from "./channel.js";
+import { matches } from "./names.js";
 import { asks, type Part, readsInput } from "./parts.js";
 
 /** Begins each limit that comes from `read_only`. No prefix in `commands` has a bracket. */
@@ -22,13 +23,12 @@ function fingerprint({ label: _, ...rule }: LabelledRule): string {
   return JSON.stringify(settings.filter(([, value]) => value !== undefined).sort());
 }
 
-function askingRules({ rules }: Part): LabelledRule[] {
+function askingRules({ rules }: Pick<Part, "rules">): LabelledRule[] {
   return rules.filter(({ allow }) => !allow);
 }
 
-function scopeOf(part: Part): string {
-  const rules = askingRules(part).map(fingerprint).sort();
-  return createHash("sha256").update(rules.join()).digest("hex").slice(0, 32);
+function scopeOf(part: Pick<Part, "rules">): string {
+  return sha256(askingRules(part).map(fingerprint).sort().join()).slice(0, 32);
 }
 
 /** The commands or fields that the part's rules are limited to. None if they take any input. */
@@ -54,10 +54,18 @@ export function allowanceFor(allowances: Allowance[], call: Subject, parts: Part
       caller === call.caller &&
       tool === call.tool &&
       server === call.server &&
-      parts
-        .filter(asks)
-        .every((part) =>
-          scopes === "plain-rules" ? !askingRules(part).some(readsInput) : scopes.includes(scopeOf(part)),
-        ),
+      parts.filter(asks).every((part) => scopes.includes(scopeOf(part))),
   );
+}
+
+/** Whether the rules that it was granted under are still there, and can still decide one of its calls. */
+export function hasItsRules(lists: LabelledRule[][], allowance: Allowance): boolean {
+  const [agents = [], channels = []] = lists.map((list) => {
+    const named = list.filter((rule) => matches(rule, allowance));
+    const last = named.findIndex((rule) => !readsInput(rule));
+    // A list has no say on a call that none of its rules fits.
+    return last < 0 ? [...named, []] : named.slice(0, last + 1);
+  });
+  const possible = agents.flatMap((one) => channels.map((other) => scopeOf({ rules: [one, other].flat() })));
+  return allowance.scopes.length > 0 && allowance.scopes.every((scope) => possible.includes(scope));
 }

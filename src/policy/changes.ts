@@ -3,7 +3,8 @@ import { digestOf } from "../config/digest.js";
 import type { Config } from "../config/schema.js";
 import { awaitsPerson, type CallRecord } from "../run/calls/call.js";
 import type { Snapshot } from "../run/change.js";
-import type { Run } from "../run/run.js";
+import type { Allowance, Run } from "../run/run.js";
+import { hasItsRules } from "./allowances.js";
 import { channelPolicy } from "./channel.js";
 import { needsCoverage } from "./coverage.js";
 import { type AgentInChannel, ruleLists } from "./rules.js";
@@ -23,6 +24,10 @@ export function isOutdated(config: Config, run: Run, record: CallRecord): boolea
   return awaitsPerson(record) && record.asked?.terms !== termsDigest(config, run, record);
 }
 
+export function outdatedAllowances(config: Config, run: Run): Allowance[] {
+  return run.allowances.filter((allowance) => !hasItsRules(ruleLists(config, run), allowance));
+}
+
 /** Undefined if no rule depends on what a session's tools are. */
 export function rulesDigest(config: Config, setting: AgentInChannel): string | undefined {
   const lists = ruleLists(config, setting);
@@ -35,6 +40,7 @@ export function rulesDigest(config: Config, setting: AgentInChannel): string | u
 export function isBehind(config: Config, { run, calls }: Snapshot): boolean {
   return (
     run.coverage?.rules !== rulesDigest(config, run) ||
+    outdatedAllowances(config, run).length > 0 ||
     [...calls.values()].some((record) => isOutdated(config, run, record))
   );
 }

@@ -27,9 +27,12 @@ function widest(reaches: Reach[]): Reach {
 /** Whether some rule's fit depends on this, so that a run must know its session's tools. */
 export function dependsOnWrites(lists: LabelledRule[][]): boolean {
   const hasConfig = (name = ""): boolean => !!programNamed(name)?.configWithin;
-  return lists.flat().some(({ read_only, commands = [], allow }) => {
+  const rules = lists.flat();
+  const offersAllowance = rules.some(({ allowance }) => allowance);
+  return rules.some(({ read_only, commands = [], allow, deny }) => {
     if (read_only) return read_only === true || read_only.some(hasConfig);
-    return allow && commands.some((prefix) => hasConfig(prefix[0]) && prefixKind(prefix) === "read");
+    const mayAllow = allow || (offersAllowance && !deny);
+    return mayAllow && commands.some((prefix) => hasConfig(prefix[0]) && prefixKind(prefix) === "read");
   });
 }
 
@@ -88,7 +91,9 @@ function writeUnder(
 }
 
 function reachOfAllowance({ only = [""], ...allowance }: Allowance): Reach {
-  if (!isFileTool(allowance) || only.every((limit) => limit.startsWith(READS_ONLY))) return undefined;
+  const isRead = (limit: string): boolean =>
+    limit.startsWith(READS_ONLY) || prefixKind(limit.split(" ")) === "read";
+  if (!isFileTool(allowance) || only.every(isRead)) return undefined;
   return only.every((limit) => isInOutputs(/^file_path: (.*)/s.exec(limit)?.[1])) ? "outputs" : "anywhere";
 }
 

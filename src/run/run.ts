@@ -55,8 +55,8 @@ const allowanceSchema = z.object({
   tool: z.string(),
   server: z.string().optional(),
   by: z.string(),
-  /** A hash of the asking rules of each part of the call that it was granted on; or every rule that does not read the input. */
-  scopes: z.array(z.string()).or(z.literal("plain-rules")),
+  /** A hash of the asking rules of each part of the call that it was granted on. If unreadable, it covers nothing. */
+  scopes: z.array(z.string()).catch([]),
   /** The commands or fields that those rules are limited to, if all of them are. */
   only: z.array(z.string()).optional(),
 });

@@ -64,6 +64,10 @@ export function lapsedAllowanceNote({ caller, tool }: Allowance, giver: string):
   return `${safe(caller)} must ask again to run ${code(tool)}: ${safe(giver)}, who allowed it for this run, can no longer approve it alone.`;
 }
 
+export function outdatedAllowanceNote({ caller, tool }: Allowance): string {
+  return `The allowance for ${safe(caller)} to run ${code(tool)} has ended, since the rules that it was given under have changed.`;
+}
+
 export function badKeyNote(cause: string): string {
   return `⚠️ ${escapeText(cause)} This run goes on once that is mended.`;
 }

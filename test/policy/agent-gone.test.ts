@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
+import { grant } from "../../src/policy/allowances.js";
 import { type Choice, decide, decideAlone } from "../../src/policy/decide.js";
 import { calledOn, type Person } from "../../src/policy/people.js";
 import { audienceOf, stillNeeded, termsOf } from "../../src/policy/terms.js";
@@ -10,7 +11,9 @@ const config = parseConfig(`
 agents: { lead: { id: agent_1, environment: env_1 } }
 defaults: { approvers: [requester, UBOB], rules: [{ tool: read, allow: true }] }`);
 const ana: Person = { id: "UANA", name: "ana", standing: "member", groups: [] };
-const allowances = [{ id: "1", caller: "Lead", tool: "edit", by: "UANA", scopes: "plain-rules" }];
+const allowances = [
+  grant({ id: "1", caller: "Lead", tool: "edit" }, [{ piece: { kind: "call" }, rules: [] }], "UANA"),
+];
 const runOf = (agent: string, requester?: string) =>
   ({ agent, channel: "C1", requester, allowances }) as unknown as Run;
 const call = (tool: string, step = "confirm") =>

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/settings.js";
-import { allowanceFor, grant } from "../../src/policy/allowances.js";
-import { rulerFor } from "../../src/policy/rules.js";
+import { allowanceFor, grant, hasItsRules } from "../../src/policy/allowances.js";
+import { ruleLists, rulerFor } from "../../src/policy/rules.js";
 import type { Allowance } from "../../src/run/run.js";
+import { oldRunSchema } from "../../src/store/migration/format-1.js";
+import { aRun } from "../run/records.js";
 
 const BUILDS = `{ tool: bash, commands: [make, "npm test"], allowance: true }`;
 const PUSHES = `{ tool: bash, commands: ["git push"], allowance: true }`;
@@ -11,10 +13,12 @@ const REST = "{ tool: bash, allowance: true }";
 const RULES = [BUILDS, PUSHES, READS, REST];
 const call = { id: "confirm-1", caller: "Lead", tool: "bash" };
 
-function partsOf(command: string, rules: string[]) {
-  const config = parseConfig(`agents: { lead: { id: agent_1, environment: env_1, rules: [${rules}] } }`);
-  return rulerFor(config, { agent: "lead", channel: "C1" })({ ...call, input: { command } }).parts;
-}
+const SETTING = { agent: "lead", channel: "C1" };
+
+const configWith = (rules: string[]) =>
+  parseConfig(`agents: { lead: { id: agent_1, environment: env_1, rules: [${rules}] } }`);
+const partsOf = (command: string, rules: string[]) =>
+  rulerFor(configWith(rules), SETTING)({ ...call, input: { command } }).parts;
 const grantedOn = (command: string) => grant(call, partsOf(command, RULES), "U1");
 const covers = (allowance: Allowance, command: string, rules = RULES) =>
   !!allowanceFor([allowance], call, partsOf(command, rules));
@@ -51,11 +55,25 @@ test("one that the first release stored still holds, and no further than it did"
     expect(covers(stored, command), command).toBe(false);
 });
 
-test("one that was stored without its rules never covers a rule that reads the input", () => {
-  const stored = { ...call, by: "U1", scopes: "plain-rules" as const };
-  expect([covers(stored, "reboot"), covers(stored, "make"), covers(stored, "reboot; make")]).toEqual([
+test.each([
+  ["make", RULES.toReversed(), false],
+  ["make", [PUSHES, BUILDS], true],
+  ["make", [BUILDS.replace("make", "make, rm"), REST], false],
+  ["make; git push", [BUILDS, REST], false],
+  ["reboot", [REST], true],
+  ["reboot", [REST.replace("bash", "write")], false],
+])("one that was granted on %s still has its rules under %j: %s", (command, rules, expected) => {
+  expect(hasItsRules(ruleLists(configWith(rules), SETTING), grantedOn(command))).toBe(expected);
+});
+
+test("one that was stored without its rules covers only what no rule asks about", () => {
+  const [stored] = oldRunSchema.parse({ ...aRun(), allowances: [{ ...call, by: "U1" }] }).allowances;
+  expect(["reboot", "make", "reboot; make"].map((each) => covers(stored, each, [BUILDS]))).toEqual([
     true,
     false,
     false,
   ]);
+  expect(covers(stored, "reboot", [REST])).toBe(false);
+  const under = (rule: string) => hasItsRules(ruleLists(configWith([rule]), SETTING), stored);
+  expect([under(BUILDS), under(REST)]).toEqual([true, false]);
 });

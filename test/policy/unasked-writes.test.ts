@@ -2,11 +2,13 @@ import { expect, test } from "vitest";
 import { checkRoster } from "../../src/cli/doctor/roster.js";
 import type { Roster } from "../../src/config/roster.js";
 import { parseConfig } from "../../src/config/settings.js";
+import { grant } from "../../src/policy/allowances.js";
 import { decideAlone } from "../../src/policy/decide.js";
 import { fileToolsOf } from "../../src/policy/file-tools.js";
 import { termsOf } from "../../src/policy/terms.js";
 import type { CallRecord } from "../../src/run/calls/call.js";
 import type { Run } from "../../src/run/run.js";
+import { aCall } from "../run/records.js";
 
 const READS = "{ tool: bash, read_only: true, allow: true }";
 const OUTPUTS = `{ tool: write, input: { file_path: "/mnt/session/outputs/*" }, allow: true }`;
@@ -84,11 +86,28 @@ test("git cannot be pointed at the outputs while they can be written", () => {
 test.each([
   [{ tool: "write" }, [GREP]],
   [{ tool: "bash", only: ["make"] }, [GREP]],
+  [{ tool: "bash", only: ["git log", "sort -o"] }, [GREP]],
+  [{ tool: "bash", only: ["git log", "kubectl get secrets"] }, ALL],
   [{ tool: "write", only: ["file_path: /mnt/session/outputs/*"] }, [GIT_IN_REPO, KUBECTL, GREP]],
   [{ tool: "write", server: "notes" }, ALL],
   [{ tool: "web_fetch" }, ALL],
 ])("git and kubectl, with a standing allowance for %j", (allowance, expected) => {
   expect(allowed(configWith(""), { allowances: [allowance] })).toEqual(expected);
+});
+
+test.each([
+  ["{ tool: bash, commands: [git log], allowance: true }", ""],
+  ["{ tool: bash, commands: [git log] }", "{ tool: bash, allowance: true }"],
+])("an allowance under %s %s covers git only while its config cannot be written", (rules, channel) => {
+  const config = parseConfig(`
+agents: { lead: { id: agent_1, environment: env_1, rules: [${rules}] } }
+channels: { C1: { rules: [${channel}] } }`);
+  const call = aCall({ input: { command: GIT } });
+  const allowances = [grant(call, termsOf(config, runWith({}), call).parts, "UANA")];
+  const isCovered = (changes: object) => !!decideAlone(config, runWith({ allowances, ...changes }), call, 0);
+  const writesUnasked = withHelper({ name: "write", permission_policy: { type: "always_allow" } });
+  expect([isCovered({}), isCovered({ fileTools: fileToolsOf(writesUnasked) })]).toEqual([true, false]);
+  expect(decideAlone(config, runWith({ allowances }), call, 0)?.run).toBeUndefined();
 });
 
 test("what was written unasked still counts once its rule has gone", () => {

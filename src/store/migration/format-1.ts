@@ -4,6 +4,7 @@
  */
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { sha256 } from "../../run/audit/chain.js";
 import { type Author, userOf } from "../../run/author.js";
 import { callSchema } from "../../run/calls/call.js";
 import type { ControlOf } from "../../run/controls/control.js";
@@ -59,6 +60,9 @@ function endingOf(sentence: string): Ending {
   return { code: (["archived", "deleted"] as const).find((word) => sentence.includes(word)) ?? "terminated" };
 }
 
+/** At first an allowance did not say which rules it was granted under. It keeps the calls that no rule asks about. */
+const UNDER_NO_RULE = sha256("").slice(0, 32);
+
 export const oldRunSchema = into(
   z
     .looseObject({
@@ -79,8 +83,7 @@ export const oldRunSchema = into(
         ...run,
         phase: ended ? { kind: "ended", ending: endingOf(ended), session } : unended,
         crowdedThreads: crowded ? [MAIN, ...Object.keys(run.subagents)] : run.crowdedThreads,
-        // One without scopes was granted before rules could read the input.
-        allowances: run.allowances.map((allowance) => ({ scopes: "plain-rules", ...allowance })),
+        allowances: run.allowances.map((allowance) => ({ scopes: [UNDER_NO_RULE], ...allowance })),
       };
     }),
   runSchema,

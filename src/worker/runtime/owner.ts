@@ -15,6 +15,7 @@ import { deadlinesLoop } from "../approvals/deadlines.js";
 import { decisionsLoop } from "../approvals/decisions.js";
 import { forwardLoop } from "../approvals/forward.js";
 import { newTermsLoop } from "../approvals/new-terms.js";
+import { outdatedAllowancesLoop } from "../approvals/outdated-allowances.js";
 import { messagesLoop, reactionsLoop } from "../messages/messages.js";
 import { outputsLoop } from "../output/files.js";
 import { noticesLoop } from "../output/notices.js";
@@ -162,6 +163,7 @@ export async function ownRun(
   loops.add("decisions", decisionsLoop(owner, reader, sender));
   loops.add("calls", callsLoop(owner, reader));
   loops.add("new terms", newTermsLoop(owner, reader));
+  loops.add("allowances", outdatedAllowancesLoop());
   loops.add("forwarding", forwardLoop());
   loops.add("coverage", coverage.loop);
   loops.add("budget", budget.loop);

@@ -196,7 +196,7 @@ scenario(
 );
 
 scenario(
-  "a standing allowance ends when its giver may no longer approve",
+  "a standing allowance ends when its giver may no longer approve, or when its rules change",
   ruled([], { defaults: { approvers: ["U0BOB", "U0CAT"] } }),
   async (world) => {
     const { slack, bob, expect } = world;
@@ -212,10 +212,17 @@ scenario(
     world.configure({ defaults: { approvers: ["U0CAT"] } });
     await world.app?.reload();
     session.asks("read", { file_path: "c.log" });
-    await slack.waitForMessage({ text: "c.log", button: "Allow" });
+    const request = await slack.waitForMessage({ text: "c.log", button: "Allow" });
     await slack.waitForMessage("bob, who allowed it for this run, can no longer approve it alone");
     await expect.poll(() => card.buttons).not.toContain("Revoke");
     expect(confirmations(session)).toHaveLength(2);
     expect(await audited(world, "revoke")).toEqual([expect.stringContaining("U0BOB may no longer")]);
+
+    await world.cat.click(request, "Allow for this run");
+    await expect.poll(() => card.buttons).toContain("Revoke");
+    world.configure({ defaults: { approvers: ["U0CAT"], rules: [{ tool: "read", batch: false }] } });
+    await world.app?.reload();
+    await slack.waitForMessage("to run read has ended, since the rules that it was given under have changed");
+    await expect.poll(() => card.buttons).not.toContain("Revoke");
   },
 );

@@ -98,7 +98,10 @@ function reaches(rule: Rule, call: Call, part: Command | undefined, writable: Wr
 
 function foldersUnder(rules: Partial<Rule>[]) {
   const limited = rules.filter((rule) => rule.commands ?? rule.read_only ?? rule.input);
-  return limited.length > 0 ? limited.filter((rule) => !rule.read_only).map(folderOf) : ["anywhere" as const];
+  const writing = limited.filter(
+    (rule) => !(rule.read_only ?? rule.commands?.every((each) => READS.includes(each))),
+  );
+  return limited.length > 0 ? writing.map(folderOf) : ["anywhere" as const];
 }
 
 /** The same for two rules that say the same, wherever they stand. */
@@ -123,7 +126,7 @@ function lawFor({ people, defaultRules }: Workspace, trial: Trial, call: Call, b
   const goesPastARead = partsOf(call).some((part, at) =>
     byPart[at].some(({ commands }) => {
       const begun = commands?.filter((prefix) => part.begins.includes(prefix));
-      return begun?.every((prefix) => READS.includes(prefix)) && !part.reads;
+      return begun?.every((prefix) => READS.includes(prefix)) && !onlyReads(part, writable);
     }),
   );
   const askingParts = byPart

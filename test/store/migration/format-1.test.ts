@@ -50,7 +50,7 @@ test("what the earliest runs left out is filled in", () => {
     subagents: { sthr_1: {} },
     allowances: [allowance],
   });
-  expect(run).toMatchObject({ origin: { kind: "person" }, allowances: [{ scopes: "plain-rules" }] });
+  expect(run).toMatchObject({ origin: { kind: "person" }, allowances: [allowance] });
   expect([isCrowded(run, "main"), isCrowded(run, "sthr_1")]).toEqual([true, true]);
 });
 
