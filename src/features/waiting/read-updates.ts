@@ -81,7 +81,7 @@ function reply(
   const omissions = omissionsOf(snapshot.run);
   const more = unread.length - read.length;
   const parts = [
-    ...read.map(({ id }) => texts.get(id)),
+    ...read.flatMap(({ id }) => texts.get(id) || []),
     ...omissions,
     ...problems,
     ...(more > 0 ? [`${more} more to read: call read_updates again.`] : []),
@@ -113,8 +113,12 @@ export async function readUpdates(pass: Pass, _input: object, call: CallRecord):
   const problems = await lookAgain(pass);
   const texts = new Map<string, string>();
   let room = CHARS.result;
-  for (const update of allUnread(pass.cache.snapshot)) {
-    const text = await render(pass, update);
+  const before = pass.cache.snapshot;
+  // A listed bot's message can also be an update of the alert, and is quoted only as that.
+  const isTwin = ({ id, at }: Update): boolean =>
+    !!before.run.alert?.unheard.some((each) => each.at === at && each.id !== id);
+  for (const update of allUnread(before)) {
+    const text = isTwin(update) ? "" : await render(pass, update);
     room -= text.length;
     if (room < 0 && texts.size > 0) break;
     texts.set(update.id, text);

@@ -21,7 +21,7 @@ export const LOSS = {
   ),
   typedBefore: reason(
     "run_lost",
-    "Switchboard has lost some of its records, so it has not repeated an earlier change to who runs or steers this run. Ask again if you still want it.",
+    "Switchboard lost some of its records after you asked to share or take over this run, so that may have been undone. Ask again if you still want it.",
   ),
   runLostOrExpired: reason(
     "run_lost",

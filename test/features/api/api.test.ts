@@ -96,10 +96,10 @@ scenario("a client never decides, and touches only its own runs", WITH_API, asyn
 });
 
 scenario(
-  "a message that the session refuses is a failure, and what `auto` denies is a denial",
+  "what `auto` denies is a denial, a refused message a failure, and a run whose channel is gone stays stopped",
   WITH_API,
   async (world) => {
-    const { app, agents, expect } = world;
+    const { app, slack, agents, expect } = world;
     const ci = clientOf(app);
     const { id } = await ci.start("clean up");
     const session = await agents.nextSession("clean up");
@@ -118,6 +118,14 @@ scenario(
       answer: null,
       detail: expect.stringContaining("too large"),
     });
+
+    const { id: unseen } = await ci.start("tidy");
+    const tidying = await agents.nextSession("tidy");
+    slack.archive(slack.general);
+    tidying.says("Is anybody there?");
+    expect(await ci.wait(unseen)).toMatchObject({ outcome: "stopped" });
+    await ci.say(unseen, "go on");
+    expect(await ci.request(`/runs/${unseen}?wait=20s`)).toMatchObject({ outcome: "stopped" });
   },
 );
 
@@ -289,16 +297,3 @@ scenario(
     expect(await waiting).toMatchObject([answered, { outcome: "done", answer: null }, answered]);
   },
 );
-
-scenario("a client cannot keep a run at work where the bot can no longer post", WITH_API, async (world) => {
-  const { app, slack, agents, expect } = world;
-  const ci = clientOf(app);
-  const { id } = await ci.start("tidy");
-  const session = await agents.nextSession("tidy");
-  slack.archive(slack.general);
-  session.says("Is anybody there?");
-  expect(await ci.wait(id)).toMatchObject({ outcome: "stopped" });
-
-  await ci.say(id, "go on");
-  expect(await ci.request(`/runs/${id}?wait=20s`)).toMatchObject({ outcome: "stopped" });
-});

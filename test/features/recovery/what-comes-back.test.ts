@@ -64,7 +64,7 @@ scenario(
 
     // A catch-up offers it again too, if it happens to run now.
     for (const event of adding) await slack.redeliver(event);
-    await ana.waitForPrivate("has not repeated an earlier change");
+    await ana.waitForPrivate("may have been undone");
     await cat.mention("go on", { thread: sleeping.card });
     await cat.waitForPrivate("can steer this run");
     await ana.click(sleeping.card, "Wake now");

@@ -42,19 +42,37 @@ scenario("a run is Waiting on every surface, with no owner, until Wake now", opt
   expect(actions).toContain("wake U0ANA");
 });
 
-scenario("its time wakes a resting run, and a person's reply ends a wait", options, async (world) => {
-  const { run, slack, ana, isAtRest, expect } = world;
-  const { session, card } = await run();
-  await fallsAsleep(session, { at_most: "3s" });
-  await wakesUp(session);
-  await fallsAsleep(session, { at_most: "2s" });
-  await ana.say("Never mind.", { thread: card });
-  expect((await session.nextMessage()).text).toMatch(/ends your wait.*Never mind/s);
-  session.endsTurn();
-  await slack.waitForMessage("✅ Done");
-  await expect.poll(isAtRest).toBe(true);
-  expect(wakesOf(session)).toBe(1);
-});
+scenario(
+  "its time wakes a resting run, the halt holds a wake, and a reply ends a wait",
+  options,
+  async (world) => {
+    const { run, slack, ana, redis, isAtRest, expect } = world;
+    const { session, card } = await run();
+    await fallsAsleep(session, { at_most: "3s" });
+    await wakesUp(session);
+
+    await callsWait(session, { at_most: "1s" });
+    await redis.set(key.halted, 1);
+    session.endsTurn();
+    await slack.waitForMessage({ text: "due to wake, and cannot yet", thread: card });
+    await ana.click(
+      await slack.waitForMessage({ text: "cannot be woken yet", button: "Wake now" }),
+      "Wake now",
+    );
+    await ana.waitForPrivate("operator");
+    expect(wakesOf(session)).toBe(1);
+    await redis.del(key.halted);
+    await wakesUp(session);
+
+    await fallsAsleep(session, { at_most: "2s" });
+    await ana.say("Never mind.", { thread: card });
+    expect((await session.nextMessage()).text).toMatch(/ends your wait.*Never mind/s);
+    session.endsTurn();
+    await slack.waitForMessage("✅ Done");
+    await expect.poll(isAtRest).toBe(true);
+    expect(wakesOf(session)).toBe(2);
+  },
+);
 
 scenario(
   "a listed bot wakes it once, from before the turn's end or while all is down, and up to the limit",
@@ -123,23 +141,6 @@ scenario(
   },
 );
 
-scenario("the halt holds a wake, which comes once it is lifted", options, async (world) => {
-  const { run, slack, ana, redis, expect } = world;
-  const { session, card } = await run();
-  await callsWait(session, { at_most: "1s" });
-  await redis.set(key.halted, 1);
-  session.endsTurn();
-  await slack.waitForMessage({ text: "due to wake, and cannot yet", thread: card });
-  await ana.click(
-    await slack.waitForMessage({ text: "cannot be woken yet", button: "Wake now" }),
-    "Wake now",
-  );
-  await ana.waitForPrivate("operator");
-  expect(wakesOf(session)).toBe(0);
-  await redis.del(key.halted);
-  await wakesUp(session);
-});
-
 scenario("Stop ends a wait, and so does an interrupt from the Console", options, async (world) => {
   const { run, slack, ana, redis, isAtRest, expect } = world;
   const [first, second] = [await run("first"), await run("second")];
@@ -199,7 +200,7 @@ scenario("a wait that cannot be kept is refused, and the run is not left Waiting
 
 scenario(
   "an alert's change wakes a finished run, and its resolution a waiting one, in fixed words",
-  { lead, config: { ...pagesConfig(), limits: { wakes: 3 } } },
+  { lead, config: { ...pagesConfig(), defaults: { wake_on: ["B0PAGER"] }, limits: { wakes: 4 } } },
   async (world) => {
     const { slack, agents, isAtRest, expect } = world;
     const pager = botNamed(world, "pager");
@@ -211,13 +212,22 @@ scenario(
     pager.editAlert(alert, saying("[FIRING:9] Checkout", "The database is down"));
     expect(await wakesUp(session)).toMatch(/The alert has changed:\n> .*FIRING:9/);
 
+    // This is both a listed bot's reply and an update of the alert.
+    await fallsAsleep(session);
+    await slack.waitForMessage({ button: "Wake now" });
+    await pager.alert(saying("[FIRING:9] Checkout", "Replica gone"), { thread: alert });
+    await session.nextMessage();
+    await expect.poll(() => world.redis.keys("switchboard:once:alert:*")).toHaveLength(3);
+    await expect.poll(() => world.redis.keys("switchboard:once:update:*")).toHaveLength(1);
+    expect((await readsUpdates(session)).match(/Replica gone/g)).toHaveLength(1);
+
     await fallsAsleep(session, { note: "the alert to resolve" });
     pager.editAlert(alert, saying("[RESOLVED] Checkout", "It is fast"));
     await session.nextMessage();
     expect((await callsWait(session)).text).toContain("call read_updates first");
     session.endsTurn();
     await expect.poll(isAtRest).toBe(true);
-    expect(wakesOf(session)).toBe(2);
+    expect(wakesOf(session)).toBe(3);
     expect(await readsUpdates(session)).toMatch(/^(?!.*FIRING).*The alert has resolved/s);
 
     session.endsTurn();
@@ -225,7 +235,7 @@ scenario(
     expect(await wakesUp(session)).toContain("is firing again");
     session.endsTurn();
     pager.editAlert(alert, saying("[FIRING:2] Checkout", "The cache is down"));
-    await slack.waitForMessage("woken 3 times");
-    expect(wakesOf(session)).toBe(3);
+    await slack.waitForMessage("woken 4 times");
+    expect(wakesOf(session)).toBe(4);
   },
 );
