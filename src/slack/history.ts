@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { SlackMs } from "../run/time.js";
 import type { Calling, SlackApi } from "./api.js";
 import { isFinal } from "./errors.js";
+import { listAll } from "./pages.js";
 
 const PAGE_MESSAGES = 200;
 /** How far our clock and Slack's may differ. */
@@ -70,33 +71,30 @@ export interface Page {
   cursor?: string;
 }
 
+type Listing = { messages?: unknown; response_metadata?: { next_cursor?: string } };
+
 /** A channel comes newest first. A thread comes oldest first, and each of its pages has the parent. */
-export async function readPage(
-  slack: SlackApi,
-  range: Range,
-  cursor: string | undefined,
-  how: Calling,
-): Promise<Page> {
+function list(slack: SlackApi, range: Range, cursor: string | undefined, how: Calling): Promise<Listing> {
   const { threadTs: ts, limit = PAGE_MESSAGES, ...rest } = range;
   const args = { ...rest, cursor, limit, include_all_metadata: true };
-  const page = ts
-    ? await slack.call("conversations.replies", (web) => web.conversations.replies({ ...args, ts }), how)
-    : await slack.call("conversations.history", (web) => web.conversations.history(args), how);
-  return {
-    messages: z.array(messageSchema).parse(page.messages ?? []),
-    cursor: page.response_metadata?.next_cursor || undefined,
-  };
+  return ts
+    ? slack.call("conversations.replies", (web) => web.conversations.replies({ ...args, ts }), how)
+    : slack.call("conversations.history", (web) => web.conversations.history(args), how);
+}
+
+function messagesIn({ messages }: Listing): SlackMessage[] {
+  return z.array(messageSchema).parse(messages ?? []);
+}
+
+export async function readPage(...args: Parameters<typeof list>): Promise<Page> {
+  const page = await list(...args);
+  return { messages: messagesIn(page), cursor: page.response_metadata?.next_cursor || undefined };
 }
 
 export async function readMessages(slack: SlackApi, range: Range, how: Calling): Promise<SlackMessage[]> {
-  const messages = new Map<string, SlackMessage>();
-  let cursor: string | undefined;
-  do {
-    const page = await readPage(slack, range, cursor, how);
-    for (const message of page.messages) messages.set(message.ts, message);
-    cursor = page.cursor;
-  } while (cursor && !range.limit);
-  return [...messages.values()];
+  const maxPages = range.limit ? 1 : Infinity;
+  const all = await listAll((cursor) => list(slack, range, cursor, how), messagesIn, maxPages);
+  return [...new Map(all.map((message) => [message.ts, message])).values()];
 }
 
 /** The same, but nothing if Slack refuses for good, as it does for a deleted thread or a channel that the bot has left. */

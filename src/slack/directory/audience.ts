@@ -1,4 +1,5 @@
 import type { UsersListResponse } from "@slack/web-api";
+import { pagesOf } from "../pages.js";
 import { type Home, toUser, type User } from "./users.js";
 
 export const USERS_PER_PAGE = 1_000;
@@ -26,15 +27,16 @@ export async function areAllMembers(
   workspaces: string[],
 ): Promise<boolean | undefined> {
   const unchecked = new Set(people);
-  const unread = [...workspaces];
-  let cursor: string | undefined;
-  for (let pages = 0; unchecked.size > 0 && unread.length > 0; pages++) {
-    if (pages === MAX_PAGES) return undefined;
-    const page = await listUsers({ cursor, limit: USERS_PER_PAGE, team_id: unread[0] });
-    for (const user of page.members ?? [])
-      if (user.id && unchecked.delete(user.id) && isStranger(toUser(user.id, user, home))) return false;
-    cursor = page.response_metadata?.next_cursor || undefined;
-    if (!cursor) unread.shift();
+  let pages = 0;
+  for (const team_id of workspaces) {
+    const read = async (cursor?: string): Promise<UsersListResponse | undefined> =>
+      ++pages > MAX_PAGES ? undefined : listUsers({ cursor, limit: USERS_PER_PAGE, team_id });
+    for await (const page of pagesOf(read)) {
+      if (!page) return undefined;
+      for (const user of page.members ?? [])
+        if (user.id && unchecked.delete(user.id) && isStranger(toUser(user.id, user, home))) return false;
+      if (unchecked.size === 0) return true;
+    }
   }
   return unchecked.size === 0;
 }

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import type { Calling, SlackApi } from "../api.js";
 import { listAll } from "../pages.js";
+import { flag, optionalText } from "./users.js";
 
 const CHANNELS_PER_PAGE = 999;
-const flag = z.boolean().catch(false);
 const ids = z.array(z.string()).catch([]);
 
 export const channelSchema = z.object({
   id: z.string(),
-  name: z.string().optional().catch(undefined),
-  creator: z.string().optional().catch(undefined),
+  name: optionalText,
+  creator: optionalText,
   is_private: flag,
   is_im: flag,
   is_mpim: flag,
@@ -17,7 +17,7 @@ export const channelSchema = z.object({
   is_archived: flag,
   is_ext_shared: flag,
   is_pending_ext_shared: flag,
-  context_team_id: z.string().optional().catch(undefined),
+  context_team_id: optionalText,
   shared_team_ids: ids,
   internal_team_ids: ids,
 });

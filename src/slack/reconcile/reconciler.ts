@@ -15,7 +15,7 @@ export interface Reconciler {
   show(item: Item): void;
   /** Removes a preview whose final text is not coming. With no key, all that the view no longer has. */
   dropPreview(key?: string): void;
-  /** The three below know of what an earlier owner sealed only once it has been looked up. */
+  /** `locate`, `isDone` and `isSealed` know what an earlier owner sealed only once it has been looked up. */
   lookUp(keys: string[]): Promise<unknown>;
   locate(key: string): Posted | undefined;
   /** Whether the item is in Slack, or never will be. */

@@ -4,40 +4,8 @@ import { key } from "../../../src/store/keys.js";
 import { createRunStore } from "../../../src/store/runs.js";
 import { scenario } from "../../harness/scenario.js";
 
-scenario("a woken run lists no old call, asks and answers as ever, and repeats nothing", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  const { session, card } = await world.run();
-  for (let step = 0; step < 30; step++) session.uses("grep", { pattern: `step ${step}` }, "ok");
-  session.says("Still looking.");
-  session.takes(2 * OVERLAP_MS);
-  session.uses("read", { file_path: "a.log" }, "ok");
-  session.says("It is the disk.");
-  session.endsTurn();
-  await slack.waitForMessage({ text: "It is the disk.", thread: card });
-  await expect.poll(world.isAtRest).toBe(true);
-
-  const callsBefore = agents.calls.length;
-  await ana.say("Then clear it.", { thread: card });
-  await session.nextMessage();
-  const call = session.asks("bash", { command: "rm old.log" });
-  await ana.click(await slack.waitForMessage({ button: "Allow", thread: card }), "Allow");
-  await call.answer;
-  session.says("Cleared.");
-  session.endsTurn();
-  await slack.waitForMessage({ text: "Cleared.", thread: card });
-  await expect.poll(world.isAtRest).toBe(true);
-
-  const listings = agents.calls.slice(callsBefore).filter(({ route }) => route === "events.list");
-  const [outlines, others] = [true, false].map((is) => listings.filter(({ query }) => !!query.types === is));
-  expect(outlines).toHaveLength(1);
-  expect(others.length).toBeGreaterThan(0);
-  expect(others.filter(({ query }) => !query["created_at[gte]"])).toEqual([]);
-  for (const text of ["Still looking.", "31 tool calls"])
-    expect(slack.findMessages({ text, thread: card })).toHaveLength(1);
-});
-
-scenario("what a run seals stays counted and erased, and a full replay repeats none of it", async (world) => {
-  const { slack, redis, ana, people, expect } = world;
+scenario("a woken run reads nothing old, and repeats none of it even when it replays all", async (world) => {
+  const { slack, agents, redis, ana, people, expect } = world;
   const { id, session, card } = await world.run();
   const store = createRunStore(redis, 60_000);
   const records = async () => [...(await store.settled(id)).values()];
@@ -54,7 +22,11 @@ scenario("what a run seals stays counted and erased, and a full replay repeats n
     await expect.poll(world.isAtRest).toBe(true);
   }
 
-  session.endsTurn();
+  for (let step = 0; step < 31; step++) session.uses("grep", { pattern: `step ${step}` }, "ok");
+  session.says("Still looking.");
+  await finishTurn("It is the disk.");
+
+  const callsBefore = agents.calls.length;
   await reply("Clear the logs.");
   const denied = session.asks("bash", { command: "rm a.log" });
   await ana.click(await slack.waitForMessage({ button: "Allow", thread: card }), "Deny with reason");
@@ -75,6 +47,11 @@ scenario("what a run seals stays counted and erased, and a full replay repeats n
     })
     .toBe("done");
   await finishTurn("Two are gone.");
+  const listings = agents.calls.slice(callsBefore).filter(({ route }) => route === "events.list");
+  const [outlines, others] = [true, false].map((is) => listings.filter(({ query }) => !!query.types === is));
+  expect(outlines).toHaveLength(1);
+  expect(others.length).toBeGreaterThan(0);
+  expect(others.filter(({ query }) => !query["created_at[gte]"])).toEqual([]);
   const sizes = ["ledger", "settled", "sealed-calls"].map((part) => redis.hlen(key.run(id, part)));
   expect(await Promise.all(sizes)).toEqual([1, 1, 2]);
   expect((await redis.hkeys(key.run(id, "marks"))).join()).not.toContain("echo:");
@@ -88,6 +65,8 @@ scenario("what a run seals stays counted and erased, and a full replay repeats n
   expect(thread().slice(before.length).join()).not.toMatch(/rm |Two are gone|Clear the logs/);
   expect((await store.read(id))?.run.summary.recap).toMatchObject({ allowed: 2, denied: 1 });
   expect(await records()).toHaveLength(3);
+  for (const text of ["Still looking.", "31 tool calls"])
+    expect(slack.findMessages({ text, thread: card })).toHaveLength(1);
 
   // Only an owner that is already at work finds out that a sealed record is damaged.
   for (const field of await redis.hkeys(key.run(id, "sealed")))
