@@ -125,7 +125,7 @@ function withUnits<Keys extends z.output<ReturnType<typeof policySchema>>>(keys:
 const limits = section({
   message_chars: count.prefault(40_000).describe("The longest prompt or reply."),
   held_replies: count.prefault(20).describe("The most replies that one run holds while it cannot take them."),
-  runs_per_person: count.prefault(25).describe("The most runs that one person has at work."),
+  runs_per_person: count.prefault(25).describe("The most runs that one person or API client has at work."),
   live_runs: count.prefault(2000).describe("The most runs at work in the workspace."),
   schedules_per_channel: count.prefault(10).describe("The most schedules that people make in one channel."),
   schedules_per_person: count.prefault(10).describe("The most schedules that one person has."),

@@ -6,8 +6,8 @@ import { type Change, mergeChanges, type Snapshot } from "../run/change.js";
 import type { Reason } from "../run/refusal.js";
 import type { Run } from "../run/run.js";
 import { leftUnder, type RunLimit, type Tallies } from "../run/spending/claim.js";
-import { isWokenByMessage } from "../run/spending/reservation.js";
-import { type Cap, dayOf, spendersOf } from "../run/spending/spending.js";
+import { holdersOf, isWokenByMessage } from "../run/spending/reservation.js";
+import { type Cap, dayOf } from "../run/spending/spending.js";
 import { reservationStore } from "../store/reservations.js";
 import { Refusal } from "../support/errors.js";
 import { LIMIT } from "../view/refusals/refusals.js";
@@ -17,7 +17,9 @@ import type { Services } from "./services.js";
 type Reserving = Pick<Services, "config" | "db" | "directory" | "sharedNow">;
 
 /** A run, or as much as is known of one that is about to start. */
-type Claimant = Place & Pick<Run, "requester"> & Partial<Pick<Run, "id" | "summary" | "reservedToCents">>;
+type Claimant = Place &
+  Pick<Run, "requester"> &
+  Partial<Pick<Run, "id" | "origin" | "summary" | "reservedToCents">>;
 
 export interface Grant {
   /** The budget that fits. It is never so low that a session could not be given it. */
@@ -48,27 +50,27 @@ export async function admitWork(
   run: Claimant,
   wantedBudgetCents: number,
 ): Promise<Grant | { refusal: Reason }> {
-  const { channel, requester, summary } = run;
+  const { summary } = run;
+  const holders = holdersOf(run);
   const day = dayOf(sharedNow());
   const [isHalted, tallies] = await Promise.all([
     directory.isHalted(),
-    reservationStore({ db }).readTallies(day, spendersOf(channel, requester), run.id),
+    reservationStore({ db }).readTallies(day, holders, run.id),
   ]);
   if (isHalted) return { refusal: LIMIT.halted };
 
-  const limits = run.reservedToCents === undefined ? limitsOn(config, requester) : [];
+  const limits = run.reservedToCents === undefined ? limitsOn(config, holders) : [];
   const granted = grant(run, wantedBudgetCents, tallies, { day, caps: capsOn(config, run), limits });
   const { cap, budgetCents, isEmpty } = granted;
   const isRaise = !!summary && wantedBudgetCents > summary.budgetCents;
   if (cap && (isEmpty || (isRaise && budgetCents <= summary.budgetCents)))
     return { refusal: capReason(cap, tallies(cap.spender), sharedNow()) };
 
-  const reached = limits.find(({ spender, runs }) => tallies(spender).runs >= runs);
+  const reached = limits.find(({ holder, runs }) => tallies(holder).runs >= runs)?.holder;
   if (!reached) return granted;
-  const { runs } = tallies(reached.spender);
-  return {
-    refusal: reached.spender.kind === "person" ? LIMIT.runsPerPerson(runs, !!run.id) : LIMIT.liveRuns(runs),
-  };
+  const { runs } = tallies(reached);
+  if (reached.kind === "client") return { refusal: LIMIT.runsPerClient(runs) };
+  return { refusal: reached.kind === "person" ? LIMIT.runsPerPerson(runs, !!run.id) : LIMIT.liveRuns(runs) };
 }
 
 /** Why not even a cent more could be reserved for the run, if that is so. */

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { Run } from "../run/run.js";
 import { leftUnder, type RunLimit, type Tallies } from "../run/spending/claim.js";
+import type { Holder } from "../run/spending/reservation.js";
 import { type Cap, type Period, type Spender, spendersOf, WORKSPACE } from "../run/spending/spending.js";
 import { channelPolicy, type Place } from "./channel.js";
 
@@ -33,11 +34,13 @@ export function tightestCap(caps: Cap[], tallies: Tallies): Cap | undefined {
   return caps.toSorted((a, b) => leftUnder(a, tallies) - leftUnder(b, tallies) || isDaily(a) - isDaily(b))[0];
 }
 
-export function limitsOn({ limits }: Config, requester: string | undefined): RunLimit[] {
-  const own: RunLimit[] = requester
-    ? [{ spender: { kind: "person", id: requester }, runs: limits.runs_per_person }]
-    : [];
-  return [...own, { spender: WORKSPACE, runs: limits.live_runs }];
+/** A person's or a client's own limit comes first, since that is the one that they can do something about. */
+export function limitsOn({ limits }: Config, holders: Holder[]): RunLimit[] {
+  const own = holders.filter(({ kind }) => kind === "person" || kind === "client");
+  return [
+    ...own.map((holder) => ({ holder, runs: limits.runs_per_person })),
+    { holder: WORKSPACE, runs: limits.live_runs },
+  ];
 }
 
 /** A session with no budget reserves the channel's usual one at a time, so that it does not keep all others out. */

@@ -109,7 +109,6 @@ function gapError(first: number, last: number): OperatorError {
 
 export const auditStore = defineStore({
   rows: readAuditRows,
-  feed: feedAudit,
   head: readHead,
   first: firstLink,
 });

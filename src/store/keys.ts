@@ -1,4 +1,4 @@
-import type { Spender } from "../run/spending/spending.js";
+import type { Holder } from "../run/spending/reservation.js";
 
 export const DAY_MS = 86_400_000;
 /** Counted from a run's last activity. A session's sandbox lasts no longer. */
@@ -93,7 +93,7 @@ export const onceName = {
   trigger: (triggerId: string): string => `trigger:${triggerId}`,
 };
 
-/** A spender's field in the hashes of totals. */
-export function fieldOf(spender: Spender): string {
-  return spender.kind === "workspace" ? spender.kind : `${spender.kind}:${spender.id}`;
+/** The field in the hashes of totals. */
+export function fieldOf(holder: Holder): string {
+  return holder.kind === "workspace" ? holder.kind : `${holder.kind}:${holder.id}`;
 }

@@ -1,9 +1,9 @@
-/** Each run's reservation, and each spender's totals of them. Only these scripts touch either, so they agree. */
+/** Each run's reservation, and each holder's totals of them. Only these scripts touch either, so they agree. */
 
 import type { Redis } from "ioredis";
 import type { Claim, Tallies } from "../run/spending/claim.js";
-import type { Reservation } from "../run/spending/reservation.js";
-import { type Period, periodName, type Spender } from "../run/spending/spending.js";
+import type { Holder, Reservation } from "../run/spending/reservation.js";
+import { type Period, periodName } from "../run/spending/spending.js";
 import { defineStore } from "./database.js";
 import { fieldOf, key, RUN_LIFETIME_MS } from "./keys.js";
 
@@ -74,8 +74,8 @@ function spentKey(period: Period, day: string): string {
   return key.spenders(periodName(period, day));
 }
 
-export function encodeReservation({ spenders, cents }: Reservation): string {
-  return JSON.stringify({ fields: spenders.map(fieldOf), cents });
+export function encodeReservation({ holders, cents }: Reservation): string {
+  return JSON.stringify({ fields: holders.map(fieldOf), cents });
 }
 
 export function encodeClaim({ day, caps, limits, ...claim }: Claim): string {
@@ -86,13 +86,13 @@ export function encodeClaim({ day, caps, limits, ...claim }: Claim): string {
       spent: spentKey(period, day),
       cents,
     })),
-    limits: limits.map(({ spender, runs }) => ({ field: fieldOf(spender), runs })),
+    limits: limits.map(({ holder, runs }) => ({ field: fieldOf(holder), runs })),
   });
 }
 
-/** The tallies of these spenders, as they stand for one run. */
-async function readTallies(redis: Redis, day: string, spenders: Spender[], runId = ""): Promise<Tallies> {
-  const fields = spenders.map(fieldOf);
+/** The tallies of these holders, as they stand for one run. */
+async function readTallies(redis: Redis, day: string, holders: Holder[], runId = ""): Promise<Tallies> {
+  const fields = holders.map(fieldOf);
   const rows = (await redis.eval(
     READ,
     2,
@@ -101,8 +101,8 @@ async function readTallies(redis: Redis, day: string, spenders: Spender[], runId
     runId,
     ...fields,
   )) as number[][];
-  return (spender) => {
-    const [today = 0, month = 0, reservedCents = 0, runs = 0] = rows[fields.indexOf(fieldOf(spender))] ?? [];
+  return (holder) => {
+    const [today = 0, month = 0, reservedCents = 0, runs = 0] = rows[fields.indexOf(fieldOf(holder))] ?? [];
     return { spentCents: { day: today, month }, reservedCents, runs };
   };
 }

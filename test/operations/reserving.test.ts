@@ -61,6 +61,21 @@ const reply = (services: Services, run: Run) =>
   });
 
 withTwo(
+  "an API client cannot take all the workspace's places",
+  { limits: { runs_per_person: 2, live_runs: 4 } },
+  async ({ one, start, slack, expect }) => {
+    const asClient = (name) =>
+      createRun(one, { kind: "client", name }, { channel: slack.general.id, prompt: "work", once: [] });
+    const { done, refused } = await atOnce(10, () => asClient("ci"));
+    expect(refused).toEqual(Array(8).fill("runs_per_person"));
+    await expect(start(0)).resolves.toBeDefined();
+    await expect(asClient("nightly")).resolves.toBeDefined();
+    await finish(one, done[0], 1);
+    await expect(asClient("ci")).resolves.toBeDefined();
+  },
+);
+
+withTwo(
   "of fifty starts at once, as many run as a person may have",
   { limits: { runs_per_person: 3 } },
   async ({ start, expect }) => {

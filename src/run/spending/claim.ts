@@ -1,5 +1,6 @@
 /** How much room there is under the caps and the limits on runs. */
-import type { Cap, Period, Spender } from "./spending.js";
+import type { Holder } from "./reservation.js";
+import type { Cap, Period } from "./spending.js";
 
 /** What a spender has spent, and what its other runs hold. */
 export interface Tally {
@@ -7,10 +8,10 @@ export interface Tally {
   reservedCents: number;
   runs: number;
 }
-export type Tallies = (spender: Spender) => Tally;
+export type Tallies = (holder: Holder) => Tally;
 
 export interface RunLimit {
-  spender: Spender;
+  holder: Holder;
   runs: number;
 }
 

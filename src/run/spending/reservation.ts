@@ -4,22 +4,25 @@ import { isUnsent } from "../inbox.js";
 import type { Run } from "../run.js";
 import { type Spender, spendersOf } from "./spending.js";
 
+/** Whoever a run at work counts against. An API client has no cap, but a limit on its runs as a person has. */
+export type Holder = Spender | { kind: "client"; id: string };
+
 export interface Reservation {
-  spenders: Spender[];
+  holders: Holder[];
   cents: number;
 }
 
-export function reservationOf({
-  reservedToCents,
-  summary,
-  channel,
-  requester,
-}: Run): Reservation | undefined {
+export function holdersOf(run: Pick<Run, "channel" | "requester"> & Partial<Pick<Run, "origin">>): Holder[] {
+  const { channel, requester, origin } = run;
+  const client: Holder[] =
+    origin?.kind === "client" && !requester ? [{ kind: "client", id: origin.name }] : [];
+  return [...spendersOf(channel, requester), ...client];
+}
+
+export function reservationOf(run: Run): Reservation | undefined {
+  const { reservedToCents, summary } = run;
   if (reservedToCents === undefined) return undefined;
-  return {
-    spenders: spendersOf(channel, requester),
-    cents: Math.max(0, reservedToCents - summary.costCents),
-  };
+  return { holders: holdersOf(run), cents: Math.max(0, reservedToCents - summary.costCents) };
 }
 
 /** The session's budget, or that of a raise which is on its way to it. */

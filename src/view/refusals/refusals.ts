@@ -69,6 +69,11 @@ export const LIMIT = {
       "runs_per_person",
       `${isOpen ? "The run's requester has" : "You have"} ${plural(count, "live run")}, which is the limit (\`limits.runs_per_person\`). Stop one from my Home tab, or wait for one to finish.`,
     ),
+  runsPerClient: (count: number) =>
+    reason(
+      "runs_per_person",
+      `The API client has ${plural(count, "live run")}, which is the limit (\`limits.runs_per_person\`). Try again when one has finished.`,
+    ),
   liveRuns: (count: number) =>
     reason(
       "live_runs",
