@@ -26,34 +26,33 @@ const COVERAGE = {
   partial: ["This may have missed some. To be surer, search in the run's own channel."],
 };
 
-export function foundLines(found: Snapshot[], here: string, coverage: keyof typeof COVERAGE): string[] {
+export function foundLines(found: Snapshot[], here: string, coverage: keyof typeof COVERAGE): Line[] {
   const place = (id: string): string | false =>
     id !== here && (id.startsWith("D") ? "in our DM" : `in <#${id}>`);
-  const all = found.map((snapshot) => dotted(runLine(snapshot), place(snapshot.run.channel)));
+  const all = found.map((snapshot) => ({ text: dotted(runLine(snapshot), place(snapshot.run.channel)) }));
   return [
     ...(all.length > 0 ? all : ["I found no such run among those that you can see."]),
     ...COVERAGE[coverage],
   ];
 }
 
-/** A line, or one with a button beside it. */
-export type Line = string | { text: string; button: Button };
+/** A line, or one in a block of its own, which sets it apart when it wraps and can have a button. */
+export type Line = string | { text: string; button?: Button };
 
 /** For the run's own channel, which is where a press counts. */
 export function runEntry(snapshot: Snapshot): Line {
-  const button = wakeButton(snapshot);
-  return button ? { text: runLine(snapshot), button } : runLine(snapshot);
+  return { text: runLine(snapshot), button: wakeButton(snapshot) };
 }
 
 export function lines(all: Line[]): Content {
   const at = all.findIndex((each) => typeof each !== "string");
   const text = all.map((each) => (typeof each === "string" ? each : each.text));
-  const pressable = all[at];
+  const apart = all[at];
   const blocks =
-    typeof pressable === "object"
+    typeof apart === "object"
       ? [
           ...sections(text.slice(0, at)),
-          section(pressable.text, pressable.button),
+          section(apart.text, apart.button),
           ...lines(all.slice(at + 1)).blocks,
         ]
       : sections(text);

@@ -2,7 +2,7 @@ import { lookUp, personFor } from "../../operations/access.js";
 import type { Snapshot } from "../../run/change.js";
 import { isFoundBy, type Query, queryOf } from "../../run/search.js";
 import { decodeSlackText, mentionedUsers } from "../../slack/reading/incoming-text.js";
-import { foundLines } from "../../view/overview.js";
+import { foundLines, type Line } from "../../view/overview.js";
 import type { Intake } from "../context.js";
 import type { Invocation } from "../interactions/interaction.js";
 
@@ -18,7 +18,7 @@ function parseQuery(typed: string): Query {
 }
 
 /** This channel's runs come first. Of other channels', only those whose cards the person can see. */
-export async function searchRuns(intake: Intake, { actor, channel, value }: Invocation): Promise<string[]> {
+export async function searchRuns(intake: Intake, { actor, channel, value }: Invocation): Promise<Line[]> {
   const { directory, people, store } = intake;
   const query = parseQuery(value);
   const [person, here, recent, ...own] = await Promise.all([
