@@ -1,8 +1,14 @@
 import type { Config } from "../config/schema.js";
 import type { Run } from "../run/run.js";
 import { leftUnder, type RunLimit, type Tallies } from "../run/spending/claim.js";
-import type { Holder } from "../run/spending/reservation.js";
-import { type Cap, type Period, type Spender, spendersOf, WORKSPACE } from "../run/spending/spending.js";
+import {
+  type Cap,
+  type Holder,
+  type Period,
+  type Spender,
+  spendersOf,
+  WORKSPACE,
+} from "../run/spending/spending.js";
 import { channelPolicy, type Place } from "./channel.js";
 
 function limitsOf(config: Config, spender: Spender, place: Place): Partial<Record<Period, number>> {

@@ -1,4 +1,4 @@
-import type { Holder } from "../run/spending/reservation.js";
+import type { Holder } from "../run/spending/spending.js";
 
 export const DAY_MS = 86_400_000;
 /** Counted from a run's last activity. A session's sandbox lasts no longer. */

@@ -2,8 +2,8 @@
 
 import type { Redis } from "ioredis";
 import type { Claim, Tallies } from "../run/spending/claim.js";
-import type { Holder, Reservation } from "../run/spending/reservation.js";
-import { type Period, periodName } from "../run/spending/spending.js";
+import type { Reservation } from "../run/spending/reservation.js";
+import { type Holder, type Period, periodName } from "../run/spending/spending.js";
 import { defineStore } from "./database.js";
 import { fieldOf, key, RUN_LIFETIME_MS } from "./keys.js";
 

@@ -1,6 +1,5 @@
 /** How much room there is under the caps and the limits on runs. */
-import type { Holder } from "./reservation.js";
-import type { Cap, Period } from "./spending.js";
+import type { Cap, Holder, Period } from "./spending.js";
 
 /** What a spender has spent, and what its other runs hold. */
 export interface Tally {

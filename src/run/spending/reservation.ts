@@ -2,10 +2,7 @@
 import type { Snapshot } from "../change.js";
 import { isUnsent } from "../inbox.js";
 import type { Run } from "../run.js";
-import { type Spender, spendersOf } from "./spending.js";
-
-/** Whoever a run at work counts against. An API client has no cap, but a limit on its runs as a person has. */
-export type Holder = Spender | { kind: "client"; id: string };
+import { type Holder, spendersOf } from "./spending.js";
 
 export interface Reservation {
   holders: Holder[];

@@ -14,6 +14,9 @@ export type Cap = z.output<typeof capSchema>;
 export type Period = Cap["period"];
 export type Spender = Cap["spender"];
 
+/** Whoever a run at work counts against. An API client has no cap, but a limit on its runs as a person has. */
+export type Holder = Spender | { kind: "client"; id: string };
+
 export const WORKSPACE: Spender = { kind: "workspace" };
 
 export function spendersOf(channel: string, user: string | undefined): Spender[] {
