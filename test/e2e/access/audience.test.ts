@@ -33,16 +33,22 @@ scenario(
 );
 
 scenario(
-  "subagents stay in the run's channel if theirs has a guest, also one who joins later",
-  { config: { defaults: { subagent_threads: "C0FEED" } } },
+  "subagents stay in the run's channel if theirs has a guest, also one who joins later, or if it is made private",
+  {
+    config: { defaults: { subagent_threads: "C0FEED" }, channels: { C0OPS: { subagent_threads: "C0LOG" } } },
+  },
   async (world) => {
     const { slack, people, expect } = world;
     const feed = slack.addChannel("feed", { members: [people.ana] });
     const earlier = await world.run("first");
     earlier.session.subagent("reader");
     await slack.waitForMessage({ text: /^reader/, channel: feed });
+    const [ops, log] = [slack.addChannel("ops"), slack.addChannel("log", { members: [people.ana] })];
+    const hidden = await world.run("in the open", { channel: ops });
     await world.stop();
 
+    ops.kind = "private";
+    hidden.session.subagent("auditor");
     slack.addTo(feed, slack.addPerson("gus", { kind: "guest" }));
     earlier.session.subagent("writer");
     await world.start();
@@ -50,20 +56,7 @@ scenario(
     for (const name of [/^writer/, /^reviewer/])
       await slack.waitForMessage({ text: name, channel: slack.general, thread: null });
     expect(slack.findMessages({ text: /writer|reviewer/, channel: feed })).toEqual([]);
-  },
-);
-
-scenario(
-  "subagents come back to a run's channel once that is made private",
-  { config: { defaults: { subagent_threads: "C0FEED" } } },
-  async ({ run, slack, people, stop, start, expect }) => {
-    const feed = slack.addChannel("feed", { members: [people.ana] });
-    const { session } = await run();
-    await stop();
-    slack.general.kind = "private";
-    session.subagent("writer");
-    await start();
-    await slack.waitForMessage({ text: /^writer/, channel: slack.general, thread: null });
-    expect(slack.findMessages({ text: /writer/, channel: feed })).toEqual([]);
+    await slack.waitForMessage({ text: /^auditor/, channel: ops, thread: null });
+    expect(slack.findMessages({ channel: log })).toEqual([]);
   },
 );

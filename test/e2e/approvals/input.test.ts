@@ -62,6 +62,19 @@ scenario("a cut input is allowed only from the last page of View full input", as
   await slack.waitForEdit(request, "Allowed by @ana");
   expect(confirmations(session)).toEqual([[call.id, "allow"]]);
   expect(short.stage).toBe("confirmation");
+
+  // Escaping makes this one too long for its card, but it needs only one page.
+  const command = `${"a<b&".repeat(722)} && rm -rf x`;
+  const escaped = session.asks("bash", { command });
+  const cut = await requestFor(world, "a<b&a<b&", "View full input");
+  expect([cut.text.includes("… (cut)"), cut.buttons]).toEqual([
+    true,
+    ["View full input", "Deny", "Deny with reason"],
+  ]);
+  await ana.click(cut, "View full input");
+  await ana.form(command);
+  await ana.submit();
+  await expect(escaped.answer).resolves.toMatchObject({ result: "allow" });
 });
 
 scenario(

@@ -98,6 +98,13 @@ scenario(
 
     expect(agents.sessions).toHaveLength(2);
     expect(await auditRows(world, "vote")).toMatchObject([{ who: "U0OLA", run: admitted.id }]);
+
+    // In Slack Connect, a form names the workspace of the person who fills it in.
+    const next = admitted.session.asks("bash", { command: "rm old.log" });
+    await ola.click(await slack.waitForMessage({ text: "rm old.log", button: "Allow" }), "Deny with reason");
+    await ola.form();
+    await ola.submit({ Reason: "We still need it." });
+    await expect(next.answer).resolves.toMatchObject({ result: "deny" });
     expect(confirmations(closed.session)).toEqual([]);
   },
 );

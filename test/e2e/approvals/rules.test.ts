@@ -36,36 +36,38 @@ scenario("two approvals take two people, neither of them the requester", ruled([
   expect(confirmations(session)).toEqual([[call.id, "allow"]]);
 });
 
-scenario("a vote is enough once its rule has been eased", ruled([twoOfSre]), async (world) => {
-  const { slack, bob, people, lead, environment, expect } = world;
-  slack.addGroup("sre", Object.values(people));
-  const { call, request } = await runThatAsks(world, "make deploy");
-  await bob.click(request, "Allow");
-  await slack.waitForEdit(request, "Approved by @bob");
+scenario(
+  "one Deny outweighs a vote, and one vote is enough once its rule has been eased",
+  ruled([twoOfSre]),
+  async (world) => {
+    const { slack, ana, bob, cat, people, lead, environment, expect } = world;
+    slack.addGroup("sre", Object.values(people));
+    const { session, call: denied, request: first } = await runThatAsks(world, "make clean");
+    const stale = slack.snapshot(first);
+    await bob.click(stale, "Allow");
+    await ana.click(stale, "Deny");
+    await cat.click(stale, "Allow");
+    await cat.waitForPrivate(/already settled.*Denied by @ana/);
+    await denied.answer;
+    await slack.waitForEdit(first, "Denied by @ana");
 
-  await world.stop();
-  const rules = [{ ...twoOfSre, approvals: 1 }];
-  world.configure({ agents: { lead: { id: lead.id, environment: environment.id, rules } } });
-  await world.start();
-  await expect(call.answer).resolves.toMatchObject({ result: "allow" });
-  await slack.waitForEdit(request, /Allowed by @bob(?!,)/);
-  expect(slack.findMessages("now asked to decide")).toEqual([]);
-});
-
-scenario("one Deny settles it, whoever has already approved", ruled([twoOfSre]), async (world) => {
-  const { slack, ana, bob, cat, people, expect } = world;
-  slack.addGroup("sre", Object.values(people));
-  const { session, call, request } = await runThatAsks(world, "make deploy");
-  const stale = slack.snapshot(request);
-
-  await bob.click(stale, "Allow");
-  await ana.click(stale, "Deny");
-  await cat.click(stale, "Allow");
-  await cat.waitForPrivate(/already settled.*Denied by @ana/);
-  await call.answer;
-  await slack.waitForEdit(request, "Denied by @ana");
-  expect(confirmations(session)).toEqual([[call.id, "deny"]]);
-});
+    const eased = session.asks("bash", { command: "make deploy" });
+    const second = await requestFor(world, "make deploy");
+    await bob.click(second, "Allow");
+    await slack.waitForEdit(second, "Approved by @bob");
+    await world.stop();
+    const rules = [{ ...twoOfSre, approvals: 1 }];
+    world.configure({ agents: { lead: { id: lead.id, environment: environment.id, rules } } });
+    await world.start();
+    await eased.answer;
+    await slack.waitForEdit(second, /Allowed by @bob(?!,)/);
+    expect(slack.findMessages("now asked to decide")).toEqual([]);
+    expect(confirmations(session)).toEqual([
+      [denied.id, "deny"],
+      [eased.id, "allow"],
+    ]);
+  },
+);
 
 scenario(
   "the agent's rule and the channel's must both be met",

@@ -25,8 +25,11 @@ scenario(
     await ana.mention("then vacuum", { thread });
     await slack.waitForEdit(request, "3 replies from ana");
 
+    await bob.click(seen, DENY);
+    await bob.waitForPrivate("Only the author of the held reply");
     await ana.click(seen, DENY);
     await expect(call.answer).resolves.toMatchObject({ deny_message: "not that one\nuse the replica" });
+    await slack.waitForEdit(request, "Denied by @ana: not that one");
     await expect.poll(() => heardBy(session).at(-1)).toContain("then vacuum");
     expect(heardBy(session).join()).not.toMatch(/not that one|use the replica/);
     expect(heardBy(session).join()).toContain("the primary is hot");
@@ -69,6 +72,11 @@ scenario(
     await bob.click(request, DENY, { override });
     await expect(call.answer).resolves.toMatchObject({ deny_message: "second" });
     expect((await session.nextMessage()).text).toContain("first");
+    await finish(world, session);
+    expect(session.received.slice(1).map(({ type }) => type)).toEqual([
+      "user.tool_confirmation",
+      "user.message",
+    ]);
   },
 );
 

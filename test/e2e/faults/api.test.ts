@@ -64,108 +64,116 @@ scenario("a send whose reply and echo are both lost is found in history", async 
   expect(sentTo(run)).toEqual([PROMPT, REPLY]);
 });
 
-scenario("a custom tool's result that could not be sent is sent after a restart", async (world) => {
-  const { agents, slack, ana, expect } = world;
-  const run = await world.run();
-  const call = run.session.callsCustom("owner_of", { table: "orders" });
-  await ana.click(await slack.waitForMessage({ button: "Respond" }), "Respond");
-  await ana.form();
-  agents.faults.next("events.send", 500, { times: Infinity });
-  await ana.submit({ Result: "payments" });
-  await expect.poll(() => agents.calls.some(({ status }) => status === 500)).toBe(true);
-
-  await world.stop();
-  agents.faults.clear();
-  await world.start();
-  await expect(call.result).resolves.toMatchObject({ text: "payments" });
-  await finish(world, run);
-  expect(sentTo(run)).toEqual([PROMPT, "user.custom_tool_result accepted"]);
-  expect(timesShown(world, "Answered by @ana: payments")).toBe(1);
-});
-
 scenario(
-  "a result that comes second gets an empty 200, and its card says that it had no effect",
+  "a custom tool's result outlasts a restart, and one that comes second says that it had no effect",
   async (world) => {
     const { agents, slack, ana, expect } = world;
     const run = await world.run();
-    const call = run.session.callsCustom("owner_of", { table: "orders" });
-    const request = await slack.waitForMessage({ button: "Respond" });
-    await ana.click(request, "Respond");
-    await ana.form();
+    async function respond(table: string) {
+      const call = run.session.callsCustom("owner_of", { table });
+      const request = await slack.waitForMessage({ text: table, button: "Respond" });
+      await ana.click(request, "Respond");
+      await ana.form();
+      await ana.submit({ Result: "payments" });
+      return { call, request };
+    }
+
+    agents.faults.next("events.send", 500, { times: Infinity });
+    const kept = await respond("orders");
+    await expect.poll(() => agents.calls.some(({ status }) => status === 500)).toBe(true);
+    await world.stop();
+    agents.faults.clear();
+    await world.start();
+    await expect(kept.call.result).resolves.toMatchObject({ text: "payments" });
+
     const ours = agents.faults.hold("events.send", "before");
-    await ana.submit({ Result: "payments" });
+    const late = await respond("invoices");
     await ours.reached;
-    call.answerInConsole("billing");
+    late.call.answerInConsole("billing");
     ours.release();
     await expect.poll(() => sentTo(run)).toContain("user.custom_tool_result ignored");
 
     await finish(world, run);
-    expect(sentTo(run)).toEqual([PROMPT, "user.custom_tool_result ignored"]);
-    expect(request.text).toMatch(/Already answered outside Slack.*had no effect/);
-    expect(request.buttons).toEqual([]);
+    expect(sentTo(run)).toEqual([
+      PROMPT,
+      "user.custom_tool_result accepted",
+      "user.custom_tool_result ignored",
+    ]);
+    expect(timesShown(world, "Answered by @ana: payments")).toBe(1);
+    expect(late.request.text).toMatch(/Already answered outside Slack.*had no effect/);
+    expect(late.request.buttons).toEqual([]);
   },
 );
 
-for (const staleConfirmations of ["ignore", "refuse"] as const) {
-  const name = `an Allow that comes too late, which the API will ${staleConfirmations}, is not shown as allowed`;
-  scenario(name, { agents: { staleConfirmations } }, async (world) => {
+scenario(
+  "an Allow that comes too late is not shown as allowed, whether the API ignores or refuses it",
+  async (world) => {
     const { agents, ana, expect } = world;
     const run = await world.run();
-    const { call, request } = await ask(world, run);
-    const ours = agents.faults.hold("events.send", "before");
-    await ana.click(request, "Allow");
-    await ours.reached;
-    call.closeByServer();
-    ours.release();
+    const requests = [];
+    for (const way of ["ignore", "refuse"] as const) {
+      agents.settings.staleConfirmations = way;
+      const { call, request } = await ask(world, run, `rm ${way}.log`);
+      const ours = agents.faults.hold("events.send", "before");
+      await ana.click(request, "Allow");
+      await ours.reached;
+      call.closeByServer();
+      ours.release();
+      requests.push(request);
+      await expect.poll(() => sentTo(run)).toHaveLength(1 + requests.length);
+    }
 
     await finish(world, run);
-    expect(sentTo(run)).toEqual([PROMPT, `user.tool_confirmation ${staleConfirmations.replace(/e$/, "ed")}`]);
-    expect(request.text).toContain("Closed by the session, so the decision of @ana had no effect");
-    expect(request.buttons).toEqual([]);
-  });
-}
+    expect(sentTo(run)).toEqual([PROMPT, "user.tool_confirmation ignored", "user.tool_confirmation refused"]);
+    for (const { text, buttons } of requests) {
+      expect(text).toContain("Closed by the session, so the decision of @ana had no effect");
+      expect(buttons).toEqual([]);
+    }
+  },
+);
 
-for (const [ending, said] of [
-  ["archive", "The session has been archived"],
-  ["delete", "The session has been deleted"],
-] as const) {
-  scenario(`a session that someone ${ending}s behind our back ends its run`, async (world) => {
+scenario("a session that someone archives or deletes behind our back ends its run", async (world) => {
+  const { slack, ana, expect } = world;
+  const endings = [
+    ["archive", "The session has been archived", ["Transcript"]],
+    ["delete", "The session has been deleted", []],
+  ] as const;
+  await Promise.all(
+    endings.map(async ([ending, said, buttons]) => {
+      const run = await world.run(`${ending} it`);
+      const { request } = await ask(world, run);
+      run.session[ending]();
+
+      await slack.waitForEdit(run.card, said);
+      await untilAtRest(world);
+      expect([run.card.buttons, request.buttons]).toEqual([buttons, []]);
+      await ana.say("hello?", { thread: run.card });
+      await ana.waitForPrivate(`Your message was not sent. ${said}`);
+      expect(sentTo(run)).toEqual([PROMPT]);
+    }),
+  );
+});
+
+scenario(
+  "a click or a reply that finds its session gone, with no sign before, says what became of it",
+  async (world) => {
     const { slack, ana, expect } = world;
-    const run = await world.run();
-    const { request } = await ask(world, run);
-    run.session[ending]();
+    const resting = await world.run("count the orders");
+    await finish(world, resting);
+    resting.session.delete();
+    await ana.say("one more thing", { thread: resting.card });
+    await ana.waitForPrivate(/not sent.*deleted.*one more thing/s);
+    await slack.waitForEdit(resting.card, "The session has been deleted");
 
-    await slack.waitForEdit(run.card, said);
+    const waiting = await world.run();
+    const { request } = await ask(world, waiting);
+    waiting.session.archive({ keepStreams: true });
+    await ana.click(request, "Allow");
+    await slack.waitForEdit(waiting.card, "The session has been archived");
+
     await untilAtRest(world);
-    expect([run.card.buttons, request.buttons]).toEqual([said.includes("deleted") ? [] : ["Transcript"], []]);
-    await ana.say("hello?", { thread: run.card });
-    await ana.waitForPrivate(`Your message was not sent. ${said}`);
-    expect(sentTo(run)).toEqual([PROMPT]);
-  });
-}
-
-scenario("a click on a session that was archived without a sign says what became of it", async (world) => {
-  const { slack, ana, expect } = world;
-  const run = await world.run();
-  const { request } = await ask(world, run);
-  run.session.archive({ keepStreams: true });
-  await ana.click(request, "Allow");
-
-  await slack.waitForEdit(run.card, "The session has been archived");
-  await untilAtRest(world);
-  expect(request.text).toContain("had no effect");
-  expect(sentTo(run)).not.toContain(DECISION);
-});
-
-scenario("a reply to a resting run whose session was deleted is handed back", async (world) => {
-  const { slack, ana, expect } = world;
-  const run = await world.run();
-  await finish(world, run);
-  run.session.delete();
-
-  await ana.say("one more thing", { thread: run.card });
-  await ana.waitForPrivate(/not sent.*deleted.*one more thing/s);
-  await slack.waitForEdit(run.card, "The session has been deleted");
-  await untilAtRest(world);
-  expect(timesShown(world, "It is fixed.")).toBe(1);
-});
+    expect(timesShown(world, "It is fixed.")).toBe(1);
+    expect(request.text).toContain("had no effect");
+    expect(sentTo(waiting)).not.toContain(DECISION);
+  },
+);

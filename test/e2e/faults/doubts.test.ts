@@ -1,5 +1,5 @@
 import { scenario } from "../../harness/scenario.js";
-import { ask, carrying, finish, PROMPT, REPLY, sentTo, untilAtRest } from "./story.js";
+import { ask, carrying, DECISION, finish, PROMPT, REPLY, sentTo, untilAtRest } from "./story.js";
 
 const ODD = { resources: null, vault_ids: null, created_at: 17, usage: "none" };
 const withRules = { lead: { rules: [{ tool: "bash" }] }, timing: { doubtMs: 300 } };
@@ -43,24 +43,26 @@ scenario(
   },
 );
 
-scenario("a reply that is never confirmed is handed back, and the next goes", quickToDoubt, async (world) => {
-  const { agents, ana, expect } = world;
-  const run = await world.run();
-  agents.faults.next("events.send", "reset", { times: Infinity, when: carrying("and the cache") });
-  await ana.say("and the cache", { thread: run.card });
-  await ana.say("and the queue", { thread: run.card });
+scenario(
+  "a reply that is never confirmed is handed back and the next goes, but a decision is never given up",
+  quickToDoubt,
+  async (world) => {
+    const { agents, ana, expect } = world;
+    const run = await world.run();
+    agents.faults.next("events.send", "reset", { times: Infinity, when: carrying("and the cache") });
+    await ana.say("and the cache", { thread: run.card });
+    await ana.say("and the queue", { thread: run.card });
 
-  await ana.waitForPrivate(/confirmed none of 5 attempts.*and the cache/s);
-  await run.session.nextMessage();
-  await finish(world, run);
-  expect(agents.calls.filter(carrying("and the cache"))).toHaveLength(5);
-  expect(sentTo(run)).toEqual([PROMPT, REPLY]);
-});
+    await ana.waitForPrivate(/confirmed none of 5 attempts.*and the cache/s);
+    await run.session.nextMessage();
 
-scenario("a decision, which no repeat can double, outlasts that bound", quickToDoubt, async (world) => {
-  const { agents, ana, expect } = world;
-  const { call, request } = await ask(world, await world.run());
-  agents.faults.next("events.send", "reset", { times: 7 });
-  await ana.click(request, "Allow");
-  await expect(call.answer).resolves.toMatchObject({ result: "allow" });
-});
+    // No repeat can double a decision, so it outlasts that bound.
+    const { call, request } = await ask(world, run);
+    agents.faults.next("events.send", "reset", { times: 7 });
+    await ana.click(request, "Allow");
+    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+    await finish(world, run);
+    expect(agents.calls.filter(carrying("and the cache"))).toHaveLength(5);
+    expect(sentTo(run)).toEqual([PROMPT, REPLY, DECISION]);
+  },
+);

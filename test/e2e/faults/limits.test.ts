@@ -6,8 +6,8 @@ const limits = (set: Record<string, number>) => ({ config: { limits: set } });
 const FIVE_MB = "One more line of a very long log.\n".repeat(150_000);
 
 scenario(
-  "a prompt or a reply past the size limit is refused by name",
-  limits({ message_chars: 20 }),
+  "a prompt or a reply that is too long, or one more than a run holds, is refused by name",
+  limits({ message_chars: 20, held_replies: 2 }),
   async (world) => {
     const { agents, ana, expect } = world;
     await ana.command(`/agent run ${"p".repeat(21)}`);
@@ -19,24 +19,15 @@ scenario(
     await ana.say("r".repeat(20), { thread: run.card });
     expect((await run.session.nextMessage()).text).not.toContain("r".repeat(21));
     expect(agents.sessions).toHaveLength(1);
-  },
-);
 
-scenario(
-  "a reply past the most that a run holds is refused by name",
-  limits({ held_replies: 2 }),
-  async (world) => {
-    const { ana, expect } = world;
-    const run = await world.run();
     const { request } = await ask(world, run);
     for (const text of ["first", "second", "third"]) await ana.say(text, { thread: run.card });
     await ana.waitForPrivate(/not sent.*already holds 2.*limits\.held_replies/);
-
     await ana.click(request, "Allow");
     expect((await run.session.nextMessage()).text).toContain("first");
     expect((await run.session.nextMessage()).text).toContain("second");
     await finish(world, run);
-    expect(sentTo(run)).toEqual([PROMPT, DECISION, REPLY, REPLY]);
+    expect(sentTo(run)).toEqual([PROMPT, REPLY, DECISION, REPLY, REPLY]);
   },
 );
 

@@ -61,29 +61,3 @@ scenario("an error in the queue is a warning", async ({ redis, logs, expect }) =
     .poll(() => logs.find((line) => line.includes("queue error")), { timeout: 20_000 })
     .toContain('"warn"');
 });
-
-scenario(
-  "an organisation-wide install takes commands and presses",
-  { slack: { organisation: "E0ACME" } },
-  async ({ slack, run, ana, expect }) => {
-    const call = (await run()).session.asks("bash", { command: "rm old.log" });
-    await ana.click(await slack.waitForMessage({ button: "Allow" }), "Allow");
-    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
-  },
-);
-
-scenario(
-  "a form from Slack Connect counts where outsiders are admitted",
-  { config: { defaults: { approvers: ["U0OLA"], allow_outsiders: true, allow_shared_channels: true } } },
-  async ({ slack, run, expect }) => {
-    const ola = slack.as(slack.addPerson("ola", { kind: "outsider" }));
-    const { session } = await run("tidy the logs", {
-      channel: slack.addChannel("shared", { extShared: true }),
-    });
-    const call = session.asks("bash", { command: "rm old.log" });
-    await ola.click(await slack.waitForMessage({ button: "Allow" }), "Deny with reason");
-    await ola.form();
-    await ola.submit({ Reason: "We still need it." });
-    await expect(call.answer).resolves.toMatchObject({ result: "deny" });
-  },
-);

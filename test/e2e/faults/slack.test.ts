@@ -52,27 +52,18 @@ scenario("a post that lands only after the first look for it is not sent again",
   expect(timesShown(world, "Slow to land.")).toBe(1);
 });
 
-scenario("events that Slack delivers again start one run and make one reply", async (world) => {
+scenario("events that Slack delivers again, or never because the socket drops, count once", async (world) => {
   const { slack, agents, ana, expect } = world;
-  const thread = await ana.mention("tidy the logs");
-  const session = await agents.nextSession();
-  await ana.say("and the cache", { thread });
-  await session.nextMessage();
+  const card = await ana.mention("tidy the logs");
+  const run = { card, session: await agents.nextSession() };
+  await ana.say("and the queue", { thread: card });
+  await run.session.nextMessage();
   for (const event of [...slack.events]) await slack.redeliver(event);
 
-  session.endsTurn();
-  await untilAtRest(world);
-  expect(agents.sessions).toHaveLength(1);
-  expect(sentTo({ session })).toEqual([PROMPT, REPLY]);
-});
-
-scenario("after the socket drops, a reply from the gap arrives and buttons work", async (world) => {
-  const { slack, ana, expect } = world;
-  const run = await world.run();
   const reconnect = slack.hold("apps.connections.open", "before");
   slack.sockets.drop();
   await reconnect.reached;
-  await ana.say("and the cache", { thread: run.card });
+  await ana.say("and the cache", { thread: card });
   expect(slack.events.at(-1)?.outcome).toBe("lost");
   reconnect.release();
 
@@ -81,7 +72,8 @@ scenario("after the socket drops, a reply from the gap arrives and buttons work"
   await ana.click(request, "Allow");
   await call.answer;
   await finish(world, run);
-  expect(sentTo(run)).toEqual([PROMPT, REPLY, DECISION]);
+  expect(agents.sessions).toHaveLength(1);
+  expect(sentTo(run)).toEqual([PROMPT, REPLY, REPLY, DECISION]);
 });
 
 scenario(
@@ -124,33 +116,31 @@ scenario("a request that is deleted before its post is recorded comes back", asy
   expect(timesShown(world, "Allowed by @ana")).toBe(1);
 });
 
-scenario("a run whose card is deleted goes on under a new one", async (world) => {
-  const { slack, ana, expect } = world;
-  const run = await world.run();
-  await slack.waitForEdit(run.card, "Working");
-  slack.deleteMessage(run.card);
+scenario(
+  "a run whose card is deleted goes on under a new one, and its request stays in reach",
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const run = await world.run();
+    await slack.waitForEdit(run.card, "Working");
+    slack.deleteMessage(run.card);
 
-  const card = await slack.waitForMessage({ text: `run ${run.id}`, thread: null });
-  await ana.say("still there?", { thread: card });
-  await run.session.nextMessage();
-  await finish(world, { ...run, card });
-  expect(slack.messages(slack.general)).toEqual([card]);
-  expect(card.text).toContain("Done");
-});
+    const card = await slack.waitForMessage({ text: `run ${run.id}`, thread: null });
+    await ana.say("still there?", { thread: card });
+    await run.session.nextMessage();
+    expect(slack.messages(slack.general)).toEqual([card]);
 
-scenario("a request stays in reach when the card above it is deleted", async (world) => {
-  const { slack, ana, expect } = world;
-  const run = await world.run();
-  const { call, request } = await ask(world, run);
-  slack.deleteMessage(run.card);
-
-  const card = await slack.waitForMessage({ text: `run ${run.id}`, thread: null });
-  await ana.click(request, "Allow");
-  await call.answer;
-  await finish(world, { ...run, card });
-  expect(timesShown(world, "Allowed by @ana")).toBe(1);
-  expect(timesShown(world, "It is fixed.")).toBe(1);
-});
+    const { call, request } = await ask(world, { ...run, card });
+    slack.deleteMessage(card);
+    const third = await slack.waitForMessage({ text: `run ${run.id}`, thread: null });
+    await ana.click(request, "Allow");
+    await call.answer;
+    await finish(world, { ...run, card: third });
+    expect(slack.messages(slack.general)).toEqual([third]);
+    expect(third.text).toContain("Done");
+    expect(timesShown(world, "Allowed by @ana")).toBe(1);
+    expect(timesShown(world, "It is fixed.")).toBe(1);
+  },
+);
 
 for (const what of ["the channel is archived", "the bot is removed"]) {
   scenario(`when ${what}, the run is interrupted and its requester is told once`, async (world) => {
@@ -199,35 +189,29 @@ scenario(
   },
 );
 
-scenario("an answer that Slack refuses as blocks arrives as text, all of it", async (world) => {
-  const { slack, expect } = world;
-  const run = await world.run();
-  const when = (args) => "blocks" in args && carrying("Row 1 ")(args);
-  slack.fail("chat.postMessage", { error: "invalid_blocks" }, { when, times: Infinity });
-  const rows = Array.from({ length: 150 }, (_, row) => `Row ${row + 1} of the report, for <!channel>`);
-  run.session.says(rows.join("\n\n"));
-  await finish(world, run);
-
-  const shown = slack.thread(run.card).flatMap(({ text }) => text.match(/Row \d+ .*/g) ?? []);
-  expect(shown).toEqual(rows);
-  expect((await slack.waitForMessage("Row 1 ")).blocks).toEqual([]);
-  expect(slack.findMessages().flatMap(({ notified }) => notified)).toEqual([]);
-});
-
 scenario(
-  "a request that Slack refuses as blocks arrives as text and can be decided at Home",
+  "what Slack refuses as blocks arrives whole as text, and a request can then be decided at Home",
   async (world) => {
     const { slack, ana, expect } = world;
     const run = await world.run();
-    const when = (args) => "blocks" in args && carrying("wants to run")(args);
+    const when = (args) => "blocks" in args && /Row 1 |wants to run/.test(JSON.stringify(args));
     slack.fail("chat.postMessage", { error: "invalid_blocks" }, { when, times: Infinity });
-    const call = run.session.asks("bash", { command: "rm old.log" });
+    const rows = Array.from({ length: 150 }, (_, row) => `Row ${row + 1} of the report, for <!channel>`);
+    run.session.says(rows.join("\n\n"));
+    await slack.waitForMessage("Row 150 ");
 
+    const call = run.session.asks("bash", { command: "rm old.log" });
     const request = await slack.waitForMessage({ text: /rm old\.log.*Home/s, thread: run.card });
-    expect(request.notified).toEqual(["U0ANA"]);
     await ana.click(await ana.openHome({ button: "Allow" }), "Allow");
     await expect(call.answer).resolves.toMatchObject({ result: "allow" });
     await slack.waitForEdit(request, "Allowed by @ana");
+    await finish(world, run);
+
+    const shown = slack.thread(run.card).flatMap(({ text }) => text.match(/Row \d+ .*/g) ?? []);
+    expect(shown).toEqual(rows);
+    expect((await slack.waitForMessage("Row 1 ")).blocks).toEqual([]);
+    expect(request.notified).toEqual(["U0ANA"]);
+    expect(slack.findMessages().flatMap(({ notified }) => notified)).toEqual(["U0ANA"]);
   },
 );
 

@@ -32,16 +32,20 @@ async function jobs({ redis }: Scene) {
 }
 
 scenario(
-  "a finished run has no stream, job or polling, and every key but the version will expire",
+  "a click wakes a resting run; finished, it has no stream, job or polling, and its keys will expire",
+  { timing: { lingerMs: 1_000 } },
   async (world) => {
     const { slack, agents, ana, expect } = world;
     const run = await world.run();
     const { call, request } = await ask(world, run);
+    await untilAtRest(world);
+    expect(await jobs(world)).toContain("switchboard:queue:timers:delayed");
     await ana.click(request, "Allow");
     await call.answer;
     run.session.subagent("helper").reports("Nothing to tidy.");
     run.session.spends(5);
     await finish(world, run);
+    expect(sentTo(run)).toEqual([PROMPT, DECISION]);
     expect(agents.openStreams).toBe(0);
     expect(await jobs(world)).toEqual([]);
     const callsAbout = () => [
@@ -76,20 +80,6 @@ scenario("a run with an open call stops being followed, and is looked in on", lo
   await finish(world, run);
   await expect.poll(() => jobs(world)).toEqual([]);
   expect(timesShown(world, "wants to run")).toBe(1);
-});
-
-scenario("a click wakes a run that is no longer followed", { timing: { lingerMs: 1_000 } }, async (world) => {
-  const { ana, expect } = world;
-  const run = await world.run();
-  const { call, request } = await ask(world, run);
-  await untilAtRest(world);
-  expect(await jobs(world)).toContain("switchboard:queue:timers:delayed");
-
-  await ana.click(request, "Allow");
-  await call.answer;
-  await finish(world, run);
-  expect(sentTo(run)).toEqual([PROMPT, DECISION]);
-  expect(await jobs(world)).toEqual([]);
 });
 
 scenario(

@@ -52,9 +52,14 @@ export async function ask({ slack }: Scene, { session, card }: Run, command = "r
  * Plays one run with everything in it that can be lost or doubled: a prompt, answers, a subagent, an approval
  * and a reply. It must end the same way whatever goes wrong. `disturb` is called just before each burst of events.
  */
-export async function survive(world: Scene, disturb: (run: Run) => unknown = () => {}) {
+export async function survive(
+  world: Scene,
+  disturb: (run: Run) => unknown = () => {},
+  channel = world.slack.general,
+) {
   const { slack, agents, ana, expect } = world;
-  const run = await world.run("why is checkout failing?");
+  const prompt = `why is checkout failing, ${channel.name}?`;
+  const run = await world.run(prompt, { channel });
   const { session, card } = run;
 
   await disturb(run);
@@ -74,7 +79,7 @@ export async function survive(world: Scene, disturb: (run: Run) => unknown = () 
 
   const told = (messages: Message[]) =>
     messages.filter(({ fromApp }) => fromApp).flatMap(({ text }) => text.match(PHRASES) ?? text);
-  const [, own, ...extra] = slack.messages(slack.general);
+  const [, own, ...extra] = slack.messages(channel);
   const main = told(slack.thread(card));
   expect(extra).toEqual([]);
   expect(card.text).toContain("Done");
@@ -86,9 +91,10 @@ export async function survive(world: Scene, disturb: (run: Run) => unknown = () 
     "Found a lock",
     "find the slow query",
   ]);
-  expect(slack.findMessages({ button: "Allow" })).toEqual([]);
-  expect(slack.findMessages().flatMap(({ notified }) => notified)).toEqual(["U0ANA"]);
-  expect(agents.sessions).toHaveLength(1);
+  expect(slack.findMessages({ button: "Allow", channel })).toEqual([]);
+  expect(slack.findMessages({ channel }).flatMap(({ notified }) => notified)).toEqual(["U0ANA"]);
+  const sessions = agents.sessions.filter(({ params }) => params.metadata?.switchboard_run === run.id);
+  expect(sessions).toHaveLength(1);
   expect(sentTo(run)).toEqual([PROMPT, DECISION, REPLY]);
   return run;
 }

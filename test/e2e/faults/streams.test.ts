@@ -3,20 +3,22 @@ import { ask, finish, survive, timesShown, untilAtRest } from "./story.js";
 
 const quickToNoticeSilence = { timing: { silenceMs: 2_000 }, agents: { heartbeatMs: 200 } };
 
-for (const [fault, what] of [
-  ["end", "end cleanly in mid-turn"],
-  ["cut", "are cut"],
-  ["silence", "go silent"],
-  ["error", "send an error"],
-  ["bad-json", "send bad JSON"],
-] as const) {
-  scenario(`nothing is lost or doubled when streams ${what}`, quickToNoticeSilence, async (world) => {
-    await survive(world, async ({ session }) => {
-      await world.expect.poll(() => session.openStreams).toBeGreaterThan(0);
-      world.agents.breakStreams(fault);
-    });
-  });
-}
+scenario(
+  "nothing is lost or doubled when streams end in mid-turn, are cut, go silent, or send an error or bad JSON",
+  quickToNoticeSilence,
+  async (world) => {
+    const { slack, agents, expect } = world;
+    const faults = ["end", "cut", "silence", "error", "bad-json"] as const;
+    const breaking =
+      (fault) =>
+      async ({ session }) => {
+        await expect.poll(() => session.openStreams).toBeGreaterThan(0);
+        agents.breakStreams(fault, session.id);
+      };
+    await Promise.all(faults.map((fault) => survive(world, breaking(fault), slack.addChannel(fault))));
+    expect(agents.sessions).toHaveLength(faults.length);
+  },
+);
 
 scenario("every event comes twice, and in each burst later ones overtake earlier ones", async (world) => {
   let count = 0;

@@ -11,7 +11,7 @@ scenario("a monitor's update and a word to a colleague go along with the next me
     { attachments: [{ text: "now 40%", image_url: "https://graphs.test/1.png" }] },
     { thread },
   );
-  await ana.say("see above", { thread });
+  await ana.say("see above", { thread, broadcast: true });
   expect(quotes(await session.nextMessage())).toEqual([
     "> Pager: now 40%",
     "> (image, not fetched: https://graphs.test/1.png)",
@@ -32,6 +32,7 @@ scenario("a monitor's update and a word to a colleague go along with the next me
   await finish(world, session);
   expect(heardBy(session)).toHaveLength(4);
   expect(aside.reactions).toEqual([]);
+  expect(slack.findMessages("from now on mention")).toEqual([]);
 });
 
 scenario("company in a subagent's thread is announced there, and its talk is carried", async (world) => {
@@ -134,18 +135,6 @@ scenario("what cannot count gets a private word, and no empty message is sent", 
   await finish(world, session);
   expect(agents.sessions.flatMap(heardBy)).toHaveLength(1);
   expect(slack.log.filter(({ onlyFor }) => onlyFor)).toHaveLength(6);
-});
-
-scenario("talk that is not for us costs no Slack call", async (world) => {
-  const { slack, bob, expect } = world;
-  const thread = await bob.say("holiday photos");
-  const { session } = await world.run();
-  await finish(world, session);
-  const before = slack.calls.length;
-  for (let n = 0; n < 40; n++) await bob.say("", { thread, files: [{ name: `${n}.png`, content: "x" }] });
-  await bob.say(`a${" ".repeat(39_998)}z`, { thread, broadcast: true });
-  await slack.as(slack.addPerson("pager", { kind: "bot" })).alert({ text: "nice" }, { thread });
-  expect(slack.calls.slice(before)).toEqual([]);
 });
 
 scenario("a reply or a file finds a card that is not yet recorded, and no copy of one", async (world) => {

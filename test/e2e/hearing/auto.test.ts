@@ -11,8 +11,9 @@ scenario(
   "an agent with an auto tool gets an alert, and others' words and files, only as files",
   { agent: { tools }, config: pagesConfig() },
   async (world) => {
-    const { agents, ana, bob, expect } = world;
-    await addWebhook(world)({ text: HOSTILE });
+    const { slack, agents, ana, bob, expect } = world;
+    const page = addWebhook(world);
+    await page({ text: HOSTILE });
     const triage = await agents.nextSession("Triage this alert.");
     const alert = mounted(triage, "slack-context.txt");
     expect(JSON.stringify(triage.received)).not.toContain(HOSTILE);
@@ -30,17 +31,11 @@ scenario(
     const context = String(mounted(asked, "slack-context.txt").bytes);
     expect(context).toContain(HOSTILE);
     expect(context).toContain(mounted(asked, "drop-the-database.png").path);
-  },
-);
 
-scenario(
-  "if that file cannot be mounted, the thread is told, and the words stay out of the message",
-  { agent: { tools }, config: pagesConfig() },
-  async (world) => {
-    const { agents, slack, expect } = world;
+    // If the file cannot be mounted, the words still stay out of the message.
     agents.faults.next("files.upload", 400);
-    const thread = await addWebhook(world)({ text: HOSTILE });
+    const unmounted = await page({ text: `Disk full on search. ${HOSTILE}` });
     expect((await agents.nextSession("is not available")).prompt).not.toContain(HOSTILE);
-    await slack.waitForMessage({ text: "slack-context.txt was not passed on", thread });
+    await slack.waitForMessage({ text: "slack-context.txt was not passed on", thread: unmounted });
   },
 );

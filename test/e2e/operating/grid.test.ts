@@ -23,6 +23,8 @@ scenario(
     await bob.click(request, "Allow");
     await expect(call.answer).resolves.toMatchObject({ result: "allow" });
 
+    await world.run("by a command");
+
     const printed: string[] = [];
     await printIds({ cwd: folder, env, print: (line) => printed.push(line) });
     for (const id of ["C0GENERAL", "U0ANA", "S0OPS", "B0PAGER"]) expect(printed.join()).toContain(id);

@@ -61,29 +61,29 @@ scenario("with the socket down intake is not ready, while a worker is", { start:
   expect(logged(world, "socket")).toEqual(["the Slack socket is down", "the Slack socket is back"]);
 });
 
-scenario("in HTTP mode one port serves Slack and the probes", { transport: "http" }, async (world) => {
-  const { app, slack, expect } = world;
-  await world.run();
-  expect(slack.sockets.count()).toBe(0);
-  expect(await get(app, "/readyz?from=balancer")).toBe("200 ok");
-  expect(await get(app, "/")).toBe("404 not found");
-});
+scenario(
+  "in HTTP mode one port serves Slack and the probes, on loopback, and keeps the metrics to itself",
+  { transport: "http" },
+  async (world) => {
+    const { app, slack, env, logs, expect } = world;
+    const running = logs.map((line) => JSON.parse(line)).find(({ msg }) => msg === "Switchboard is running");
+    expect(running.host).toBe("127.0.0.1");
+    await world.run();
+    expect(slack.sockets.count()).toBe(0);
+    expect([await get(app, "/readyz?from=balancer"), await get(app, "/")]).toEqual([
+      "200 ok",
+      "404 not found",
+    ]);
 
-scenario("by default it listens on loopback alone", async ({ logs, expect }) => {
-  const running = logs.map((line) => JSON.parse(line)).find(({ msg }) => msg === "Switchboard is running");
-  expect(running.host).toBe("127.0.0.1");
-});
+    expect(await get(app, "/metrics", { authorization: "Bearer " })).toMatch(
+      /^403 .*SWITCHBOARD_METRICS_TOKEN/,
+    );
+    expect(await get(await world.start("worker"), "/metrics")).toMatch(/^200 .*spend_today_usd/s);
 
-scenario("a process with public routes keeps its metrics to itself", { transport: "http" }, async (world) => {
-  const { app, env, expect } = world;
-  expect(await get(app, "/metrics", { authorization: "Bearer " })).toMatch(
-    /^403 .*SWITCHBOARD_METRICS_TOKEN/,
-  );
-  expect(await get(await world.start("worker"), "/metrics")).toMatch(/^200 .*spend_today_usd/s);
-
-  Object.assign(env, { SWITCHBOARD_PUBLIC_URL: "https://switchboard.invalid" });
-  expect(await get(await world.start("worker"), "/metrics")).toMatch(/^403 /);
-});
+    Object.assign(env, { SWITCHBOARD_PUBLIC_URL: "https://switchboard.invalid" });
+    expect(await get(await world.start("worker"), "/metrics")).toMatch(/^403 /);
+  },
+);
 
 scenario(
   "with a token, the metrics need exactly that, and the probes nothing",

@@ -45,6 +45,14 @@ scenario("the operator finds a run and stops that one alone", { timing: { costMs
     ]),
   );
 
+  const [bare, mistyped] = await Promise.all([
+    runCommand(world, ["runs", "stop"]),
+    runCommand(world, ["runs", "stop", "0123456789"]),
+  ]);
+  expect(bare).toEqual({ code: 1, stdout: "", stderr: "Give either a run's id or --all.\n" });
+  expect(mistyped).toMatchObject({ code: 1, stderr: expect.stringMatching(/no run 0123456789.*runs list/) });
+  expect(runaway.session.accepted("user.interrupt")).toEqual([]);
+
   const stopped = await runCommand(world, ["runs", "stop", runaway.id], withoutSlack);
   expect(stopped).toEqual({ code: 0, stdout: `${runaway.id} stopped\n`, stderr: "" });
   expect(runaway.session.interrupted).toBe(true);
@@ -121,20 +129,6 @@ scenario("with no worker, the command interrupts sessions itself and names one i
   await refused.session.nextInterrupt();
   await expect.poll(world.isAtRest).toBe(true);
   expect(agents.sessions).toHaveLength(2);
-});
-
-scenario("a stop that names no known run stops nothing", async (world) => {
-  const { expect } = world;
-  const { session } = await world.run();
-  const [bare, mistyped] = await Promise.all([
-    runCommand(world, ["runs", "stop"]),
-    runCommand(world, ["runs", "stop", "0123456789"]),
-  ]);
-  expect(bare).toEqual({ code: 1, stdout: "", stderr: "Give either a run's id or --all.\n" });
-  expect(mistyped).toMatchObject({ code: 1, stderr: expect.stringMatching(/no run 0123456789.*runs list/) });
-
-  await world.run("runs still start");
-  expect(session.accepted("user.interrupt")).toEqual([]);
 });
 
 scenario(

@@ -38,30 +38,32 @@ scenario(
   },
 );
 
-for (const [role, variable, token] of [
-  ["all", "SLACK_BOT_TOKEN", "xoxb-revoked"],
-  ["all", "SLACK_APP_TOKEN", "xapp-revoked"],
-  ["worker", "SLACK_BOT_TOKEN", "xoxb-revoked"],
-] as const) {
-  scenario(`role ${role} names a revoked ${variable}`, { ...stopped, env: { [variable]: token } }, (world) =>
-    world.expect(world.start(role)).rejects.toThrow(`Slack does not accept ${variable} (invalid_auth)`),
-  );
-}
-
 scenario(
-  "a worker starts while Slack is out of reach, since it may have runs to stop",
+  "a revoked token or a taken port is named, but a worker starts while Slack is out of reach",
   stopped,
   async (world) => {
-    world.slack.chaos(() => "500");
+    const { slack, env, expect } = world;
+    const good = { ...env };
+    for (const [role, variable, token] of [
+      ["all", "SLACK_BOT_TOKEN", "xoxb-revoked"],
+      ["all", "SLACK_APP_TOKEN", "xapp-revoked"],
+      ["worker", "SLACK_BOT_TOKEN", "xoxb-revoked"],
+    ] as const) {
+      env[variable] = token;
+      await expect(world.start(role)).rejects.toThrow(`Slack does not accept ${variable} (invalid_auth)`);
+      Object.assign(env, good);
+    }
+
+    // It may have runs to stop.
+    slack.chaos(() => "500");
     const { port } = await world.start("worker");
-    world.expect((await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);
+    expect((await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);
+
+    slack.chaos(undefined);
+    env.PORT = String(port);
+    await expect(world.start()).rejects.toThrow(/cannot be used \(EADDRINUSE\)\. Set PORT/);
   },
 );
-
-scenario("a port that is taken is named", async (world) => {
-  world.env.PORT = String(world.app.port);
-  await world.expect(world.start()).rejects.toThrow(/cannot be used \(EADDRINUSE\)\. Set PORT/);
-});
 
 scenario("the private Redis lives as long as the app, and its data longer", stopped, async (world) => {
   const { slack, ana, folder, env, expect } = world;

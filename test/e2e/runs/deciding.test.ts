@@ -165,99 +165,71 @@ scenario("quick clicks on two cards both take effect", { agents: { latencyMs: 10
   expect(confirmations(session).map(({ outcome }) => outcome)).toEqual(["accepted", "accepted"]);
 });
 
-scenario("a long command's card marks the cut, and all of it can be viewed", async (world) => {
-  const { ana, bob, expect } = world;
-  const { session } = await world.run();
-  const command = `${"a<b&".repeat(722)} && rm -rf x`;
-  expect(command).toHaveLength(2_900);
-  const call = session.asks("bash", { command });
-
-  const request = await cardFor(world, "a<b&a<b&", "View full input");
-  expect(request.text).toContain("… (cut)");
-  expect(request.buttons).toEqual(["View full input", "Deny", "Deny with reason"]);
-  await bob.click(request, "View full input");
-  await bob.waitForPrivate("Only @ana can see the full input");
-  await ana.click(request, "View full input");
-  await ana.form(command);
-  await ana.submit();
-  await expect(call.answer).resolves.toMatchObject({ result: "allow" });
-});
-
-scenario("a call that its idle event overtakes gets one card, once it is known", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session } = await world.run();
-  const analyst = session.subagent("analyst");
-  const call = analyst.asks("bash", { command: "psql" }, { withheld: true });
-  session.says("Still here.");
-  await slack.waitForMessage("Still here.");
-  expect(slack.findMessages({ button: "Allow" })).toEqual([]);
-
-  call.arrives();
-  await ana.click(await cardFor(world, "analyst wants to run bash"), "Allow");
-  expect(await call.answer).toEqual({
-    type: "user.tool_confirmation",
-    tool_use_id: call.id,
-    result: "allow",
-  });
-  analyst.reports("Done.");
-  session.endsTurn();
-  await rest(world);
-  expect(slack.findMessages("wants to run")).toHaveLength(1);
-});
-
-scenario("a call on two streams, which several idle events list, gets one card", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session } = await world.run();
-  const analyst = session.subagent("analyst");
-  await expect.poll(() => analyst.openStreams).toBe(1);
-  const call = analyst.asks("bash", { command: "psql" });
-  session.waits();
-  const request = await cardFor(world, "psql");
-  const { id, processed_at, ...idle } = session.events.at(-1);
-  expect(idle.stop_reason.event_ids).toEqual([call.id]);
-  session.emit(idle);
-
-  await ana.click(request, "Allow");
-  await call.answer;
-  analyst.reports("Done.");
-  session.endsTurn();
-  await rest(world);
-  expect(slack.findMessages("wants to run").map(({ text }) => text.split("wants to run").length)).toEqual([
-    2,
-  ]);
-  expect(notified(world)).toEqual(["U0ANA"]);
-  expect(confirmations(session)).toHaveLength(1);
-});
-
-scenario("a call that is settled elsewhere loses its buttons and says how", async (world) => {
-  const { slack, expect } = world;
-  const { session } = await world.run();
-  const ways = [
-    ["asks", (call) => call.closeByServer(), "Closed by the session before anyone decided"],
-    ["asks", (call) => call.answerInConsole("allow"), "Allowed outside Slack"],
-    ["asksCustom", (call) => call.answerInConsole("deny"), "Denied outside Slack"],
-    ["callsCustom", (call) => call.answerInConsole("42"), "Answered outside Slack"],
-  ];
-  for (const [index, [make, settle, words]] of ways.entries()) {
-    const call = session[make](`tool_${index}`, {});
-    const request = await cardFor(world, `tool_${index}`, make === "callsCustom" ? "Respond" : "Allow");
-    settle(call);
-    await slack.waitForEdit(request, words);
-    expect(request.buttons).toEqual([]);
-  }
-  expect(session.received).toHaveLength(1);
-});
-
 scenario(
-  "a call that does not say whether it asks gets a card once the session waits on it",
+  "a call gets one card, though its idle event overtakes it, or it comes on two streams and is listed twice",
   async (world) => {
     const { slack, ana, expect } = world;
     const { session } = await world.run();
-    session.asks("bash", { command: "refused by the server" }, { permission: "deny" });
-    const call = session.asks("bash", { command: "unmarked" }, { permission: "absent" });
+    const analyst = session.subagent("analyst");
+    await expect.poll(() => analyst.openStreams).toBe(1);
+    const repeated = analyst.asks("bash", { command: "psql" });
+    session.waits();
+    const request = await cardFor(world, "psql");
+    const { id, processed_at, ...idle } = session.events.at(-1);
+    expect(idle.stop_reason.event_ids).toEqual([repeated.id]);
+    session.emit(idle);
+    await ana.click(request, "Allow");
+    await repeated.answer;
+    await slack.waitForEdit(request, "Allowed by @ana");
+    expect(notified(world)).toEqual(["U0ANA"]);
+    analyst.reports("Done.");
 
-    await ana.click(await cardFor(world, "unmarked"), "Allow");
-    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+    const tester = session.subagent("tester");
+    const overtaken = tester.asks("bash", { command: "npm test" }, { withheld: true });
+    session.says("Still here.");
+    await slack.waitForMessage("Still here.");
+    expect(slack.findMessages({ button: "Allow" })).toEqual([]);
+    overtaken.arrives();
+    await ana.click(await cardFor(world, "tester wants to run bash"), "Allow");
+    expect(await overtaken.answer).toEqual({
+      type: "user.tool_confirmation",
+      tool_use_id: overtaken.id,
+      result: "allow",
+    });
+
+    tester.reports("Done.");
+    session.endsTurn();
+    await rest(world);
+    const asked = slack.findMessages().flatMap(({ text }) => text.match(/\w+(?= wants to run)/g) ?? []);
+    expect(asked).toEqual(["analyst", "tester"]);
+    expect(confirmations(session)).toHaveLength(2);
+  },
+);
+
+scenario(
+  "a call that is settled elsewhere says how, and one that does not say whether it asks gets a card",
+  async (world) => {
+    const { slack, expect } = world;
+    const { session } = await world.run();
+    const ways = [
+      ["asks", (call) => call.closeByServer(), "Closed by the session before anyone decided"],
+      ["asks", (call) => call.answerInConsole("allow"), "Allowed outside Slack"],
+      ["asksCustom", (call) => call.answerInConsole("deny"), "Denied outside Slack"],
+      ["callsCustom", (call) => call.answerInConsole("42"), "Answered outside Slack"],
+    ];
+    for (const [index, [make, settle, words]] of ways.entries()) {
+      const call = session[make](`tool_${index}`, {});
+      const request = await cardFor(world, `tool_${index}`, make === "callsCustom" ? "Respond" : "Allow");
+      settle(call);
+      await slack.waitForEdit(request, words);
+      expect(request.buttons).toEqual([]);
+    }
+    expect(session.received).toHaveLength(1);
+
+    session.asks("bash", { command: "refused by the server" }, { permission: "deny" });
+    const unmarked = session.asks("bash", { command: "unmarked" }, { permission: "absent" });
+    await world.ana.click(await cardFor(world, "unmarked"), "Allow");
+    await expect(unmarked.answer).resolves.toMatchObject({ result: "allow" });
     await slack.waitForMessage("✗ bash refused by the server denied");
     expect(slack.findMessages(/wants to run.*refused by the server/s)).toEqual([]);
   },

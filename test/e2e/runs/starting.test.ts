@@ -17,57 +17,58 @@ async function startWithCritic(world, config = {}) {
 
 const budgetOf = (session) => session.params.budget.max_list_cost.amount;
 
-scenario("a command posts the card, creates a session and sends the prompt", withVault, async (world) => {
-  const { slack, agents, expect } = world;
-  const thrifty = slack.addChannel("thrifty");
-  const critic = await startWithCritic(world, { channels: { [thrifty.id]: { budget_usd: 2.5 } } });
+scenario(
+  "a command posts the card, creates a session and sends the prompt, however a phone types it",
+  withVault,
+  async (world) => {
+    const { slack, agents, expect } = world;
+    const thrifty = slack.addChannel("thrifty");
+    const critic = await startWithCritic(world, { channels: { [thrifty.id]: { budget_usd: 2.5 } } });
 
-  const { session, card } = await world.run("tidy the logs");
-  expect(session.state.agent.id).toBe(world.lead.id);
-  expect(session.params.environment_id).toBe(world.environment.id);
-  expect(session.params.vault_ids).toEqual([expect.stringMatching(/^vlt_/)]);
-  expect(budgetOf(session)).toBe("1000");
-  await slack.waitForEdit(card, /^Lead · ⏳ Working\ntidy the logs\nstarted by ana · budget \$10 · Console/);
-  expect(card.buttons).toEqual(["Stop"]);
-  expect(card.links).toEqual([
-    { label: "Console ↗", url: `https://platform.claude.com/workspaces/default/sessions/${session.id}` },
-  ]);
+    const { session, card } = await world.run("tidy the logs");
+    expect(session.state.agent.id).toBe(world.lead.id);
+    expect(session.params.environment_id).toBe(world.environment.id);
+    expect(session.params.vault_ids).toEqual([expect.stringMatching(/^vlt_/)]);
+    expect(budgetOf(session)).toBe("1000");
+    await slack.waitForEdit(
+      card,
+      /^Lead · ⏳ Working\ntidy the logs\nstarted by ana · budget \$10 · Console/,
+    );
+    expect(card.buttons).toEqual(["Stop"]);
+    expect(card.links).toEqual([
+      { label: "Console ↗", url: `https://platform.claude.com/workspaces/default/sessions/${session.id}` },
+    ]);
 
-  const other = await world.run("find the flaws", { flags: "--agent critic", channel: thrifty });
-  expect(other.session.state.agent.id).toBe(critic.id);
-  expect(other.session.params.vault_ids ?? []).toEqual([]);
-  expect(budgetOf(other.session)).toBe("250");
+    const other = await world.run("find the flaws", { flags: "--agent critic", channel: thrifty });
+    expect(other.session.state.agent.id).toBe(critic.id);
+    expect(other.session.params.vault_ids ?? []).toEqual([]);
+    expect(budgetOf(other.session)).toBe("250");
 
-  session.spends(84);
-  for (const each of agents.sessions) each.endsTurn();
-  await rest(world);
-  expect(card.text).toMatch(/✅ Done.*\$0\.84 of \$10/s);
-  expect(card.buttons).toEqual(["Transcript"]);
-  expect(other.card.text).toMatch(/^Critic.*\$0 of \$2\.50/s);
-  expect(agents.sessions.map(({ received }) => received.length)).toEqual([1, 1]);
-  expect(slack.findMessages()).toEqual([card, other.card]);
-  expect(notified(world)).toEqual([]);
-  expect(world.ana.privately()).toEqual([]);
-});
+    session.spends(84);
+    for (const each of agents.sessions) each.endsTurn();
+    await rest(world);
+    expect(card.text).toMatch(/✅ Done.*\$0\.84 of \$10/s);
+    expect(card.buttons).toEqual(["Transcript"]);
+    expect(other.card.text).toMatch(/^Critic.*\$0 of \$2\.50/s);
+    expect(agents.sessions.map(({ received }) => received.length)).toEqual([1, 1]);
+    expect(slack.findMessages()).toEqual([card, other.card]);
+    expect(notified(world)).toEqual([]);
+    expect(world.ana.privately()).toEqual([]);
 
-scenario("flags work as a phone types them, and the prompt is left alone", withVault, async (world) => {
-  const { agents, ana, expect } = world;
-  const critic = await startWithCritic(world);
-  const prompt = [
-    "Why does “a < b && c > d” fail — see https://ci.example.com/job?id=1&tab=log, or example.com?",
-    "  it’s run with --agent lead, prints &amp; and mails ops@example.com",
-    "",
-    "```",
-    "\tx  =  *y*",
-    "```",
-  ].join("\n");
-
-  await ana.command(`/agent Run —Agent “Critic” —budget ‘$12.50’ ${prompt}`);
-  const session = await agents.nextSession();
-  expect(session.state.agent.id).toBe(critic.id);
-  expect(budgetOf(session)).toBe("1250");
-  expect(session.accepted("user.message")[0].content.at(-1)).toEqual({ type: "text", text: prompt });
-});
+    const prompt = [
+      "Why does “a < b && c > d” fail — see https://ci.example.com/job?id=1&tab=log, or example.com?",
+      "  it’s run with --agent lead, prints &amp; and mails ops@example.com",
+      "",
+      "```",
+      "\tx  =  *y*",
+      "```",
+    ].join("\n");
+    await world.ana.command(`/agent Run —Agent “Critic” —budget ‘$12.50’ ${prompt}`);
+    const typed = await agents.nextSession("Why does");
+    expect([typed.state.agent.id, budgetOf(typed)]).toEqual([critic.id, "1250"]);
+    expect(typed.accepted("user.message")[0].content.at(-1)).toEqual({ type: "text", text: prompt });
+  },
+);
 
 overBoth("a bare /agent run opens a form for the agent, prompt and budget", withVault, async (world) => {
   const { slack, agents, ana, expect } = world;
@@ -161,6 +162,11 @@ scenario("a refusal by the API is a sentence with the fix, and the prompt back",
     return slack.waitForMessage({ text: sentence, channel });
   }
 
+  agents.faults.next("events.send", 413);
+  await ana.command("/agent run a very large prompt");
+  await ana.waitForPrivate(/not sent.*too large.*Send less.*a very large prompt/s);
+  await slack.waitForMessage({ text: "Not started", channel: slack.general, thread: null });
+
   agents.faults.next("sessions.create", { status: 403, message: "wrong workspace" });
   const card = await refused("forbidden", /did not start.*wrong workspace.*check the key's workspace/);
   expect(card.text).toContain("Not started");
@@ -172,20 +178,11 @@ scenario("a refusal by the API is a sentence with the fix, and the prompt back",
   agents.archive(world.environment.id);
   await refused("archived", /did not start\. Anthropic refused it \(.*archived.*\).*switchboard doctor/);
 
+  await rest(world);
   agents.settings.apiKey = "sk-ant-rotated";
   await refused("bad key", /does not accept the API key\. Ask the operator to check ANTHROPIC_API_KEY/);
 
   await rest(world);
-  expect(agents.sessions).toEqual([]);
-  expect(ana.privately()).toHaveLength(4);
-});
-
-scenario("a prompt that the session refuses is handed back", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  agents.faults.next("events.send", 413);
-  await ana.command("/agent run a very large prompt");
-
-  await ana.waitForPrivate(/not sent.*too large.*Send less.*a very large prompt/s);
-  await rest(world);
-  expect(slack.messages(slack.general)[0].text).toContain("Not started");
+  expect(agents.sessions).toHaveLength(1);
+  expect(ana.privately()).toHaveLength(5);
 });

@@ -3,7 +3,6 @@ import { cardFor, rest } from "./support.js";
 
 const HELD = "Your reply is held";
 const sent = (session) => session.received.slice(1).map(({ type, outcome }) => `${type} ${outcome}`);
-const withBob = { config: { defaults: { approvers: ["requester", "U0BOB"] } } };
 
 scenario("replies reach the agent as typed and in order, during a turn or after it", async (world) => {
   const { slack, ana, expect } = world;
@@ -47,44 +46,23 @@ scenario("a reply is held while the coordinator waits on a call, and sent after 
     "user.message accepted",
     "user.message accepted",
   ]);
-});
 
-scenario("a reply that the API refuses because a call has just opened is held too", async (world) => {
-  const { agents, ana, expect } = world;
-  const { session, card } = await world.run();
-  const sending = agents.faults.hold("events.send", "before");
-  await ana.say("then vacuum", { thread: card });
+  // This one is on its way when the call opens, so it is the API that refuses it.
+  const told = ana.privately().length;
+  const sending = world.agents.faults.hold("events.send", "before");
+  await ana.say("then analyse", { thread: card });
   await sending.reached;
-  session.asks("bash", { command: "psql primary" });
+  session.asks("bash", { command: "psql replica" });
   sending.release();
-
-  await ana.waitForPrivate(HELD);
+  await expect.poll(() => ana.privately()[told]?.text).toContain(HELD);
   await ana.click(await cardFor(world, "A reply from ana is held"), "Allow");
-  expect((await session.nextMessage()).text).toContain("then vacuum");
-  expect(sent(session)).toEqual([
+  expect((await session.nextMessage()).text).toContain("then analyse");
+  expect(sent(session).slice(3)).toEqual([
     "user.message refused",
     "user.tool_confirmation accepted",
     "user.message accepted",
   ]);
-  expect(ana.privately()).toHaveLength(1);
-});
-
-scenario("the author of a held correction can deny the call with it", withBob, async (world) => {
-  const { slack, ana, bob, expect } = world;
-  const { session, card } = await world.run();
-  const call = session.asks("bash", { command: "psql primary" });
-  const request = await cardFor(world, "psql primary");
-  await ana.say("no, use the replica", { thread: card });
-  await slack.waitForEdit(request, { button: "Deny and send this" });
-
-  await bob.click(request, "Deny and send this");
-  await bob.waitForPrivate("Only the author of the held reply");
-  await ana.click(request, "Deny and send this");
-  await expect(call.answer).resolves.toMatchObject({ result: "deny", deny_message: "no, use the replica" });
-  await slack.waitForEdit(request, "Denied by @ana: no, use the replica");
-  session.endsTurn();
-  await rest(world);
-  expect(sent(session)).toEqual(["user.tool_confirmation accepted"]);
+  expect(ana.privately()).toHaveLength(told + 1);
 });
 
 scenario("a reply in a subagent's thread goes to the coordinator, marked", async (world) => {
@@ -160,22 +138,4 @@ scenario("Stop on a subagent's card stops that thread alone, and tells the coord
   expect(session.accepted("user.interrupt")).toMatchObject([{ session_thread_id: slow.threadId }]);
   expect([slow, other, session].map(({ interrupted }) => interrupted)).toEqual([true, false, false]);
   await slack.waitForEdit(card, /^Lead · ⏳ Working.*other {2}⏳ working.*slow {2}⏹️ stopped/s);
-});
-
-scenario("Skip interrupts one consultation of the advisor, and nothing else", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session, card } = await world.run();
-  const advisor = session.consults();
-  const line = await slack.waitForMessage({ text: "Consulting the advisor", thread: card });
-
-  await ana.click(line, "Skip");
-  await advisor.nextInterrupt();
-  await slack.waitForEdit(line, "The consultation was skipped");
-  expect(line.buttons).toEqual([]);
-  session.says("I will manage alone.");
-  session.endsTurn();
-  await rest(world);
-
-  expect(session.received.slice(1)).toMatchObject([{ session_thread_id: advisor.threadId }]);
-  expect(card.text).toContain("✅ Done");
 });

@@ -108,31 +108,50 @@ scenario(
   },
 );
 
-scenario("the advisor is a line in the thread: its advice, or why there is none", async (world) => {
-  const { slack, expect } = world;
-  const { session, card } = await world.run();
-  const endings = [
-    [(advisor) => advisor.advise("Check the **locks**."), /^Advisor\nCheck the locks\.$/],
-    [(advisor) => advisor.redact(), /advice is redacted/],
-    [(advisor) => advisor.fail(), /consultation failed; the agent goes on/],
-  ];
-  for (const [end, words] of endings) {
-    const advisor = session.consults();
-    const line = await slack.waitForMessage({ text: "Consulting the advisor", button: "Skip", thread: card });
-    end(advisor);
-    await slack.waitForEdit(line, words);
-    expect(line.buttons).toEqual([]);
-  }
+scenario(
+  "the advisor is a line in the thread, with its advice or why there is none, and Skip ends it alone",
+  async (world) => {
+    const { slack, expect } = world;
+    const { session, card } = await world.run();
+    const endings = [
+      [(advisor) => advisor.advise("Check the **locks**."), /^Advisor\nCheck the locks\.$/],
+      [(advisor) => advisor.redact(), /advice is redacted/],
+      [(advisor) => advisor.fail(), /consultation failed; the agent goes on/],
+    ];
+    for (const [end, words] of endings) {
+      const advisor = session.consults();
+      const line = await slack.waitForMessage({
+        text: "Consulting the advisor",
+        button: "Skip",
+        thread: card,
+      });
+      end(advisor);
+      await slack.waitForEdit(line, words);
+      expect(line.buttons).toEqual([]);
+    }
 
-  const late = session.consults();
-  const line = await slack.waitForMessage({ button: "Skip" });
-  late.ends();
-  await slack.waitForEdit(line, ({ buttons }) => buttons.length === 0);
-  late.advise("Better late.");
-  await slack.waitForEdit(line, /^Advisor\nBetter late\.$/);
-  expect(slack.thread(card)).toHaveLength(4);
-  expect(slack.messages(slack.general)).toEqual([card]);
-});
+    const late = session.consults();
+    const line = await slack.waitForMessage({ button: "Skip" });
+    late.ends();
+    await slack.waitForEdit(line, ({ buttons }) => buttons.length === 0);
+    late.advise("Better late.");
+    await slack.waitForEdit(line, /^Advisor\nBetter late\.$/);
+    expect(slack.thread(card)).toHaveLength(4);
+    expect(slack.messages(slack.general)).toEqual([card]);
+
+    const skipped = session.consults();
+    const last = await slack.waitForMessage({ text: "Consulting the advisor", button: "Skip", thread: card });
+    await world.ana.click(last, "Skip");
+    await skipped.nextInterrupt();
+    await slack.waitForEdit(last, "The consultation was skipped");
+    expect(last.buttons).toEqual([]);
+    session.says("I will manage alone.");
+    session.endsTurn();
+    await rest(world);
+    expect(session.received.slice(1)).toMatchObject([{ session_thread_id: skipped.threadId }]);
+    expect(card.text).toContain("✅ Done");
+  },
+);
 
 scenario("the run card holds 25 subagents, the blocked one first, each linked", async (world) => {
   const { slack, expect } = world;

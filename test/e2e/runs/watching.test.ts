@@ -100,15 +100,8 @@ scenario(
   },
 );
 
-scenario("the cost moves while a turn lasts", { timing: { costMs: 300 } }, async (world) => {
-  const { session, card } = await world.run();
-  session.spends(84);
-  session.uses("bash", { command: "make" });
-  await world.slack.waitForEdit(card, /Working.*\$0\.84 of \$10/s);
-});
-
 scenario(
-  "a failed look at the cost is made again, with no news",
+  "the cost moves while a turn lasts, though a look at it fails, and a subagent's card has its share",
   { timing: { costMs: 300 } },
   async (world) => {
     const { slack, agents, expect } = world;
@@ -120,6 +113,16 @@ scenario(
     session.uses("bash", { command: "make" });
     await slack.waitForEdit(card, /Working.*\$0\.84 of \$10/s);
     expect(agents.calls.filter(({ fault }) => fault)).toHaveLength(3);
+
+    const reviewer = session.subagent("reviewer");
+    reviewer.spends(130);
+    reviewer.reports("Fine.");
+    session.says("Still going.");
+    await slack.waitForEdit(card, /Working.*\$2\.14 of \$10/s);
+    session.spends(45);
+    session.endsTurn();
+    await slack.waitForEdit(card, "$2.59 of $10");
+    await slack.waitForMessage({ text: /^reviewer.*\$1\.30/s, thread: null });
   },
 );
 
@@ -127,17 +130,24 @@ scenario("an error or an unknown event ends nothing: the answer still comes", as
   const { slack, expect } = world;
   const { session, card } = await world.run();
   session.fails("mcp_connection_failed_error", "exhausted", { mcp_server_name: "github" });
+  session.fails("mcp_authentication_failed_error", "exhausted", { mcp_server_name: "jira" });
   session.emit({ type: "agent.daydream", content: [{ type: "text", text: "of sheep" }] });
   await slack.waitForMessage({ text: /MCP server github cannot be reached.*check its URL/, thread: card });
+  await slack.waitForMessage({
+    text: /MCP server jira.*a vault credential is missing or wrong/,
+    thread: card,
+  });
   await slack.waitForEdit(card, "⏳ Working");
 
   session.says("I managed without it.");
   session.endsTurn();
   await rest(world);
-  expect(slack.thread(card).map(({ text }) => text)).toEqual([
-    expect.stringContaining("⚠️ The MCP server"),
-    "Lead\nI managed without it.",
-  ]);
+  expect(
+    slack
+      .thread(card)
+      .map(({ text }) => text)
+      .join("\n"),
+  ).toMatch(/^(⚠️ The MCP server.*\n(>.*\n)*){2}Lead\nI managed without it\.$/);
   expect(card.text).toContain("✅ Done");
 });
 
@@ -169,16 +179,6 @@ scenario("every kind of error is said in plain words, with what to do", async (w
   }
 });
 
-scenario("an error that ends the turn gives its own advice, and no other", async (world) => {
-  const { slack, expect } = world;
-  const { session, card } = await world.run();
-  session.fails("billing_error");
-  await rest(world);
-  expect(card.text).toContain("Did not finish");
-  expect(slack.findMessages("check the organisation's credit")).toHaveLength(1);
-  expect(slack.findMessages("Reply here to try again")).toEqual([]);
-});
-
 scenario("every reason for a stop is said in plain words, with what to do", async (world) => {
   const { slack, expect } = world;
   const inventedStop = { type: "session.status_idle", stop_reason: { type: "out_of_tea" } };
@@ -198,17 +198,24 @@ scenario("every reason for a stop is said in plain words, with what to do", asyn
       /reached its budget of \$10.*Raise the budget/,
       "Paused",
     ],
+    [(session) => session.fails("billing_error"), /check the organisation's credit/, "Did not finish"],
     [(session) => session.terminate(), /session has ended\. Start a new run/, "Ended"],
     [(session) => session.emit(inventedStop), /stopped \(out_of_tea\)\. Reply here/, "Did not finish"],
   ];
-  await Promise.all(
+  const cards = await Promise.all(
     stops.map(async ([stop, words, state], index) => {
       const { session, card } = await world.run(`case ${index}`, { channel: slack.addChannel(`c${index}`) });
       stop(session);
       await slack.waitForMessage({ text: words, thread: card });
       await expect.poll(() => card.text).toContain(state);
+      return card;
     }),
   );
+
+  // An error that ends the turn gives its own advice, and no other.
+  await rest(world);
+  expect(slack.findMessages("check the organisation's credit")).toHaveLength(1);
+  expect(slack.findMessages({ text: "Reply here to try again", thread: cards[3] })).toEqual([]);
 });
 
 scenario(

@@ -130,7 +130,7 @@ scenario(
 );
 
 scenario(
-  "a failure, a redirect, a timeout and an oversized reply become error results",
+  "a failure, a redirect, a timeout and an oversized reply become error results, and an empty reply does not",
   later,
   async (world) => {
     const { slack, expect } = world;
@@ -144,13 +144,13 @@ scenario(
     };
     const tools = Object.keys(ways);
     const { url, requests } = await backend(world, (response, path = "") =>
-      ways[path.slice(1)]?.[0](response),
+      path === "/page" ? response.writeHead(204).end() : ways[path.slice(1)]?.[0](response),
     );
     const keysOf = (tool: string) => ({
       url: `${url}/${tool}`,
       timeout: /hangs|stalls/.test(tool) ? "5s" : "1m",
     });
-    await startWith(world, Object.fromEntries(tools.map((tool) => [tool, keysOf(tool)])));
+    await startWith(world, Object.fromEntries([...tools, "page"].map((tool) => [tool, keysOf(tool)])));
 
     const { session } = await world.run();
     const results = await Promise.all(tools.map((tool) => session.callsCustom(tool).result));
@@ -159,47 +159,40 @@ scenario(
     );
     await slack.waitForMessage(/(✗ \w+\s+failed\s*){6}/);
     expect(requests.map(({ path }) => path?.slice(1)).sort()).toEqual(tools.sort());
+    expect((await session.callsCustom("page").result).is_error).toBeFalsy();
   },
 );
 
-scenario("an empty reply is a result too", later, async (world) => {
-  const { url } = await backend(world, (response) => response.writeHead(204).end());
-  await startWith(world, { page: { url } });
-  const { session } = await world.run();
-  world.expect((await session.callsCustom("page").result).is_error).toBeFalsy();
-});
-
-scenario("a result is stored first: after a restart it is sent with no second call", later, async (world) => {
-  const { agents, expect } = world;
-  const { url, requests } = await backend(world, (response) => response.end("ticket 7"));
-  await startWith(world, { open_ticket: { url } });
-  const { session } = await world.run();
-  agents.faults.next("events.send", 503, { times: 99 });
-  const call = session.callsCustom("open_ticket");
-  await expect.poll(() => agents.calls.some(({ status }) => status === 503)).toBe(true);
-  await world.stop();
-  agents.faults.clear();
-  await world.start();
-  expect((await call.result).text).toBe("ticket 7");
-  expect(requests).toHaveLength(1);
-});
-
-scenario("a call that a restart cut short comes again with the same id", later, async (world) => {
-  const { url, requests } = await backend(
-    world,
-    (response) => requests.length > 1 && response.end("ticket 7"),
-  );
-  await startWith(world, { open_ticket: { url } });
-  const call = (await world.run()).session.callsCustom("open_ticket");
-  await world.expect.poll(() => requests.length).toBe(1);
-  await world.stop();
-  await world.start();
-  world.expect((await call.result).text).toBe("ticket 7");
-  world.expect(requests.map(({ headers }) => headers["webhook-id"])).toEqual([call.id, call.id]);
-});
+scenario(
+  "after a restart a stored result is sent with no second call, and a call that was cut short comes again with its id",
+  later,
+  async (world) => {
+    const { agents, expect } = world;
+    let isRestarted = false;
+    const { url, requests } = await backend(
+      world,
+      (response, path) => (isRestarted || path === "/quick") && response.end(path),
+    );
+    await startWith(world, { quick: { url: `${url}/quick` }, slow: { url: `${url}/slow` } });
+    const { session } = await world.run();
+    agents.faults.next("events.send", 503, { times: 99 });
+    const [quick, slow] = [session.callsCustom("quick"), session.callsCustom("slow")];
+    await expect
+      .poll(() => requests.length === 2 && agents.calls.some(({ status }) => status === 503))
+      .toBe(true);
+    await world.stop();
+    agents.faults.clear();
+    isRestarted = true;
+    await world.start();
+    expect([(await quick.result).text, (await slow.result).text]).toEqual(["/quick", "/slow"]);
+    expect(requests.map(({ headers }) => headers["webhook-id"]).sort()).toEqual(
+      [quick.id, slow.id, slow.id].sort(),
+    );
+  },
+);
 
 scenario(
-  "while a backend works the run waits for nobody, and a reply follows the result",
+  "a slow backend holds up a reply, but no approval or Stop, and the run waits for nobody",
   later,
   async (world) => {
     const { slack, ana, expect } = world;
@@ -216,26 +209,19 @@ scenario(
     pending[0]?.end("payments");
     expect((await session.nextMessage()).text).toContain("and the users table");
     expect(session.received.map(({ outcome }) => outcome)).toEqual(Array(3).fill("accepted"));
+
+    session.callsCustom("slow");
+    await expect.poll(() => pending.length).toBe(2);
+    const other = session.asks("bash", { command: "ls" });
+    await ana.click(await slack.waitForMessage({ button: "Allow" }), "Allow");
+    await other.answer;
+    await ana.click(thread, "Stop");
+    await slack.waitForEdit(thread, "Stopped");
+    pending[1]?.end("too late");
+    await finish(world);
+    expect(session.accepted("user.custom_tool_result")).toHaveLength(1);
   },
 );
-
-scenario("a slow backend holds up neither an approval nor Stop", later, async (world) => {
-  const { slack, ana, expect } = world;
-  const pending: ServerResponse[] = [];
-  const { url } = await backend(world, (response) => pending.push(response));
-  await startWith(world, { slow: { url, timeout: "5m" } });
-  const { session, card } = await world.run();
-  session.callsCustom("slow");
-  await expect.poll(() => pending.length).toBe(1);
-  const other = session.asks("bash", { command: "ls" });
-  await ana.click(await slack.waitForMessage({ button: "Allow" }), "Allow");
-  await other.answer;
-  await ana.click(card, "Stop");
-  await slack.waitForEdit(card, "Stopped");
-  pending[0]?.end("too late");
-  await finish(world);
-  expect(session.accepted("user.custom_tool_result")).toEqual([]);
-});
 
 scenario("a Stop cancels an Allow that has not reached the backend", later, async (world) => {
   const { slack, agents, ana, expect } = world;

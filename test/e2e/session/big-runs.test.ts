@@ -4,35 +4,35 @@ import { callsTo, finish, heardBy } from "./support.js";
 
 const feed = { config: { defaults: { subagent_threads: "C0FEED" } } };
 
-scenario("a workflow's Stop asks the coordinator, once, and claims no more", async (world) => {
-  const { slack, ana, bob, expect } = world;
-  const { session, card: thread } = await world.run();
-  const workflow = session.workflow("audit");
-  workflow.agent("scanner");
-  const card = await slack.waitForMessage({ text: "Workflow audit", button: "Stop", thread });
-  await bob.click(card, "Stop");
-  await bob.waitForPrivate("Only @ana can stop this run");
+scenario(
+  "a workflow's Stop asks the coordinator once, claims no more, and at the cap says that it cannot yet",
+  async (world) => {
+    const { slack, ana, bob, expect } = world;
+    const { session, card: thread } = await world.run();
+    const workflow = session.workflow("audit");
+    workflow.agent("scanner");
+    const card = await slack.waitForMessage({ text: "Workflow audit", button: "Stop", thread });
+    await bob.click(card, "Stop");
+    await bob.waitForPrivate("Only @ana can stop this run");
 
-  await Promise.all([ana.click(card, "Stop"), ana.click(card, "Stop")]);
-  expect((await session.nextMessage()).text).toContain(`end the workflow run ${workflow.id}`);
-  await slack.waitForMessage({ text: "Only the coordinator can end a workflow", thread });
-  expect(card.text).toContain("running");
-  workflow.ends("stopped");
-  await finish(world, session);
-  expect(card.text).toContain("stopped");
-  expect(session.accepted("user.interrupt")).toEqual([]);
-  expect(heardBy(session)).toHaveLength(2);
-});
+    await Promise.all([ana.click(card, "Stop"), ana.click(card, "Stop")]);
+    expect((await session.nextMessage()).text).toContain(`end the workflow run ${workflow.id}`);
+    await slack.waitForMessage({ text: "Only the coordinator can end a workflow", thread });
+    expect(card.text).toContain("running");
+    workflow.ends("stopped");
+    await finish(world, session);
+    expect(card.text).toContain("stopped");
+    expect(session.accepted("user.interrupt")).toEqual([]);
+    expect(heardBy(session)).toHaveLength(2);
 
-scenario("at the cap, a workflow's Stop says that the coordinator cannot be asked yet", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session, card: thread } = await world.run();
-  session.workflow("audit").agent("scanner").spends(1_000);
-  await slack.waitForMessage({ button: "Raise budget", thread });
-  await ana.click(await slack.waitForMessage({ text: "Workflow audit", thread }), "Stop");
-  expect((await slack.waitForMessage("pressed Stop")).text).toMatch(/pressed Stop.*paused at its budget/);
-  expect(heardBy(session)).toHaveLength(1);
-});
+    const paused = await world.run("spend it all");
+    paused.session.workflow("sweep").agent("scanner").spends(1_000);
+    await slack.waitForMessage({ button: "Raise budget", thread: paused.card });
+    await ana.click(await slack.waitForMessage({ text: "Workflow sweep", thread: paused.card }), "Stop");
+    await slack.waitForMessage({ text: /pressed Stop.*paused at its budget/, thread: paused.card });
+    expect(heardBy(paused.session)).toHaveLength(1);
+  },
+);
 
 scenario("stopping the run also asks for its workflow's end; a failure shows on the card", async (world) => {
   const { slack, ana, expect } = world;
@@ -69,70 +69,53 @@ scenario("subagents move to the companion channel, linked both ways", feed, asyn
   expect(slack.messages(slack.general)).toEqual([card]);
 });
 
-scenario("a run in a private channel or a DM is not copied to the companion", feed, async (world) => {
-  const { slack, people, expect } = world;
-  const companion = slack.addChannel("feed");
-  const places = [
-    slack.addChannel("hr", { kind: "private", members: [people.ana] }),
-    slack.dmWith(people.ana),
-  ];
-  await Promise.all(
-    places.map(async (channel) => {
-      const { session } = await world.run(`salaries in ${channel.id}`, { channel });
-      session.subagent("reviewer");
-      await slack.waitForMessage({ text: /^reviewer/, channel, thread: null });
-    }),
-  );
-  expect(slack.findMessages({ channel: companion })).toEqual([]);
-});
+const companions = { C0OPS: { subagent_threads: "C0SHARED" }, C0DEV: { subagent_threads: "C0LOCKED" } };
 
 scenario(
-  "subagents stay where they are if the companion is shared outside, or is out of reach",
-  { config: { ...feed.config, channels: { C0OPS: { subagent_threads: "C0LOCKED" } } } },
+  "subagents stay in a private channel or a DM, and where the companion is shared outside or out of reach",
+  { config: { ...feed.config, channels: companions } },
   async (world) => {
-    const { slack, expect } = world;
-    const shared = slack.addChannel("feed", { extShared: true });
+    const { slack, people, expect } = world;
+    const unused = [slack.addChannel("feed"), slack.addChannel("shared", { extShared: true })];
     slack.addChannel("locked", { kind: "private", bot: false });
+    const places = [
+      slack.addChannel("hr", { kind: "private", members: [people.ana] }),
+      slack.dmWith(people.ana),
+      slack.addChannel("ops"),
+      slack.addChannel("dev"),
+    ];
     await Promise.all(
-      [slack.general, slack.addChannel("ops")].map(async (channel) => {
+      places.map(async (channel) => {
         (await world.run(`work in ${channel.id}`, { channel })).session.subagent("reviewer");
         await slack.waitForMessage({ text: /^reviewer/, channel, thread: null });
       }),
     );
-    expect(slack.findMessages({ channel: shared })).toEqual([]);
+    expect(unused.flatMap((channel) => slack.findMessages({ channel }))).toEqual([]);
   },
 );
 
-scenario("a run goes on when its companion channel is archived under it", feed, async (world) => {
-  const { slack, expect } = world;
-  const companion = slack.addChannel("feed");
-  const { session, card: thread } = await world.run();
-  slack.archive(companion);
-  session.subagent("reviewer").reports("Fine.");
-  session.says("All done.");
-  await finish(world, session);
-  expect(slack.findMessages({ text: "All done.", thread })).toHaveLength(1);
-  expect(slack.findMessages({ text: "reports\nFine.", channel: slack.general })).toHaveLength(1);
-  expect(session.accepted("user.interrupt")).toEqual([]);
-});
-
 scenario(
-  "a subagent's thread moves to the run's channel if the companion is archived",
+  "if the companion is archived, subagents old and new come to the run's channel",
   feed,
   async (world) => {
     const { slack, expect } = world;
     const companion = slack.addChannel("feed");
-    const { session } = await world.run();
+    const { session } = await world.run("first");
+    const later = await world.run("second");
     const reviewer = session.subagent("reviewer", "read the diff");
     await slack.waitForMessage({ text: "read the diff", channel: companion });
     slack.archive(companion);
+    later.session.subagent("tester").reports("Green.");
+    later.session.says("All done.");
     reviewer.says("Halfway.");
     const thread = await slack.waitForMessage({ text: /^reviewer/, channel: slack.general, thread: null });
     reviewer.reports("Fine.");
-    await finish(world, session);
+    await finish(world, session, later.session);
     for (const text of ["read the diff", "Halfway.", "Fine."])
       expect(slack.findMessages({ text, thread })).toHaveLength(1);
-    expect(session.accepted("user.interrupt")).toEqual([]);
+    expect(slack.findMessages({ text: "All done.", thread: later.card })).toHaveLength(1);
+    expect(slack.findMessages({ text: "reports\nGreen.", channel: slack.general })).toHaveLength(1);
+    expect([session, later.session].flatMap((each) => each.accepted("user.interrupt"))).toEqual([]);
   },
 );
 

@@ -19,47 +19,54 @@ const uploads = ({ slack }: Scene) =>
     );
 const uploaded = (world: Scene) => uploads(world).map(({ name, bytes }) => `${name}: ${bytes}`);
 
-scenario("files on a request and on a reply are mounted, and an image is also shown", async (world) => {
-  const { agents, ana, expect } = world;
-  const [dump, graph] = [randomBytes(300_000), randomBytes(2_000)];
-  const thread = await ana.mention("what happened here?", {
-    files: [
-      { name: "core dump.bin", content: dump, mimetype: "application/octet-stream" },
-      { name: "graph.png", content: graph, mimetype: "image/png" },
-    ],
-  });
-  const session = await agents.nextSession();
-  expect(session.mountedFiles.map(({ bytes }) => bytes.toString("hex"))).toEqual(
-    [dump, graph].map((bytes) => bytes.toString("hex")),
-  );
-  const [first, second] = session.mountedFiles;
-  expect(session.prompt).toContain(`- core dump.bin: ${first?.path}\n- graph.png: ${second?.path}`);
-  expect(session.accepted("user.message")[0]?.content.filter(({ type }) => type !== "text")).toEqual([
-    { type: "image", source: { type: "file", file_id: second?.path.split("/").at(-1) } },
-  ]);
+scenario(
+  "files are mounted and an image is also shown, but the bot token goes to no link outside Slack",
+  async (world) => {
+    const { agents, ana, expect } = world;
+    const [dump, graph] = [randomBytes(300_000), randomBytes(2_000)];
+    const thread = await ana.mention("what happened here?", {
+      files: [
+        { name: "core dump.bin", content: dump, mimetype: "application/octet-stream" },
+        { name: "graph.png", content: graph, mimetype: "image/png" },
+      ],
+    });
+    const session = await agents.nextSession();
+    expect(session.mountedFiles.map(({ bytes }) => bytes.toString("hex"))).toEqual(
+      [dump, graph].map((bytes) => bytes.toString("hex")),
+    );
+    const [first, second] = session.mountedFiles;
+    expect(session.prompt).toContain(`- core dump.bin: ${first?.path}\n- graph.png: ${second?.path}`);
+    expect(session.accepted("user.message")[0]?.content.filter(({ type }) => type !== "text")).toEqual([
+      { type: "image", source: { type: "file", file_id: second?.path.split("/").at(-1) } },
+    ]);
 
-  // No words, a name that is already taken, and an image of a kind that the model does not read.
-  await ana.say("", { thread, files: [{ name: "graph.png", content: "<svg/>", mimetype: "image/svg+xml" }] });
-  const reply = await session.nextMessage();
-  expect(String(session.mountedFiles[2]?.bytes)).toBe("<svg/>");
-  expect(reply.text).toContain(`graph.png: ${session.mountedFiles[2]?.path}`);
-  expect(reply.content.filter(({ type }) => type !== "text")).toEqual([]);
-});
+    // No words, a name that is already taken, and an image of a kind that the model does not read.
+    await ana.say("", {
+      thread,
+      files: [{ name: "graph.png", content: "<svg/>", mimetype: "image/svg+xml" }],
+    });
+    const reply = await session.nextMessage();
+    expect(String(session.mountedFiles[2]?.bytes)).toBe("<svg/>");
+    expect(reply.text).toContain(`graph.png: ${session.mountedFiles[2]?.path}`);
+    expect(reply.content.filter(({ type }) => type !== "text")).toEqual([]);
 
-scenario("the bot token is not sent to a file's link outside Slack", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  const requests: unknown[] = [];
-  const elsewhere = await serve(world, (request, response) => {
-    requests.push(request.headers);
-    response.end("remote");
-  });
-  const override = { url_private: `${elsewhere}/plan`, url_private_download: `${elsewhere}/plan` };
-  const thread = await ana.mention("read this", { files: [{ name: "plan.doc", content: "x", override }] });
-  const session = await agents.nextSession("read this");
-  expect(session.prompt).toContain("plan.doc: not available, because it is not stored in Slack");
-  await slack.waitForMessage({ text: "plan.doc was not passed on: it is not stored in Slack", thread });
-  expect(requests).toEqual([]);
-});
+    const requests: unknown[] = [];
+    const elsewhere = await serve(world, (request, response) => {
+      requests.push(request.headers);
+      response.end("remote");
+    });
+    const override = { url_private: `${elsewhere}/plan`, url_private_download: `${elsewhere}/plan` };
+    await ana.say("read this", { thread, files: [{ name: "plan.doc", content: "x", override }] });
+    expect((await session.nextMessage()).text).toContain(
+      "plan.doc: not available, because it is not stored in Slack",
+    );
+    await world.slack.waitForMessage({
+      text: "plan.doc was not passed on: it is not stored in Slack",
+      thread,
+    });
+    expect(requests).toEqual([]);
+  },
+);
 
 scenario("each file that cannot be carried is named, and the message still goes", oneMb, async (world) => {
   const { slack, agents, ana, expect } = world;
@@ -99,17 +106,26 @@ scenario("each file that cannot be carried is named, and the message still goes"
   expect(fetched.filter(({ args }) => is("big.log").when(args))).toEqual([]);
 });
 
-scenario("a file is mounted once, though its download and its mount both break", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  slack.fail("download", "500");
-  agents.faults.next("resources.add", "drop");
-  await ana.dm("", { files: [{ name: "app.log", content: "boom" }] });
-  const session = await agents.nextSession();
-  await finish(world, session);
-  expect(session.mountedFiles.map(({ bytes }) => String(bytes))).toEqual(["boom"]);
-  expect(heardBy(session)).toEqual([expect.stringContaining(`app.log: ${session.mountedFiles[0]?.path}`)]);
-  expect(slack.findMessages("not passed on")).toEqual([]);
-});
+scenario(
+  "a file is mounted once and an output is shared once, masked, though each step breaks",
+  async (world) => {
+    const { slack, agents, ana, expect } = world;
+    slack.fail("download", "500");
+    agents.faults.next("resources.add", "drop");
+    await ana.dm("", { files: [{ name: "app.log", content: "boom" }] });
+    const session = await agents.nextSession();
+    slack.fail("upload", "500");
+    slack.fail("files.completeUploadExternal", "store-then-drop");
+    session.writesOutput("notes.md", `token: ghp_${"a1".repeat(18)}`, { lagMs: 0 });
+    await finish(world, session);
+
+    expect(session.mountedFiles.map(({ bytes }) => String(bytes))).toEqual(["boom"]);
+    expect(heardBy(session)).toEqual([expect.stringContaining(`app.log: ${session.mountedFiles[0]?.path}`)]);
+    expect(uploaded(world)).toEqual(["notes.md: token: ⟨masked⟩"]);
+    expect(slack.findMessages("notes.md holds what looks like a credential")).toHaveLength(1);
+    expect(slack.findMessages(/not passed on|was not uploaded/)).toEqual([]);
+  },
+);
 
 scenario("outputs that are listed late are uploaded once each, and no input is", async (world) => {
   const { agents, ana, expect } = world;
@@ -153,16 +169,6 @@ scenario(
   },
 );
 
-scenario("an output is shared once when Slack's answer is lost", async (world) => {
-  const { session } = await world.run();
-  world.slack.fail("upload", "500");
-  world.slack.fail("files.completeUploadExternal", "store-then-drop");
-  session.writesOutput("report.md", "# Cause", { lagMs: 0 });
-  await finish(world, session);
-  world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
-  world.expect(world.slack.findMessages("was not uploaded")).toEqual([]);
-});
-
 scenario("outputs wait for a key that is rejected for a while, and none waits for another", async (world) => {
   const { session } = await world.run();
   world.agents.faults.next("files.list", 401);
@@ -173,14 +179,6 @@ scenario("outputs wait for a key that is rejected for a while, and none waits fo
   await finish(world, session);
   world.expect(uploaded(world)).toEqual(["older.md: # Cause", "newer.md: # Cause"]);
   world.expect(world.slack.findMessages(/cannot fetch.*ANTHROPIC_API_KEY/)).toHaveLength(1);
-});
-
-scenario("a credential in an output is masked, and the thread is told", async (world) => {
-  const { session } = await world.run();
-  session.writesOutput("notes.md", `token: ghp_${"a1".repeat(18)}`, { lagMs: 0 });
-  await finish(world, session);
-  world.expect(uploaded(world)).toEqual(["notes.md: token: ⟨masked⟩"]);
-  world.expect(world.slack.findMessages("notes.md holds what looks like a credential")).toHaveLength(1);
 });
 
 const impatient = { ...oneMb, timing: { lingerMs: 0 } };
@@ -216,14 +214,23 @@ scenario(
   },
 );
 
-scenario("a report that was written just before Close is still delivered", async (world) => {
-  const { session } = await world.run();
-  session.writesOutput("report.md", "# Cause", { lagMs: 0 });
-  await closeLiveRun(world.ana);
-  await world.slack.waitForMessage("ana closed the run");
-  await finish(world);
-  world.expect(uploaded(world)).toEqual(["report.md: # Cause"]);
-});
+scenario(
+  "Close takes the buttons off a request, and still delivers a report that was just written",
+  async (world) => {
+    const { slack, ana, expect } = world;
+    const { session, card: thread } = await world.run();
+    session.asks("bash", { command: "rm old.log" });
+    const request = await slack.waitForMessage({ button: "Allow", thread });
+    session.writesOutput("report.md", "# Cause", { lagMs: 0 });
+    await closeLiveRun(ana);
+    await slack.waitForMessage("ana closed the run");
+    await finish(world);
+    expect(uploaded(world)).toEqual(["report.md: # Cause"]);
+    expect(request.buttons).toEqual([]);
+    expect(thread.text).toContain("Ended");
+    expect(session.state.archived_at).toBeTruthy();
+  },
+);
 
 // Not through the stand-ins, which keep every file in memory.
 scenario("a large file passes through without being held in memory", { start: false }, async (world) => {

@@ -74,16 +74,6 @@ scenario(
   },
 );
 
-scenario("close takes the buttons off an open request", async (world) => {
-  const { session, card: thread } = await world.run();
-  session.asks("bash", { command: "rm old.log" });
-  const request = await world.slack.waitForMessage({ button: "Allow", thread });
-  await closeLiveRun(world.ana);
-  await world.slack.waitForEdit(request, ({ buttons }) => buttons.length === 0);
-  await world.slack.waitForEdit(thread, "Ended");
-  world.expect(session.state.archived_at).toBeTruthy();
-});
-
 scenario("close waits for the coordinator to end an open workflow", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card: thread } = await world.run();

@@ -44,27 +44,6 @@ scenario(
   },
 );
 
-scenario("the run card shows the cost so far, and a subagent's card its share", async (world) => {
-  const { slack } = world;
-  const { session, card } = await world.run();
-  const reviewer = session.subagent("reviewer");
-  reviewer.spends(130);
-  reviewer.reports("Fine.");
-  session.spends(45);
-  session.endsTurn();
-  await slack.waitForEdit(card, "$1.75 of $10");
-  await slack.waitForMessage({ text: /^reviewer.*\$1\.30/s, thread: null });
-});
-
-scenario("the cost moves in the middle of a long turn too", { timing: { costMs: 300 } }, async (world) => {
-  const { session, card } = await world.run();
-  const reviewer = session.subagent("reviewer");
-  reviewer.spends(700);
-  reviewer.reports("Fine.");
-  session.says("Still going.");
-  await world.slack.waitForEdit(card, /Working.*\$7 of \$10/s);
-});
-
 scenario("at the cap Stop says that it did nothing and a reply is held; a raise goes on", async (world) => {
   const { slack, ana, expect } = world;
   const { session, card: thread } = await world.run();
@@ -108,56 +87,49 @@ scenario("at the cap Stop says that it did nothing and a reply is held; a raise 
   await slack.waitForMessage({ text: "reached its budget of $20", button: "Raise budget", after: notice });
 });
 
-scenario("a raise passes what was really spent, and happens once if its answer is lost", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  const { session, notice } = await pausedRun(world);
-  const looking = agents.faults.hold("sessions.retrieve", "before");
-  agents.faults.next("sessions.update", "drop");
-  await raise(ana, notice, "11");
-  await looking.reached;
-  // A request that was under way at the cap is still charged.
-  session.spends(250);
-  looking.release();
-  await slack.waitForMessage("ana raised the budget to $12.51");
-  expect(session.state.budget?.max_list_cost.amount).toBe("1251");
-  expect(session.status).toBe("running");
-  expect(callsTo(world, "sessions.update")).toHaveLength(1);
-});
+scenario(
+  "a refused raise is not claimed; the next passes what was really spent, and happens once if its answer is lost",
+  async (world) => {
+    const { slack, agents, ana, expect } = world;
+    const { session, notice } = await pausedRun(world);
+    agents.faults.next("sessions.update", { status: 400, message: "over the plan's limit" });
+    await raise(ana, notice, "20");
+    await slack.waitForMessage(/raise the budget, but that did not happen.*over the plan's limit/s);
+    await finish(world);
+    expect(slack.findMessages("raised")).toEqual([]);
 
-scenario("a raise that the API refuses is not claimed, and can be tried again", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  const { notice } = await pausedRun(world);
-  agents.faults.next("sessions.update", { status: 400, message: "over the plan's limit" });
-  await raise(ana, notice, "20");
-  await slack.waitForMessage(/raise the budget, but that did not happen.*over the plan's limit/s);
-  expect(slack.findMessages("raised")).toEqual([]);
-  await raise(ana, notice, "15");
-  await slack.waitForEdit(notice, "was raised to $15");
-});
+    const looking = agents.faults.hold("sessions.retrieve", "before");
+    agents.faults.next("sessions.update", "drop");
+    await raise(ana, notice, "11");
+    await looking.reached;
+    // A request that was under way at the cap is still charged.
+    session.spends(250);
+    looking.release();
+    await slack.waitForMessage("ana raised the budget to $12.51");
+    expect(session.state.budget?.max_list_cost.amount).toBe("1251");
+    expect(session.status).toBe("running");
+    await slack.waitForEdit(notice, "was raised to $12.51");
+    expect(callsTo(world, "sessions.update")).toHaveLength(2);
+  },
+);
 
 scenario(
-  "who may raise is policy, and they are the ones who are called",
-  { config: { defaults: { budget_raisers: ["U0BOB"] } } },
+  "only those who may raise are called and get the form, and nobody does at the channel's maximum",
+  { config: { defaults: { budget_raisers: ["U0BOB"], max_budget_usd: 20 } } },
   async (world) => {
     const { slack, ana, bob, expect } = world;
-    const { notice } = await pausedRun(world);
+    const { session, notice } = await pausedRun(world);
     await ana.click(notice, "Raise budget");
     await ana.waitForPrivate("Only @bob can raise this run's budget");
     expect(ana.currentForm()).toBeUndefined();
     await raise(bob, notice, "20");
     await slack.waitForMessage("bob raised the budget to $20");
     expect(notice.notified).toContain("U0BOB");
-  },
-);
 
-scenario(
-  "at the channel's maximum, Raise budget says so rather than open a form that takes nothing",
-  { config: { defaults: { max_budget_usd: 10 } } },
-  async (world) => {
-    const { notice } = await pausedRun(world);
-    await world.ana.click(notice, "Raise budget");
-    await world.ana.waitForPrivate(/most.*\$10/);
-    world.expect(world.ana.currentForm()).toBeUndefined();
+    session.spends(1_000);
+    await bob.click(await slack.waitForMessage({ button: "Raise budget", after: notice }), "Raise budget");
+    await bob.waitForPrivate(/most.*\$20/);
+    expect(bob.currentForm()).toBeUndefined();
   },
 );
 

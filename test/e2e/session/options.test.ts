@@ -5,19 +5,6 @@ const TOKEN = "ghp_onlyInTheEnvironment";
 const github = { type: "url", name: "github", url: "https://mcp.github.test/" } as const;
 const regional = { model: { id: "claude-opus-5-5", effort: "high", inference_geo: "us" } };
 
-scenario("a pinned agent runs at its version, and others at the latest", { start: false }, async (world) => {
-  const { agents, lead, environment, expect } = world;
-  agents.updateAgent(lead.id, { system: "Second thoughts." });
-  world.configure({ agents: { steady: { id: lead.id, environment: environment.id, version: 1 } } });
-  await world.start();
-  const [pinned, latest] = await Promise.all([
-    world.run("first", { flags: "--agent steady" }),
-    world.run("second", { flags: "--agent lead" }),
-  ]);
-  expect([pinned, latest].map(({ session }) => session.state.agent.version)).toEqual([1, 2]);
-  expect(pinned.card.text).not.toContain("Override");
-});
-
 const overrides = {
   model: "claude-sonnet-5",
   system: "Be brief.",
@@ -27,25 +14,30 @@ const overrides = {
 };
 
 scenario(
-  "overrides reach the session, keep the agent's region and effort, and show on the card",
-  { agent: regional, lead: { overrides } },
-  async ({ run, expect }) => {
-    const { session, card } = await run();
-    expect(session.state.agent).toMatchObject({
-      ...overrides,
-      model: { id: "claude-sonnet-5", effort: { type: "high" }, inference_geo: "us" },
+  "a pin or an override reaches the session, keeps the agent's region and effort, and an override shows on the card",
+  { agent: regional, start: false },
+  async (world) => {
+    const { agents, lead, environment, expect } = world;
+    agents.updateAgent(lead.id, { system: "Second thoughts." });
+    const saved = { id: lead.id, environment: environment.id };
+    const thrifty = { ...saved, overrides: { model: { id: "claude-sonnet-5", effort: "low" } } };
+    world.configure({
+      agents: { steady: { ...saved, version: 1 }, brief: { ...saved, overrides }, thrifty },
     });
-    expect(card.text).toContain("Override in force: model, system, tools, mcp servers, skills");
-    expect(card.text).toContain("the coordinator and its self copies only");
-  },
-);
+    await world.start();
+    const [pinned, latest, brief, cheap] = await Promise.all(
+      ["steady", "lead", "brief", "thrifty"].map((name) =>
+        world.run(`go, ${name}`, { flags: `--agent ${name}` }),
+      ),
+    );
 
-scenario(
-  "a model override that sets its own effort keeps it",
-  { agent: regional, lead: { overrides: { model: { id: "claude-sonnet-5", effort: "low" } } } },
-  async ({ run, expect }) => {
-    const { model } = (await run()).session.state.agent;
-    expect(model).toMatchObject({ id: "claude-sonnet-5", effort: { type: "low" }, inference_geo: "us" });
+    expect([pinned, latest].map(({ session }) => session.state.agent.version)).toEqual([1, 2]);
+    expect(pinned.card.text).not.toContain("Override");
+    const model = { id: "claude-sonnet-5", effort: { type: "high" }, inference_geo: "us" };
+    expect(brief.session.state.agent).toMatchObject({ ...overrides, model });
+    expect(brief.card.text).toContain("Override in force: model, system, tools, mcp servers, skills");
+    expect(brief.card.text).toContain("the coordinator and its self copies only");
+    expect(cheap.session.state.agent.model).toMatchObject({ ...model, effort: { type: "low" } });
   },
 );
 
@@ -125,14 +117,3 @@ scenario(
     expect([...commands, ...world.logs, JSON.stringify(slack.calls)].join()).not.toContain(TOKEN);
   },
 );
-
-scenario("an MCP server that refuses its credential is named, and the run goes on", async (world) => {
-  const { session, card: thread } = await world.run();
-  session.fails("mcp_authentication_failed_error", "exhausted", { mcp_server_name: "github" });
-  session.says("I did it without GitHub.");
-  await world.slack.waitForMessage({
-    text: /MCP server github.*a vault credential is missing or wrong/,
-    thread,
-  });
-  await world.slack.waitForMessage({ text: "I did it without GitHub.", thread });
-});

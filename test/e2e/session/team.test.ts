@@ -43,48 +43,29 @@ scenario(
   },
 );
 
-scenario("an integration that posts in the thread does not count as company", async (world) => {
-  const { slack, ana, expect } = world;
-  const { session, card: thread } = await world.run();
-  await slack.as(slack.addPerson("pager", { kind: "bot" })).alert({ text: "RESOLVED" }, { thread });
-  await ana.say("carry on", { thread, broadcast: true });
-  expect((await session.nextMessage()).text).toContain("carry on");
-  await finish(world, session);
-  expect(slack.findMessages(TOLD)).toEqual([]);
-  expect(heardBy(session)).toHaveLength(2);
-});
+scenario("the reaction comes only once the agent has the message, and holds nothing up", async (world) => {
+  const { slack, agents, ana, cat, expect } = world;
+  const sending = agents.faults.hold("events.send", "before");
+  const thread = await ana.mention("tidy the logs");
+  await sending.reached;
+  expect(thread.reactions).toEqual([]);
+  sending.release();
+  const session = await agents.nextSession();
+  await expect.poll(() => thread.reactions).toEqual(TAKEN);
 
-scenario("a mention by someone who may not steer is refused, privately and once", async (world) => {
-  const { cat, expect } = world;
-  const { session, card: thread } = await world.run();
   const tried = await cat.mention("delete it all", { thread });
   await cat.waitForPrivate("Only @ana can steer this run");
+  slack.fail(
+    "reactions.add",
+    { error: "missing_scope" },
+    { times: Infinity, when: ({ timestamp }) => timestamp !== tried.ts },
+  );
+  const unmarked = [await ana.say("and the cache", { thread }), await ana.say("and the queue", { thread })];
+  await expect.poll(() => heardBy(session)).toHaveLength(3);
   await finish(world, session);
-  expect(heardBy(session)).toHaveLength(1);
+  expect(heardBy(session)).toHaveLength(3);
   expect(cat.privately()).toHaveLength(1);
-  expect(tried.reactions).toEqual([]);
-});
-
-scenario("the reaction comes only once the agent has the message", async (world) => {
-  const { agents, ana, expect } = world;
-  const sending = agents.faults.hold("events.send", "before");
-  const asked = await ana.mention("tidy the logs");
-  await sending.reached;
-  expect(asked.reactions).toEqual([]);
-  sending.release();
-  await expect.poll(() => asked.reactions).toEqual(TAKEN);
-});
-
-scenario("a reaction that Slack refuses holds nothing up", async (world) => {
-  const { slack, agents, ana, expect } = world;
-  slack.settings.scopes = slack.settings.scopes.filter((scope) => scope !== "reactions:write");
-  const thread = await ana.mention("tidy the logs");
-  const session = await agents.nextSession();
-  await ana.say("and the cache", { thread });
-  await session.nextMessage();
-  await finish(world, session);
-  expect(heardBy(session)).toHaveLength(2);
-  expect(thread.reactions).toEqual([]);
+  expect([tried, ...unmarked].flatMap(({ reactions }) => reactions)).toEqual([]);
 });
 
 scenario("an approver takes over from a requester who has left the channel", withBob, async (world) => {
@@ -105,44 +86,33 @@ scenario("an approver takes over from a requester who has left the channel", wit
 });
 
 scenario(
-  "a run can be taken over only once its requester has gone, and its open call goes with it",
+  "a run can be taken over only once its requester is seen to have gone, and its open call goes with it",
   { config: { admins: ["U0BOB"] } },
   async (world) => {
     const { slack, bob, people, expect } = world;
     const { id, session, card: thread } = await world.run();
     const call = session.asks("bash", { command: "rm old.log" });
     const request = await slack.waitForMessage({ button: "Allow", thread });
+    const channel = slack.addChannel("war-room", { kind: "private", members: [people.cat] });
+    const hidden = await world.run("find the leak", { by: people.cat, channel });
     await bob.command("/agent takeover");
     await bob.waitForPrivate("@ana is still in this channel");
 
     // A restart, because what Slack said of ana is remembered for a minute.
     await world.stop();
     slack.deactivate(people.ana);
+    slack.removeFrom(channel, slack.bot);
     await world.start();
     await bob.command(`/agent takeover ${id}`);
     await bob.waitForPrivate(`You have taken over run ${id}`);
     await bob.click(request, "Allow");
     await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+    await bob.command(`/agent takeover ${hidden.id}`);
+    await bob.waitForPrivate("I cannot tell who has left it");
   },
 );
 
 const admins = { config: { admins: ["U0BOB", "U0CAT"] } };
-
-scenario(
-  "nobody takes over a run in a private channel whose members cannot be seen",
-  admins,
-  async (world) => {
-    const { slack, bob, people } = world;
-    const channel = slack.addChannel("war-room", { kind: "private", members: [people.ana] });
-    const { id, session } = await world.run("tidy the logs", { channel });
-    await finish(world, session);
-    await world.stop();
-    slack.removeFrom(channel, slack.bot);
-    await world.start();
-    await bob.command(`/agent takeover ${id}`);
-    await bob.waitForPrivate("I cannot tell who has left it");
-  },
-);
 
 scenario("of two people who take over at once, one does", admins, async (world) => {
   const { slack, bob, cat, people, expect } = world;
