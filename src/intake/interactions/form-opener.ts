@@ -12,21 +12,22 @@ async function openForm({ slack }: Intake, triggerId: string, view: ModalView): 
   return opened.view?.id;
 }
 
-async function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<void> {
-  await slack
+/** False if the person has closed it. */
+function updateForm({ slack }: Intake, viewId: string, view: ModalView): Promise<boolean> {
+  return slack
     .call("views.update", (web) => web.views.update({ view_id: viewId, view }))
-    .catch((error) => {
-      // The person has closed the form, and wants nothing more from it.
-      if (codeOf(error) !== "not_found") throw error;
-    });
+    .then(
+      () => true,
+      (error) => (codeOf(error) === "not_found" ? false : Promise.reject(error)),
+    );
 }
 
 /** The one form that a press can show. */
 export interface FormOpener {
   /** Whether it has been opened, or tried. */
   readonly isUsed: boolean;
-  /** Opens it, or replaces what it shows. */
-  show(form: ModalView): Promise<void>;
+  /** Opens it, or replaces what it shows. False if the person has closed it. */
+  show(form: ModalView): Promise<boolean>;
   /** Opens it with a placeholder if the work that gives its content is slow. */
   during<T>(work: Promise<T>): Promise<T>;
 }
@@ -42,7 +43,7 @@ export function createFormOpener(intake: Intake, triggerId: string, viewId?: str
       const isFirst = !opening;
       opening ??= openForm(intake, triggerId, form);
       const id = await opening;
-      if (id && !isFirst) await updateForm(intake, id, form);
+      return isFirst || (!!id && updateForm(intake, id, form));
     },
     during(work) {
       const timer = setTimeout(() => {

@@ -110,9 +110,13 @@ async function answer(intake: Intake, from: Interaction, route: Route, ack?: Ack
   } catch (error) {
     if (view?.type === "home" && error instanceof Refusal && SHOWN_IN_PLACE.includes(error.code)) return;
     const sentence = sentenceFor(intake, error);
-    const say = (): Promise<void> =>
-      tellPrivately(intake.slack, recipientOf(from), handBack(sentence, decodeSlackText(route.typed ?? "")));
-    await (view || form.isUsed ? form.show(notDoneForm(sentence)).catch(say) : say());
+    // Someone who has closed the form must still learn that nothing was done.
+    if ((view || form.isUsed) && (await form.show(notDoneForm(sentence)).catch(() => false))) return;
+    await tellPrivately(
+      intake.slack,
+      recipientOf(from),
+      handBack(sentence, decodeSlackText(route.typed ?? "")),
+    );
   }
 }
 

@@ -45,7 +45,7 @@ scenario(
 );
 
 scenario(
-  "a form opens before a slow lookup ends, and shows only what that allows",
+  "a form opens before a slow lookup ends, and shows only what that allows; whoever closes it is still told",
   { timing },
   async (world) => {
     const { slack, bob, people } = world;
@@ -58,6 +58,14 @@ scenario(
     lookup.release();
     await click;
     await bob.form(/Only .* can/);
+
+    const second = lookupOf(world, people.cat.id);
+    const late = world.cat.click(request, "View full input");
+    await world.cat.form("Checking your permissions");
+    await world.cat.closeForm();
+    second.release();
+    await late;
+    await world.cat.waitForPrivate(/Only .* can/);
   },
 );
 
