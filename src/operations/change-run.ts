@@ -1,10 +1,11 @@
 import type { Change, Snapshot } from "../run/change.js";
+import { stamp } from "../run/command.js";
 import type { Reason } from "../run/refusal.js";
 import type { Run } from "../run/run.js";
 import { Refusal } from "../support/errors.js";
 import { endingLine } from "../view/notes.js";
 import { RUN } from "../view/refusals/refusals.js";
-import type { Services } from "./services.js";
+import type { Adapters, Services } from "./services.js";
 
 /** Why the run can take no more work, if that is so. */
 export function endedReason(run: Run): Reason | undefined {
@@ -28,4 +29,13 @@ export async function changeOpenRun(
     once,
   );
   if (!result) throw new Refusal(RUN.expired);
+}
+
+/** An open request that somebody deletes would block its agent unseen, so its owner posts it again. */
+export async function repost({ transactions }: Adapters, runId: string, ts: string): Promise<void> {
+  await transactions.update(runId, ({ run }) =>
+    ["done", "ended"].includes(run.summary.status)
+      ? {}
+      : { change: { put: [{ type: "repost" as const, ...stamp(), ts }] } },
+  );
 }

@@ -13,7 +13,7 @@ import { admit, authorise, authoriseAmong, lookUp, personFor } from "./access.js
 import { authoriseAgent, mayStartAgent } from "./acting-as.js";
 import type { PersonActor } from "./actor.js";
 import { tellAdmins } from "./admins.js";
-import { settingsIn } from "./channel-settings.js";
+import { settingsIn } from "./place.js";
 import type { Services } from "./services.js";
 import { placementFor } from "./starting/create-run.js";
 import { agentFor, budgetFor } from "./starting/run-options.js";

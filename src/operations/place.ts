@@ -1,5 +1,7 @@
 /** Which of the config's settings hold in a channel now. */
+
 import { type Place, patternsFor, sectionKey } from "../policy/channel.js";
+import { type ChannelSettings, channelSettings } from "../policy/channel-settings.js";
 import { groupsIn } from "../policy/people.js";
 import { BLANK_RECORD, type ChannelRecord } from "../run/channel-record.js";
 import { codeOf } from "../slack/errors.js";
@@ -45,4 +47,10 @@ async function nameAndCreator(
   if (listed.length === 0) return { channelName, channelCreator: [creator] };
   const { appIds = [], groups } = await people.person(creator, groupsIn(listed));
   return { channelName, channelCreator: [creator, ...appIds, ...groups] };
+}
+
+/** It is read anew each time, so a change holds in every process as soon as it is made. */
+export async function settingsIn(services: Services, channel: string): Promise<ChannelSettings> {
+  const record = await recordOf(services, channel);
+  return channelSettings(services.config, await placeOf(services, channel, record), record.changes);
 }

@@ -6,7 +6,7 @@
 import { authorise, refuse } from "../../operations/access.js";
 import { authoriseAgent } from "../../operations/acting-as.js";
 import type { PersonActor } from "../../operations/actor.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import type { Services } from "../../operations/services.js";
 import { connectWords, isSameName, offersIn } from "../../policy/connections.js";
 import { Refusal } from "../../support/errors.js";

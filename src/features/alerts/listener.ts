@@ -1,6 +1,6 @@
 import type { BotsInfoArguments, BotsInfoResponse } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import type { InForce, Services } from "../../operations/services.js";
 import { isPaused } from "../../policy/channel-settings.js";
 import { fromAnyWorkspace } from "../../slack/directory/workspaces.js";

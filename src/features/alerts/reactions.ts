@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Intake, refusalIn } from "../../intake/context.js";
 import { authorise } from "../../operations/access.js";
 import { personActor } from "../../operations/actor.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { freeThreadClaim } from "../../operations/starting/start-run.js";
 import { isPaused } from "../../policy/channel-settings.js";
 import { troubleOf } from "../../slack/errors.js";

@@ -1,7 +1,7 @@
 import { parseUsd } from "../../config/money.js";
 import { audited, refuse } from "../../operations/access.js";
 import type { ClientActor } from "../../operations/actor.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { missingRunReason } from "../../operations/recovery/after-loss.js";
 import type { Services } from "../../operations/services.js";
 import { createRun } from "../../operations/starting/create-run.js";

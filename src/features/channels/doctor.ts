@@ -1,4 +1,4 @@
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import type { Services } from "../../operations/services.js";
 import { patternsFor, sectionKey } from "../../policy/channel.js";
 import { changesOf, type SettingChange } from "../../run/channel-record.js";

@@ -6,7 +6,7 @@ import type { Button, Handler, Invocation, Reply } from "../../intake/interactio
 import { recipientOf, under } from "../../intake/interactions/interaction.js";
 import { checkFlags, pickedRunbook, prefill, readAnswers } from "../../intake/interactions/prefill.js";
 import { admit, lookUp } from "../../operations/access.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { findName, typedBudgetFor } from "../../operations/starting/run-options.js";
 import { type Asked, withRunbook } from "../../operations/starting/runbook.js";
 import { type Recipient, tryToTell } from "../../slack/privately.js";

@@ -2,7 +2,7 @@ import { explain, isRefusal } from "../../agents/errors.js";
 import { loadRoster } from "../../agents/roster.js";
 import { admit } from "../../operations/access.js";
 import { endedReason } from "../../operations/change-run.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { recheckRun } from "../../operations/recheck.js";
 import { startRun } from "../../operations/starting/start-run.js";
 import { closeRun, stopRun } from "../../operations/steering/stop.js";

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import type { ChannelSettings } from "../../policy/channel-settings.js";
 import { decodeSlackText } from "../../slack/reading/incoming-text.js";
 import { fullHelp, shortHelp, unknownVerbOffer } from "../../view/help.js";

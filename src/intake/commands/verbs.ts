@@ -1,5 +1,5 @@
 import { personActor } from "../../operations/actor.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { tryToTell } from "../../slack/privately.js";
 import { formOffer } from "../../view/help.js";
 import type { Verbs } from "../context.js";

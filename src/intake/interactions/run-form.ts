@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { authorise } from "../../operations/access.js";
 import type { PersonActor } from "../../operations/actor.js";
-import { settingsIn } from "../../operations/channel-settings.js";
+import { settingsIn } from "../../operations/place.js";
 import { typedBudgetFor } from "../../operations/starting/run-options.js";
 import { freeThreadClaim, type StartRequest, startRun } from "../../operations/starting/start-run.js";
 import { Refusal } from "../../support/errors.js";

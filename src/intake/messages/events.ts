@@ -1,4 +1,4 @@
-import { repost } from "../../operations/repost.js";
+import { repost } from "../../operations/change-run.js";
 import type { InForce } from "../../operations/services.js";
 import type { Intake } from "../context.js";
 import type { Listening } from "../parts.js";

@@ -1,4 +1,4 @@
-import { repost } from "../../operations/repost.js";
+import { repost } from "../../operations/change-run.js";
 import type { Adapters } from "../../operations/services.js";
 import { userOf } from "../../run/author.js";
 import { PRIORITY } from "../../run/delivery.js";

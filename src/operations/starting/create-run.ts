@@ -18,14 +18,13 @@ import { START } from "../../view/refusals/refusals.js";
 import { usd } from "../../view/words.js";
 import { audited, lookUp, refuse } from "../access.js";
 import { actingAsFor, authoriseAgent } from "../acting-as.js";
-import { settingsIn } from "../channel-settings.js";
+import { settingsIn } from "../place.js";
 import { requireWholeStore } from "../recovery/after-loss.js";
 import { admitWork } from "../reserving.js";
 import type { Services } from "../services.js";
-import { tooLongReason } from "./limits.js";
 import { checkRunbooksAuthor, ownersInstructions, withTask } from "./owners-words.js";
 import { type RubricOptions, rubricFor } from "./rubric.js";
-import { agentFor, budgetFor, reposFor } from "./run-options.js";
+import { agentFor, budgetFor, reposFor, tooLongReason } from "./run-options.js";
 
 /** The run card needs no more of the prompt. */
 const PROMPT_CHARS = 10_000;

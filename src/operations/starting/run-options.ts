@@ -1,9 +1,11 @@
-/** Each checks one thing that was asked for against what the config offers, and throws a `Refusal` if it is not. */
+/** Each checks one thing that was asked for against what the config offers, and refuses it if it is not. */
+
 import { parseUsd } from "../../config/money.js";
 import type { Config } from "../../config/schema.js";
 import type { ChannelPolicy } from "../../policy/channel.js";
+import type { Reason } from "../../run/refusal.js";
 import { Refusal } from "../../support/errors.js";
-import { BUDGET, START } from "../../view/refusals/refusals.js";
+import { BUDGET, LIMIT, START } from "../../view/refusals/refusals.js";
 
 export function findName(names: string[], asked: string): string | undefined {
   return names.find((name) => name.toLowerCase() === asked.toLowerCase());
@@ -42,4 +44,9 @@ export function reposFor(known: string[], asked: string[]): string[] {
 export function offeredRepos({ agents }: Config, policy: ChannelPolicy, asked: string[]): string[] {
   const offered = policy.agents.flatMap((name) => Object.keys(agents[name]?.repositories ?? {}));
   return reposFor([...new Set(offered)], asked);
+}
+
+export function tooLongReason({ config }: { config: Config }, text: string): Reason | undefined {
+  const limit = config.limits.message_chars;
+  return text.length > limit ? LIMIT.tooLong(text.length, limit) : undefined;
 }

@@ -4,7 +4,7 @@ import { Refusal } from "../../support/errors.js";
 import { START } from "../../view/refusals/refusals.js";
 import { audited, authorise, lookUp } from "../access.js";
 import type { PersonActor } from "../actor.js";
-import { settingsIn } from "../channel-settings.js";
+import { settingsIn } from "../place.js";
 import type { Services } from "../services.js";
 import { createRun, type RunSpec } from "./create-run.js";
 import { recentThreads } from "./in-dm.js";

@@ -7,8 +7,8 @@ import { MESSAGE } from "../../view/refusals/refusals.js";
 import { authorise } from "../access.js";
 import type { PersonActor } from "../actor.js";
 import type { Services } from "../services.js";
-import { tooLongReason } from "../starting/limits.js";
 import { type RubricOptions, rubricFor } from "../starting/rubric.js";
+import { tooLongReason } from "../starting/run-options.js";
 
 /** A reply by its Slack message, and the name under which this change to it is made only once. */
 export interface Target {

@@ -20,8 +20,8 @@ import type { PersonActor } from "../actor.js";
 import { answerByReply } from "../deciding/answer-by-reply.js";
 import { roomForMessage } from "../reserving.js";
 import type { Services } from "../services.js";
-import { tooLongReason } from "../starting/limits.js";
 import { type RubricOptions, rubricFor } from "../starting/rubric.js";
+import { tooLongReason } from "../starting/run-options.js";
 
 /** A message in one of a run's Slack threads. */
 export interface Reply extends RubricOptions {

@@ -3,7 +3,7 @@ import { loadSettings } from "../../../src/config/settings.js";
 import { checkedRows, eraseSettings } from "../../../src/features/channels/operations.js";
 import { personActor } from "../../../src/operations/actor.js";
 import { announceChanges, changeSetting } from "../../../src/operations/change-setting.js";
-import { settingsIn } from "../../../src/operations/channel-settings.js";
+import { settingsIn } from "../../../src/operations/place.js";
 import { startRun } from "../../../src/operations/starting/start-run.js";
 import { audited } from "../../e2e/approvals/support.js";
 import { scenario } from "../../harness/scenario.js";

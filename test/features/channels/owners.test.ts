@@ -4,7 +4,7 @@ import { loadSettings } from "../../../src/config/settings.js";
 import { readSchedules } from "../../../src/features/schedules/store/schedules.js";
 import { personActor } from "../../../src/operations/actor.js";
 import { changeSetting } from "../../../src/operations/change-setting.js";
-import { settingsIn } from "../../../src/operations/channel-settings.js";
+import { settingsIn } from "../../../src/operations/place.js";
 import { audited, auditRows } from "../../e2e/approvals/support.js";
 import { scenario } from "../../harness/scenario.js";
 import { scheduleSoon } from "../../harness/schedule.js";
