@@ -1,5 +1,10 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { addWebhook, pagesConfig } from "../../features/alerts/support.js";
+import { following, startInCi } from "../../features/follow/support.js";
 import { runCommand } from "../../harness/process.js";
 import { scenario } from "../../harness/scenario.js";
+import type { World } from "../../harness/world.js";
 
 const READS = { tool: "bash", commands: ["kubectl get", "grep"], allow: true };
 const DELETES = { tool: "bash", commands: ["kubectl delete"], deny: "Nothing is deleted." };
@@ -58,5 +63,87 @@ scenario(
     expect(replay.stdout).toContain("5 calls replayed, of which 2 would change.");
     expect(replay.stdout).toMatch(/Would ask, was allowed by a rule:\n.*kubectl runs programs/);
     expect(check.stdout).toMatch(/allow {2}grep a .*rules\[2\].*ask {4}wc {2}\(default\)/s);
+  },
+);
+
+const page = readFileSync(new URL("../../../docs/unattended.md", import.meta.url), "utf8");
+const blockAfter = (name: string) =>
+  new RegExp(`\`${name}\`:\\s+\`\`\`\\w+\\n(?:---\\n)?(.*?)^(\`\`\`|---)`, "ms").exec(page)?.[1] ?? "";
+const { tools } = parse(blockAfter("agents/triage.md"));
+const { rules } = parse(blockAfter("switchboard.yml")).agents.triage;
+
+function useAgent({ agents, environment, configure }: World, agentTools: typeof tools) {
+  const { id } = agents.addAgent({ tools: agentTools });
+  return (agentRules: object[], rest = {}) =>
+    configure({ agents: { lead: { id, environment: environment.id, rules: agentRules } }, ...rest });
+}
+
+scenario("the manual's night triage reads unasked, and no secret", { start: false }, async (world) => {
+  const { slack, agents, ana, expect } = world;
+  const post = addWebhook(world);
+  useAgent(world, tools)(rules, pagesConfig());
+  await world.start();
+  await post();
+  const session = await agents.nextSession("Triage this alert.");
+  const runs = (command: string) => session.asks("bash", { command }).answer;
+
+  for (const command of ["kubectl -n prod get pods -o wide", "kubectl logs deploy/x | grep ERROR | tail -50"])
+    await expect(runs(command)).resolves.toMatchObject({ result: "allow" });
+  await expect(runs("kubectl get -n prod secret db -o yaml")).resolves.toMatchObject({
+    deny_message: "Secrets stay in the cluster.",
+  });
+  void runs("head /root/.kube/config");
+  await slack.waitForMessage({ text: ": /root/.kube/config could reach a secret", button: "Allow" });
+
+  const write = session.asks("write", { file_path: "/tmp/notes", content: "a" });
+  await ana.click(await slack.waitForMessage({ button: "Allow for this run" }), "Allow for this run");
+  await write.answer;
+  void runs("kubectl get nodes");
+  await slack.waitForMessage({ text: "kubectl runs programs named in config files", button: "Allow" });
+  await expect(runs("grep a notes")).resolves.toMatchObject({ result: "allow" });
+});
+
+scenario("git reads unasked once a session's tools are known to ask", { start: false }, async (world) => {
+  const { slack, expect } = world;
+  const configure = useAgent(world, tools);
+  configure([]);
+  await world.start();
+  const { session } = await world.run("what changed?");
+  const waiting = session.asks("bash", { command: "git log" });
+  await slack.waitForMessage({ text: "git log", button: "Allow" });
+
+  await world.stop();
+  configure([{ tool: "bash", commands: ["git log"], allow: true }]);
+  await world.start();
+  await expect(waiting.answer).resolves.toMatchObject({ result: "allow" });
+});
+
+scenario("git asks in a session that can write unasked", { start: false }, async (world) => {
+  const configs = [{ name: "bash", permission_policy: { type: "always_ask" } }];
+  useAgent(world, [{ type: "agent_toolset_20260401", configs }])([
+    { tool: "bash", read_only: true, allow: true },
+  ]);
+  await world.start();
+  const { session } = await world.run("what changed?");
+  session.asks("bash", { command: "ls; git log" });
+  await world.slack.waitForMessage({
+    text: "Needs a person for git log (git runs programs",
+    button: "Allow",
+  });
+});
+
+scenario(
+  "a session made elsewhere reads unasked from its first call",
+  { agent: { tools }, start: false },
+  async (world) => {
+    const { lead, environment, slack, expect } = world;
+    world.configure({
+      agents: { lead: { id: lead.id, environment: environment.id, rules } },
+      ...following(),
+    });
+    const call = startInCi(world, "build 42").asks("bash", { command: "git status" });
+    await world.start();
+    await expect(call.answer).resolves.toMatchObject({ result: "allow" });
+    expect(slack.log.filter(({ text }) => text.includes("wants to run"))).toEqual([]);
   },
 );

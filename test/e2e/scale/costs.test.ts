@@ -2,6 +2,7 @@ import { OVERLAP_MS } from "../../../src/run/bookmark.js";
 import { erasingWordsOf } from "../../../src/run/erasure.js";
 import { key } from "../../../src/store/keys.js";
 import { createRunStore } from "../../../src/store/runs.js";
+import { collectGarbage } from "../../harness/garbage.js";
 import { scenario } from "../../harness/scenario.js";
 
 scenario("a woken run reads nothing old, and repeats none of it even when it replays all", async (world) => {
@@ -73,4 +74,39 @@ scenario("a woken run reads nothing old, and repeats none of it even when it rep
     await redis.hset(key.run(id, "sealed"), field, "{");
   await ana.say("And now?", { thread: card });
   await slack.waitForMessage({ text: /cannot read what it stored/, thread: card });
+});
+
+scenario("with warm caches, a start makes four calls before its prompt is at the session", async (world) => {
+  const { slack, agents, expect } = world;
+  await world.run("warm up");
+  const before = slack.calls.length;
+  const { session } = await world.run("the second");
+
+  const methods = slack.calls.slice(before).map(({ method }) => method);
+  expect(methods.filter((method) => method !== "chat.update")).toEqual(["chat.postMessage"]);
+  const routes = agents.calls.filter(({ sessionId }) => sessionId === session.id).map(({ route }) => route);
+  expect(routes.slice(0, 2)).toEqual(["events.stream", "events.send"]);
+  expect(agents.calls.filter(({ route }) => route.startsWith("agents."))).toEqual([]);
+});
+
+scenario("a run at rest leaves nothing of its owner in the worker's memory", async (world) => {
+  const { slack, ana, log, expect } = world;
+  // Each owner makes a logger of its own, and holds it for as long as anything holds the owner.
+  const loggers: WeakRef<object>[] = [];
+  log.onChild = (child) => loggers.push(new WeakRef(child));
+
+  const { session, card } = await world.run();
+  const reviewer = session.subagent("reviewer");
+  const call = reviewer.asks("bash", { command: "rm old.log" });
+  await ana.click(await slack.waitForMessage({ button: "Allow", thread: card }), "Allow");
+  await call.answer;
+  reviewer.reports("All clear.");
+  session.says("It is the disk.");
+  session.endsTurn();
+  await slack.waitForMessage({ text: "It is the disk.", thread: card });
+  await expect.poll(world.isAtRest).toBe(true);
+
+  expect(loggers).not.toEqual([]);
+  const held = () => collectGarbage().then(() => loggers.filter((logger) => logger.deref()).length);
+  await expect.poll(held, { interval: 1_000 }).toBe(0);
 });
