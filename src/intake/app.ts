@@ -30,7 +30,7 @@ export interface RunningIntake {
 
 /** Every listener gets the event, whatever becomes of the others. It throws if any of them did. */
 async function dispatch(listeners: Listening[], event: { type: string }): Promise<void> {
-  const handling = listeners.map(({ events }) => events?.[event.type]?.(event));
+  const handling = listeners.map(async ({ events }) => events?.[event.type]?.(event));
   await Promise.allSettled(handling);
   await Promise.all(handling);
 }

@@ -9,7 +9,9 @@ import { listeningStore } from "../../store/listening.js";
 import { skipUnreadable } from "../../store/parse.js";
 import { backoffMs, retry, sleep } from "../../support/async.js";
 import type { Listener } from "../messages/messages.js";
-import { latestFirst, recentThreads, type Suspect, suspectsIn } from "./missed-threads.js";
+import { inBatches, recentThreads, type Suspect, suspectsIn } from "./missed-threads.js";
+
+type Missed = SlackMessage & { channel: string };
 
 /**
  * Slack keeps no events for an app that is away, so the threads of recent runs are searched for replies typed or
@@ -25,29 +27,45 @@ export function createCatchUp(
   let current: AbortController | undefined;
   closing.addEventListener("abort", () => current?.abort());
 
-  async function readThread(thread: Suspect, signal: AbortSignal): Promise<void> {
-    const { run, channel, ts: threadTs, fromMs } = thread;
+  /** Undefined if Slack will not show it. */
+  function readThread(thread: Suspect, signal: AbortSignal): Promise<SlackMessage[] | undefined> {
+    const { channel, ts: threadTs, fromMs } = thread;
     const how = { priority: thread.isUrgent ? PRIORITY.answer : PRIORITY.progress, signal };
     const oldest = tsOf(Math.min(fromMs, ...thread.waiting.map(({ ts = "" }) => msOf(ts) - 1)));
-    const messages = await readMessages(slack, { channel, threadTs, oldest }, how).catch((error) => {
+    return readMessages(slack, { channel, threadTs, oldest }, how).catch((error) => {
       if (!isFinal(error)) throw error;
       return troubleOf(error) === "gone" ? [] : undefined;
     });
-    if (!messages) return;
-    await offerChanges(thread, messages);
+  }
+
+  async function newReplies({ channel, ts, fromMs }: Suspect, messages: SlackMessage[]): Promise<Missed[]> {
     const bot = (await people.identity()).user_id;
     // A loss takes the record of what was dealt with. Replies go in order, so all before one that was delivered were.
     const lostAt = (await eraStore(adapters).read())?.loss?.toMs ?? 0;
     const dealtWith = messages.findLast((each) => msOf(each.ts) < lostAt && wasDelivered(each, bot));
-    for (const message of messages) {
-      const isNew = msOf(message.ts) > Math.max(fromMs, msOf(dealtWith?.ts ?? "0"));
-      if (message.ts !== threadTs && isNew && !wasDelivered(message, bot))
-        await listen(channel, { ...message, thread_ts: threadTs });
+    const afterMs = Math.max(fromMs, msOf(dealtWith?.ts ?? "0"));
+    return messages
+      .filter((each) => each.ts !== ts && msOf(each.ts) > afterMs && !wasDelivered(each, bot))
+      .map((each) => ({ ...each, channel, thread_ts: ts }));
+  }
+
+  async function catchUpOn(batch: Suspect[], signal: AbortSignal): Promise<void> {
+    const read = new Map<Suspect, SlackMessage[]>();
+    const missed: Missed[] = [];
+    for (const thread of batch) {
+      const messages = await readThread(thread, signal);
+      if (!messages) continue;
+      read.set(thread, messages);
+      await offerChanges(thread, messages);
+      missed.push(...(await newReplies(thread, messages)));
     }
-    for (const ts of thread.requests) {
-      if (msOf(ts) > fromMs && !messages.some((each) => each.ts === ts)) await repost(adapters, run, ts);
+    for (const reply of missed.sort((a, b) => msOf(a.ts) - msOf(b.ts))) await listen(reply.channel, reply);
+    for (const [{ run, requests, fromMs, once }, messages] of read) {
+      for (const ts of requests) {
+        if (msOf(ts) > fromMs && !messages.some((each) => each.ts === ts)) await repost(adapters, run, ts);
+      }
+      if (once) await directory.first(once);
     }
-    if (thread.once) await directory.first(thread.once);
   }
 
   async function offerChanges(
@@ -65,26 +83,26 @@ export function createCatchUp(
   /** A thread that cannot be read holds up no other. */
   async function pass(signal: AbortSignal): Promise<void> {
     const failed: Suspect[] = [];
-    const read = (thread: Suspect): Promise<unknown> =>
-      readThread(thread, signal)
+    const read = (batch: Suspect[]): Promise<unknown> =>
+      catchUpOn(batch, signal)
         .catch(skipUnreadable)
         .catch((err) => {
           signal.throwIfAborted();
-          log.warn({ err, run: thread.run }, "could not look for missed replies; trying again");
-          failed.push(thread);
+          log.warn({ err, run: batch[0]?.run }, "could not look for missed replies; trying again");
+          failed.push(...batch);
         });
 
     const suspects: Suspect[] = [];
     for (const [channel, threads] of await recentThreads(adapters)) {
-      const found = latestFirst(await suspectsIn(adapters, channel, threads, signal));
+      const found = inBatches(await suspectsIn(adapters, channel, threads, signal));
       // Each channel's likeliest does not wait for the other channels.
-      if (found[0]?.isUrgent) await read(found.shift() as Suspect);
-      suspects.push(...found);
+      if (found[0]?.[0]?.isUrgent) await read(found.shift() ?? []);
+      suspects.push(...found.flat());
     }
-    for (const thread of latestFirst(suspects)) await read(thread);
+    for (const batch of inBatches(suspects)) await read(batch);
     for (let round = 1; failed.length > 0; round++) {
       await sleep(backoffMs(round), signal);
-      for (const thread of failed.splice(0)) await read(thread);
+      for (const thread of failed.splice(0)) await read([thread]);
     }
   }
 

@@ -123,8 +123,15 @@ async function asSuspect(
   return { ...thread, once, isUrgent: !isKnown, lastReplyAt: isOnlyUs ? 0 : Number(latest ?? 0) };
 }
 
-export function latestFirst(suspects: Suspect[]): Suspect[] {
-  return suspects.toSorted(
+/** The likeliest first. A run's threads that show news go together, so that its replies can keep their order. */
+export function inBatches(suspects: Suspect[]): Suspect[][] {
+  const sorted = suspects.toSorted(
     (a, b) => Number(b.isUrgent) - Number(a.isUrgent) || b.lastReplyAt - a.lastReplyAt,
   );
+  const batches = new Map<string | Suspect, Suspect[]>();
+  for (const each of sorted) {
+    const key = each.isUrgent && each.once ? each.run : each;
+    batches.set(key, [...(batches.get(key) ?? []), each]);
+  }
+  return [...batches.values()];
 }

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { key } from "../../../src/store/keys.js";
 import { scenario } from "../../harness/scenario.js";
 import type { World } from "../../harness/world.js";
 
@@ -38,13 +39,36 @@ scenario("only threads with news are read, and one that cannot be holds up no ot
   expect(read.map(({ args }) => args.ts)).not.toContain(quiet.card.ts);
 });
 
+scenario(
+  "a reply is not passed on while an earlier one in another of its run's threads is unread",
+  async (world) => {
+    const { slack, ana, redis, expect } = world;
+    const { id, session, card } = await world.run();
+    session.subagent("helper");
+    const thread = await slack.waitForMessage({ text: /^helper/, thread: null });
+    await slack.waitForMessage({ text: "Task from", thread });
+    await world.stop();
+    await ana.say("drain db-2", { thread: card });
+    await ana.say("then restart it", { thread });
+
+    const reading = slack.hold("conversations.replies", "before", { when: ({ ts }) => ts === card.ts });
+    await world.start("slack");
+    await reading.reached;
+    const queued = async () =>
+      (await redis.hvals(key.run(id, "inbox"))).join().match(/drain db-2|then restart it/g);
+    expect(await queued()).toBeNull();
+    reading.release();
+    await expect.poll(queued).toHaveLength(2);
+  },
+);
+
 /** Returns the function that puts Redis back as it is now. */
 async function snapshot(redis: Redis) {
   const keys = await redis.keys("*");
-  const dumps = await Promise.all(keys.map((key) => redis.dumpBuffer(key)));
+  const dumps = await Promise.all(keys.map((name) => redis.dumpBuffer(name)));
   return async () => {
     await redis.flushdb();
-    await Promise.all(keys.map((key, at) => dumps[at] && redis.restore(key, 3_600_000, dumps[at])));
+    await Promise.all(keys.map((name, at) => dumps[at] && redis.restore(name, 3_600_000, dumps[at])));
   };
 }
 
