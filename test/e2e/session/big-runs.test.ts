@@ -18,7 +18,7 @@ scenario(
     await Promise.all([ana.click(card, "Stop"), ana.click(card, "Stop")]);
     expect((await session.nextMessage()).text).toContain(`end the workflow run ${workflow.id}`);
     await slack.waitForMessage({ text: "Only the coordinator can end a workflow", thread });
-    expect(card.text).toContain("running");
+    await slack.waitForEdit(card, "stopping");
     workflow.ends("stopped");
     await finish(world, session);
     expect(card.text).toContain("stopped");
