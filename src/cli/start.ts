@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { startApp } from "../app/app.js";
 import { loadConfigInForce } from "../app/config-in-force.js";
-import { keepHeapTight } from "../app/heap.js";
 import { warnOfIdleRules } from "../app/rule-warnings.js";
+import { tuneV8 } from "../app/v8.js";
 import type { Role } from "../config/settings.js";
 import { createLogger } from "../support/log.js";
 import { untilSignalled } from "./terminal.js";
@@ -17,7 +17,7 @@ export function registerStart(program: Command): void {
         .default("all"),
     )
     .action(async ({ role }: { role: Role }) => {
-      keepHeapTight();
+      tuneV8();
       const inForce = loadConfigInForce({ cwd: process.cwd(), env: process.env, role });
       const settings = inForce.settings();
       const log = createLogger(settings.env.logLevel);

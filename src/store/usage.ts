@@ -20,19 +20,15 @@ export async function usageWrites(
   retentionMs: number,
 ): Promise<Write[]> {
   const { run } = snapshot;
-  const booked = await readBooked(redis, run.id);
+  const stored = await redis.hget(key.run(run.id, "run"), "booked");
+  const booked = stored ? parseRecord(bookedSchema, stored, run.id, "booked") : undefined;
   const next = book(booked, snapshot, atMs);
-  if (JSON.stringify(booked) === JSON.stringify(bookedSchema.parse(next))) return [];
+  if (JSON.stringify(next) === stored) return [];
   return [
     ...entriesOf(next).flatMap((entry) => entryWrites(entry, retentionMs)),
     ...capWrites(run, booked, next),
     hset(key.run(run.id, "run"), "booked", next),
   ];
-}
-
-async function readBooked(redis: Redis, runId: string): Promise<Booked | undefined> {
-  const json = await redis.hget(key.run(runId, "run"), "booked");
-  return json ? parseRecord(bookedSchema, json, runId, "booked") : undefined;
 }
 
 function entryWrites(entry: UsageEntry, retentionMs: number): Write[] {

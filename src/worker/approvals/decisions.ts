@@ -20,6 +20,18 @@ import type { Sender } from "../session/sender.js";
 
 /** A 400 can be a passing race; this many in a row is an answer. */
 const REFUSALS = 4;
+/** Long enough for a decision to be recorded and sent, and too short for anyone to see. */
+const HEAD_START_MS = 20;
+
+/** Has a loop that shows a person's decision wait a moment, so that it does not delay the decision itself. */
+export function afterDecisions({ cache, sharedNow }: Owner, loop: Loop): Loop {
+  return async (pass) => {
+    const ends = [...cache.snapshot.calls.values()].flatMap(({ stage }) =>
+      stage.kind === "decided" && stage.decision.via === "people" ? stage.decision.at + HEAD_START_MS : [],
+    );
+    return ends.find((atMs) => atMs > sharedNow()) ?? loop(pass);
+  };
+}
 
 /** Sends each decision to the session. */
 export function decisionsLoop(owner: Owner, reader: SessionReader, sender: Sender): Loop {

@@ -8,8 +8,11 @@ type Step<Context> = (context: Context) => Promise<number | undefined>;
 
 /** Runs loops side by side, each one at a time, so that a slow or failing one holds up no other. */
 export interface Loops<Context> {
-  /** A background loop's wish to look again does not keep the run from resting. */
-  add(name: string, loop: Step<Context>, options?: { background: boolean }): void;
+  /**
+   * Returns a function that has this loop alone look again. A background loop's wish to look again does not keep
+   * the run from resting.
+   */
+  add(name: string, loop: Step<Context>, options?: { background: boolean }): () => void;
   /** Has every loop look again. */
   tick(): void;
   /**
@@ -121,7 +124,9 @@ export function createLoops<Context>(
     },
     finished: () => Promise.all(tasks),
     add(name, loop, options) {
-      slots.push({ name, loop, background: options?.background ?? false, running: false, again: false });
+      const slot = { name, loop, background: options?.background ?? false, running: false, again: false };
+      slots.push(slot);
+      return () => run(slot);
     },
   };
 }

@@ -12,7 +12,7 @@ import { derived } from "../../support/derived.js";
 import { backendsLoop } from "../approvals/backends.js";
 import { callsLoop } from "../approvals/calls.js";
 import { deadlinesLoop } from "../approvals/deadlines.js";
-import { decisionsLoop } from "../approvals/decisions.js";
+import { afterDecisions, decisionsLoop } from "../approvals/decisions.js";
 import { forwardLoop } from "../approvals/forward.js";
 import { newTermsLoop } from "../approvals/new-terms.js";
 import { outdatedAllowancesLoop } from "../approvals/outdated-allowances.js";
@@ -87,12 +87,7 @@ export async function ownRun(
     () => log,
     (err) => (isSpendLimit(err) ? owner.waitOutSpendLimit(err) : undefined),
   );
-  let woken = true;
   let rested = false;
-  ownership.wake = () => {
-    woken = true;
-    loops.tick();
-  };
 
   function nameSession(): void {
     const session = sessionOf(cache.snapshot.run);
@@ -151,14 +146,21 @@ export async function ownRun(
   ownership.reconfigure = loops.tick;
   const wholeTexts = createWholeTexts(owner);
 
-  loops.add("inbox", async () => {
+  // Whatever changed while the owner was being set up is read by the first pass.
+  let woken = true;
+  const readInbox = loops.add("inbox", async () => {
     if (!woken) return undefined;
     woken = false;
     await cache.refresh().catch((error) => {
       woken = true;
       throw error;
     });
+    loops.tick();
   });
+  ownership.wake = () => {
+    woken = true;
+    readInbox();
+  };
   loops.add("controls", controlsLoop(owner, reader, sender, coverage, budget));
   loops.add("decisions", decisionsLoop(owner, reader, sender));
   loops.add("calls", callsLoop(owner, reader));
@@ -167,7 +169,7 @@ export async function ownRun(
   loops.add("forwarding", forwardLoop());
   loops.add("coverage", coverage.loop);
   loops.add("budget", budget.loop);
-  loops.add("projection", projectionLoop(owner, reader, wholeTexts, audience));
+  loops.add("projection", afterDecisions(owner, projectionLoop(owner, reader, wholeTexts, audience)));
   loops.add("start", startLoop(owner));
   loops.add("label", labelLoop(owner));
   loops.add("reading", reader.loop);
@@ -181,7 +183,7 @@ export async function ownRun(
   loops.add("whole texts", wholeTexts.loop);
   for (const [name, create] of worker.loops) loops.add(name, create(owner, reader));
   loops.add("notices", noticesLoop(owner, reader));
-  loops.add("summary", summaryLoop(owner, reader, sender));
+  loops.add("summary", afterDecisions(owner, summaryLoop(owner, reader, sender)));
   loops.add("deadlines", deadlinesLoop(owner, reader), { background: true });
   loops.add("wake", wakeLoop(owner, reader, coverage), { background: true });
   loops.add("channel", audience.channelLoop, { background: true });
