@@ -22,6 +22,8 @@ export async function setup() {
     outdir,
     bundle: true,
     splitting: true,
+    minifyWhitespace: true,
+    legalComments: "none",
     format: "esm",
     platform: "node",
     external: ["piscina"],
