@@ -33,9 +33,10 @@ export default defineConfig({
     maxWorkers: 5,
     // No test mocks a module, so a worker need load the app only once.
     isolate: false,
-    // Ten apps in one process make much short-lived garbage, and a larger nursery collects it less often.
+    // Ten apps in one process make much garbage, and a larger heap collects it less often.
     execArgv: [
       "--max-semi-space-size=64",
+      "--initial-old-space-size=512",
       "--import",
       new URL("test/harness/threads.mjs", import.meta.url).href,
     ],

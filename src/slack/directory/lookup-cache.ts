@@ -2,7 +2,8 @@ import { LRUCache } from "lru-cache";
 
 /** How old an answer may be that lets somebody do something. */
 export const FRESH_MS = 60_000;
-export const MAX_ENTRIES = 10_000;
+/** A cache's bound. With `max`, it would allocate room for all of its entries at the start. */
+export const BOUNDED = { maxSize: 10_000, sizeCalculation: () => 1 };
 /** More lookups than this in a minute, and one list is cheaper. */
 const SINGLE_LOOKUPS = 5;
 /** Lookups that end this soon came from the cache, or as good as. */
@@ -19,13 +20,13 @@ export function cached<T extends object>(
   load: (id: string) => Promise<T | undefined>,
   ttl = FRESH_MS,
 ): Lookup<T> {
-  const cache = new LRUCache<string, T>({ max: MAX_ENTRIES, ttl, fetchMethod: load });
+  const cache = new LRUCache<string, T>({ ...BOUNDED, ttl, fetchMethod: load });
   return Object.assign((id: string) => cache.fetch(id), { isCached: (id: string) => cache.has(id) });
 }
 
 /** Notes that `id` is wanted for `asker`, and says whether so many are that they had better be listed. */
 export function createDemand(): (asker: string, id: string) => boolean {
-  const wanted = new LRUCache<string, Set<string>>({ max: MAX_ENTRIES, ttl: FRESH_MS });
+  const wanted = new LRUCache<string, Set<string>>({ ...BOUNDED, ttl: FRESH_MS });
   return (asker, id) => {
     const ids = wanted.get(asker) ?? new Set();
     if (ids.size === 0) wanted.set(asker, ids);

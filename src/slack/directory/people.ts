@@ -8,7 +8,7 @@ import { codeOf } from "../errors.js";
 import { listAll } from "../pages.js";
 import { createCensus } from "./census.js";
 import { type Channel, channelSchema, channelsOf, isOpenTo, toChannel } from "./channels.js";
-import { allFresh, cached, createDemand, type Lookup, MAX_ENTRIES } from "./lookup-cache.js";
+import { allFresh, BOUNDED, cached, createDemand, type Lookup } from "./lookup-cache.js";
 import { flag, optionalText, toUser, type User } from "./users.js";
 import { fromAllWorkspaces, fromAnyWorkspace, workspacesOf } from "./workspaces.js";
 
@@ -78,9 +78,9 @@ export function createPeople(
   );
   const workspaces = async (): Promise<string[]> => (await teams("")) ?? [];
 
-  const names = new LRUCache<string, string>({ max: MAX_ENTRIES });
-  const lastUsers = new LRUCache<string, User>({ max: MAX_ENTRIES, ttl: DAY_MS });
-  const lastGroups = new LRUCache<string, string[]>({ max: MAX_ENTRIES, ttl: DAY_MS });
+  const names = new LRUCache<string, string>(BOUNDED);
+  const lastUsers = new LRUCache<string, User>({ ...BOUNDED, ttl: DAY_MS });
+  const lastGroups = new LRUCache<string, string[]>({ ...BOUNDED, ttl: DAY_MS });
   async function lookUp(id: string, how?: Calling): Promise<User> {
     const [reply, home] = await Promise.all([
       slack.call("users.info", (web) => web.users.info({ user: id }), how),
@@ -98,7 +98,7 @@ export function createPeople(
   );
 
   /** The workspace that last knew each group is asked first, since Slack allows few of these calls. */
-  const groupHomes = new LRUCache<string, string>({ max: MAX_ENTRIES });
+  const groupHomes = new LRUCache<string, string>(BOUNDED);
   const groups = cached(async (usergroup) => {
     const likeliestFirst = new Set([groupHomes.get(usergroup) ?? [], await workspaces()].flat());
     const reply = await fromAnyWorkspace([...likeliestFirst], async (team_id) => {

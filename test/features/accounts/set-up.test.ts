@@ -41,8 +41,8 @@ async function startServer(world: World) {
   return origin;
 }
 
-/** Goes through the pages as a browser would, and returns the last. */
-async function connect({ ana }: World, port: number) {
+/** Goes through the pages as a browser would, and returns the last. A forwarded sign-in ends in another browser. */
+async function connect({ ana }: World, port: number, { isForwarded = false } = {}) {
   await ana.command("/agent connect github");
   const [path] = /\/connect\/[\w-]+/.exec(JSON.stringify((await ana.form("It shows a code")).blocks));
   let cookie = "";
@@ -58,13 +58,14 @@ async function connect({ ana }: World, port: number) {
   await ana.submit({ Code: /<code>(.*?)</.exec(await (await visit(path)).text())[1] });
   await ana.closeForm();
   const asked = new URL((await visit(path, "POST")).headers.get("location")).searchParams;
+  if (isForwarded) cookie = "";
   return (
     await visit(`/connect/callback?state=${asked.get("state")}&code=${asked.get("access_type") ?? "online"}`)
   ).text();
 }
 
 scenario(
-  "the manual's connection works, doctor finds those that cannot, and one that cannot be renewed says so",
+  "the manual's connection works unless it is forwarded, doctor finds those that cannot, and one that cannot be renewed says so",
   {
     start: false,
     env: { SWITCHBOARD_PUBLIC_URL: "http://127.0.0.1:1", [github.client_secret_env]: "hunter2" },
@@ -92,6 +93,8 @@ scenario(
     expect(await examine(github)).toContain(`ok    agents.lead.connections: github signs in at ${origin}`);
 
     const app = await world.start();
+    expect(await connect(world, app.port, { isForwarded: true })).toContain("Nothing was connected");
+    expect(agents.vaults()).toEqual([]);
     expect(await connect(world, app.port)).toMatch(/github is connected.*stop working in (60 min|1 h)/s);
     await ana.waitForPrivate(/account is connected.*stop working in/);
 
