@@ -16,8 +16,13 @@ export function printFailure(line: string): void {
 }
 
 /** Resolves on the first SIGINT or SIGTERM. A second one ends the process at once. */
-export function untilSignalled(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => resolve());
+export async function untilSignalled(): Promise<void> {
+  const signals = ["SIGINT", "SIGTERM"];
+  let hear = (): void => {};
+  // Not `once`: proper-lockfile's listener ends the process if it finds itself the only one left.
+  await new Promise<void>((resolve) => {
+    hear = resolve;
+    for (const name of signals) process.on(name, hear);
   });
+  for (const name of signals) process.off(name, hear);
 }
