@@ -222,6 +222,10 @@ test("in a workspace that is too long to list, the census answers, and a guest i
     const gus = slack.addPerson("gus", { kind: "guest" });
     large?.members.add(gus.id);
     expect(await resultIn()).toBe("error");
+    // Slack shows a guest no other channel's name.
+    expect((await read({ channel: slack.general.id }, { channel: large?.id })).text).toMatch(
+      /^That channel cannot be read from here/,
+    );
     large?.members.delete(gus.id);
     expect(await resultIn()).toBe("answer");
 
