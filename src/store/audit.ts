@@ -53,7 +53,7 @@ export async function* readAudit(
   isWanted: Filter = () => true,
 ): AsyncGenerator<AuditRow> {
   for await (const page of rowPages(redis, fromMs, toMs))
-    yield* await withTexts(redis, page.filter(isWanted));
+    for (const row of await withTexts(redis, page.filter(isWanted))) yield row;
 }
 
 export interface Feed {

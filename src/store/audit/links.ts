@@ -7,8 +7,8 @@ import { key } from "../keys.js";
 export const PAGE_ENTRIES = 200;
 
 export function linkOf([id, [, json = "", , hash = ""]]: [string, string[]]): Link {
-  const [atMs = 0, seq = 0] = id.split("-").map(Number);
-  return { atMs, seq, hash, json };
+  const dash = id.indexOf("-");
+  return { atMs: Number(id.slice(0, dash)), seq: Number(id.slice(dash + 1)), hash, json };
 }
 
 /** `start` is a time, or a bound of XRANGE. It ends only at an empty page, so it has what was appended meanwhile. */
