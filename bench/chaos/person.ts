@@ -18,9 +18,13 @@ export type Person = ReturnType<typeof createPerson>;
  */
 export function createPerson(stage: Stage, name: string, channel: Channel) {
   const { slack } = stage.world;
-  const actor = slack.as(slack.addPerson(name));
+  const person = slack.addPerson(name);
+  const actor = slack.as(person);
+  const dm = slack.dmWith(person);
   const oneAtATime = createMutex();
-  const refusals = () => actor.privately().filter(({ text }) => TRY_AGAIN.test(text)).length;
+  // A form that had to be acked before its answer was known is refused by DM.
+  const refusals = () =>
+    [...actor.privately(), ...slack.messages(dm)].filter(({ text }) => TRY_AGAIN.test(text)).length;
 
   /** `act` gives false, or throws, if it visibly failed. `isDone` only ends the watch for a refusal. */
   function persist(act: () => Promise<boolean>, isDone: () => unknown): Promise<void> {
