@@ -110,3 +110,19 @@ scenario("a lookup that is slow and then fails allows nothing, and hands the tex
   expect(agents.calls.filter(({ route }) => route !== "sessions.list")).toEqual([]);
   await expect.poll(() => deferred(world)).toBe(0);
 });
+
+scenario("a form that is refused after its ack is handed back by DM", { timing }, async (world) => {
+  const { slack, agents, ana, people, expect } = world;
+  await ana.command("/agent run");
+  await ana.form();
+  // A new process knows nobody, and Ana is a guest by the time that it finds out.
+  await world.stop();
+  await world.start();
+  const lookup = lookupOf(world, people.ana.id);
+  expect((await ana.submit({ Prompt: "tidy the logs" })).errors).toEqual({});
+  Object.assign(people.ana, { kind: "guest" });
+  lookup.release();
+
+  await slack.waitForMessage({ text: /not accepted.*tidy the logs/s, channel: slack.dmWith(people.ana) });
+  expect(agents.calls.filter(({ route }) => route === "sessions.create")).toEqual([]);
+});
