@@ -1,11 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
 import { type Browser, chromium } from "playwright-core";
-import type { TestContext } from "vitest";
 import { inProcessTurn } from "../../harness/turns.js";
+import { startDemo } from "./start.js";
 
 /** Starting Chromium is dear, so a file's tests share one. Each page still has its own cookies and storage. */
 let browser: Promise<Browser> | undefined;
@@ -19,41 +14,14 @@ export async function closeBrowser() {
 /** Runs `switchboard demo` in an empty folder, and opens its page in Chromium. */
 export const openDemo: typeof openNow = (...given) => inProcessTurn(() => openNow(...given));
 
-async function openNow(
-  { onTestFinished }: Pick<TestContext, "onTestFinished">,
-  { words = [] as string[], env = {}, prepare = (_folder: string): unknown => undefined } = {},
-) {
-  const folder = mkdtempSync(join(tmpdir(), "demo-test-"));
-  await prepare(folder);
-  const child = spawn(process.execPath, [resolve("dist/cli/main.js"), "demo", ...words], {
-    cwd: folder,
-    env: { PATH: process.env.PATH, TMPDIR: folder, ...env },
-  });
-  const exited = once(child, "close").then(([code]) => code);
-  const stop = () => child.kill("SIGINT") && exited;
-  onTestFinished(async () => {
-    await stop();
-    rmSync(folder, { recursive: true, force: true });
-  });
-
-  let output = "";
-  const url = await new Promise<string>((found, reject) => {
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on("data", (chunk) => {
-        output += chunk;
-        const [address] = /http:\/\/127\.0\.0\.1:\d+\/(?= )/.exec(output) ?? [];
-        if (address) found(address);
-      });
-    }
-    exited.then(() => reject(new Error(output)), reject);
-  });
-
+async function openNow(...[context, options]: Parameters<typeof startDemo>) {
+  const { url, folder, stop, output } = await startDemo(context, options);
   browser ??= chromium.launch({
     executablePath: process.env.CHROMIUM_PATH ?? "/usr/bin/chromium",
     args: ["--disable-gpu", "--disable-quic"],
   });
   const page = await (await browser).newPage({ viewport: { width: 1360, height: 860 } });
-  onTestFinished(() => page.close());
+  context.onTestFinished(() => page.close());
   const problems: string[] = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
