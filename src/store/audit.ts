@@ -52,6 +52,7 @@ export async function* readAudit(
   toMs?: number,
   isWanted: Filter = () => true,
 ): AsyncGenerator<AuditRow> {
+  // `yield*` over an array would make more promises for each row.
   for await (const page of rowPages(redis, fromMs, toMs))
     for (const row of await withTexts(redis, page.filter(isWanted))) yield row;
 }
